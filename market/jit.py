@@ -1,25 +1,42 @@
-"""Compiling kernels with Numba."""
+"""Compiling kernels with Numba, whose version pyproject.toml bounds as this uses its internals."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from market.source import source_digest
+
+
+class _Cache(FunctionCache):
+    """Numba's disk cache, but loading from it does not set up the compiler, which takes 0.1 s."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def inner_njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Numba's `njit` for a function that only kernels call. It compiles faster."""
+    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
 
 
 def cached_njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Numba's `njit` with its disk cache, or without it where no folder can be written to."""
 
     def compiled(function: Callable[..., Any]) -> Any:
-        try:
+        kernel = njit(no_cfunc_wrapper=True, **options)(function)
+        with suppress(OSError, RuntimeError):  # there is no source, or Numba found no folder
             # Numba unpickles a cache before it checks its age, and fails if a class that it names
             # has gone. Nor does it notice a changed callee in another file. It files the cache by
             # this name, so another version's is never opened.
             function.__qualname__ += f"_{source_digest(Path(function.__code__.co_filename))}"
-            return njit(cache=True, **options)(function)
-        except (OSError, RuntimeError):  # there is no source, or Numba found no folder
-            return njit(**options)(function)
+            kernel._cache = _Cache(function)
+        return kernel
 
     return compiled

@@ -11,6 +11,7 @@ from market.arrays import Bools
 from market.banking import Bank
 from market.buyer import Buyer
 from market.environment import Environment
+from market.garbage import seldom_collecting
 from market.informant import Informant
 from market.ledger import Ledger
 from market.platform import Platform, Voice
@@ -86,6 +87,7 @@ class Market(Environment):
         else:
             self._close_round()
 
+    @seldom_collecting()
     def run(self) -> dict[str, pd.DataFrame]:
         """Play to the end, and return the tables by name."""
         while self.running:

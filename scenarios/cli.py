@@ -1,5 +1,6 @@
 """The `emptor` command."""
 
+import gc
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from market.errors import InputError
+from market.garbage import seldom_collecting
 
 COMMANDS = (
     "list",
@@ -60,7 +62,10 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack "×" or a user's label
     try:
-        app()
+        with seldom_collecting():
+            app()
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # or Python would search all that is loaded for garbage on its way out

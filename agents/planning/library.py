@@ -50,9 +50,18 @@ def provide(spec: PolicySpec, policy: "Policy") -> None:
         del _policies[next(iter(_policies))]
 
 
+def is_solved(spec: PolicySpec) -> bool:
+    """Whether the spec's policy is in memory or in the disk cache."""
+    return spec.key in _policies or os.access(_file(spec), os.R_OK)
+
+
 def cache_folder() -> Path:
     """Where policies are kept: `$EMPTOR_CACHE`, or the user's cache folder."""
     return Path(os.environ.get("EMPTOR_CACHE") or user_cache_path("emptor"))
+
+
+def _file(spec: PolicySpec) -> Path:
+    return cache_folder() / f"policy-{spec.key}.npz"
 
 
 @cache
@@ -66,7 +75,7 @@ def _load_or_solve(spec: PolicySpec) -> "Policy":
     from agents.planning.market_policy import solve_for_market
     from agents.planning.policy import Policy  # late, as Numba is slow to import
 
-    path = cache_folder() / f"policy-{spec.key}.npz"
+    path = _file(spec)
     with suppress(OSError, InputError):
         return Policy.load(path)
     policy = solve_for_market(spec.problem, spec.work)

@@ -11,25 +11,19 @@ docs/solver.md says what it gains.
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, register_model
 
-from market.jit import cached_njit
+from market.jit import cached_njit, inner_njit
 
 LANES = 16
 
 kernel = cached_njit(error_model="numpy", _nrt=False)
 """Compiles a function that allocates nothing, and so need not count references to its arrays."""
 
-helper = njit(
-    error_model="numpy",
-    _nrt=False,
-    forceinline=True,
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-)
-"""The same for a function that only kernels call. It compiles faster."""
+helper = inner_njit(error_model="numpy", _nrt=False, forceinline=True)
+"""The same for a function that only kernels call."""
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)

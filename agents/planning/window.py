@@ -10,15 +10,16 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from agents.beliefs.mixture import Mixture, Singles, mean
-from agents.beliefs.panel import NO_ADVISOR, NO_SELLER
+from agents.beliefs.panel import NO_ADVISOR, NO_SELLER, PanelBelief
+from agents.planning.lower import LowerBound
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
 from agents.planning.values import ActionValues
+from market import AskSeller, Rules
 from market.arrays import Bools, Floats, Ints
-from market.jit import cached_njit
+from market.jit import cached_njit, inner_njit
 
 _INFORMATIVE = 0.5
 """In an advisor's score, the weight of its knowing the truth, whether or not it tells it."""
@@ -77,6 +78,17 @@ class Window:
         return ActionValues(question, value - stop, names[seller], buy, decline)
 
 
+def compile_kernels() -> None:
+    """Compile what a buyer needs to keep a belief and follow a policy, without solving one."""
+    rules = Rules()
+    belief, policy = PanelBelief(rules), LowerBound(Problem(rules, 1, 1)).policy()
+    belief.hear(AskSeller(0, 0), rules.about_sellers[..., 0].copy())
+    sellers, advisors = np.array([belief.sellers.rows[0]]), np.array([belief.advisors.rows[0]])
+    belief.mixture.means(sellers, rules.satisfaction.copy())
+    spent = np.zeros((len(belief.names),) * 2, bool)
+    Window(policy).values(belief.mixture, belief.names, sellers, advisors, spent)
+
+
 @cached_njit(fastmath=True)
 def _fill_window(
     weights: Floats,
@@ -126,7 +138,7 @@ def _fill_window(
     return agents[0], buy, none_acceptable, stop
 
 
-@njit
+@inner_njit()
 def _take_best(scores: Floats, rows: Ints, filler: int, places: Ints) -> None:
     """Put the rows with the highest scores in `places`, the earlier of near equals first."""
     for place in range(len(places)):
@@ -139,7 +151,7 @@ def _take_best(scores: Floats, rows: Ints, filler: int, places: Ints) -> None:
             scores[best] = _NEVER
 
 
-@njit
+@inner_njit()
 def _pick_sellers(
     marginals: Singles, sellers: Ints, advisors: Ints, spent: Bools, worth: Floats, places: Ints
 ) -> tuple[float, int]:
@@ -150,7 +162,7 @@ def _pick_sellers(
     scores = np.empty(len(sellers))
     for i in range(len(sellers)):
         scores[i] = mean(marginals, sellers[i], worth)
-    _take_best(scores, sellers, NO_SELLER, places[:1])
+    _take_best(scores, sellers, np.intp(NO_SELLER), places[:1])
     focus = -1
     for i in range(len(sellers)):
         askable = False
@@ -160,13 +172,13 @@ def _pick_sellers(
             scores[i] -= _LAST
         elif sellers[i] == places[0]:
             focus = places[0]
-    _take_best(scores, sellers, NO_SELLER, places[1:])
+    _take_best(scores, sellers, np.intp(NO_SELLER), places[1:])
     if focus < 0:
         focus = places[min(1, len(places) - 1)]
     return mean(marginals, places[0], worth), focus
 
 
-@njit
+@inner_njit()
 def _pick_advisors(
     marginals: Singles, advisors: Ints, spent: Bools, focus: int, candour: Floats, places: Ints
 ) -> None:
@@ -178,10 +190,10 @@ def _pick_advisors(
             knowing += marginals[advisors[i], kind] * abs(candour[kind])
         scores[i] = abs(mean(marginals, advisors[i], candour)) + _INFORMATIVE * knowing
         scores[i] -= 10 * spent[advisors[i], focus]
-    _take_best(scores, advisors, NO_ADVISOR, places)
+    _take_best(scores, advisors, np.intp(NO_ADVISOR), places)
 
 
-@njit(fastmath=True)
+@inner_njit(fastmath=True)
 def _joint_belief(
     weights: Floats,
     chances: Singles,

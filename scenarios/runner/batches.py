@@ -1,5 +1,6 @@
 """What a worker does: solve a policy, or play a batch of replications."""
 
+import gc
 import pickle
 import time
 import traceback
@@ -14,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 from agents.planning.library import PolicySpec, policy_for, provide
 from analysis.results.parts import CHUNK_ROWS, Part, encode
 from market.errors import InputError
+from market.garbage import seldom_collecting
 from scenarios import plugins
 from scenarios.populate import populate
 from scenarios.runner import inputs, provenance
@@ -72,6 +74,7 @@ class Origin:
             )
 
 
+@seldom_collecting()
 def solve(spec: PolicySpec, origin: Origin) -> bytes | RemoteError:
     """A policy, packed once for all the batches that need it."""
     origin.join()
@@ -91,6 +94,7 @@ def as_files(runs: Iterable[dict[str, pd.DataFrame]], point: Point) -> dict[str,
     return encode(_join(runs, point))
 
 
+@seldom_collecting()
 def play(
     point: Point,
     batch: Part,
@@ -116,6 +120,7 @@ def play(
             except (Exception, SystemExit) as error:
                 errors[replication] = RemoteError.of(error)
                 stretches.append({})
+            gc.collect(1)  # a market is a cycle of references, and may hold large arrays
             if (spent := time.perf_counter() - began) > seconds or rows >= CHUNK_ROWS:
                 break
     parts = {

@@ -8,12 +8,13 @@ from functools import cache, partial
 from math import ceil, inf
 from typing import Any, NamedTuple
 
-from agents.planning.library import PolicySpec
+from agents.planning.library import PolicySpec, is_solved
 from analysis.results.parts import Part
 from scenarios.populate import policy_specs
 from scenarios.runner import identity, inputs, provenance
 from scenarios.runner.batches import BatchResult, Origin, Pack, RemoteError, as_files, play, solve
 from scenarios.runner.points import Point
+from scenarios.runner.rehearsal import rehearse
 from scenarios.runner.workers import Workers
 
 SHORTEST_BATCH, LONGEST_BATCH = 2.0, 20.0
@@ -24,9 +25,9 @@ _DEATH = RemoteError("the worker process died, perhaps for lack of memory")
 
 
 class Job(NamedTuple):
-    """A policy to solve, or a batch to play with its policies."""
+    """A policy to solve, a batch to play with its policies, or a point to rehearse."""
 
-    work: PolicySpec | Part
+    work: PolicySpec | Part | Point
     policies: Sequence[Any] = ()
     deaths: int = 0  # how often it was lost with a worker
 
@@ -48,7 +49,7 @@ def dispatch(
     code = provenance.code_digest() if workers.remote else None
     versions = provenance.versions(sources) if sources or code else {}
     origin = Origin(inputs.present_run(), code, versions, sources)
-    schedule = _Schedule(points, wanted)
+    schedule = _Schedule(points, wanted, rehearses=not (sources or workers.remote))
     running: dict[Future[Any], Job] = {}
     again: deque[Job] = deque()
     suspects: deque[Job] = deque()
@@ -57,6 +58,8 @@ def dispatch(
         if isinstance(job.work, Part):
             batch = points[job.work.point], job.work, 2 * schedule.seconds()
             running[workers.submit(partial(play, pack=pack), *batch, origin, *job.policies)] = job
+        elif isinstance(job.work, Point):
+            running[workers.submit(rehearse, job.work.scenario)] = job
         else:
             running[workers.submit(solve, job.work, origin)] = job
 
@@ -78,6 +81,8 @@ def dispatch(
             if deaths == 2:
                 suspects.popleft()
             result = workers.result(future)
+            if isinstance(work, Point):
+                continue
             if result is None and deaths == 0:
                 again.append(Job(work, policies, 1))
             elif result is None and deaths == 1:
@@ -96,10 +101,11 @@ def dispatch(
 class _Schedule:
     """The order and the size of the jobs."""
 
-    def __init__(self, points: Sequence[Point], wanted: Sequence[Part]) -> None:
+    def __init__(self, points: Sequence[Point], wanted: Sequence[Part], rehearses: bool) -> None:
         first = cache(lambda spec: spec)  # a sweep's equal specs are held once
         specs = cache(lambda point: [*map(first, policy_specs(points[point].scenario))])
         self._needs = {part: specs(part.point) for part in wanted}
+        self._rehearsal = points[wanted[0].point] if rehearses and wanted else None
         self._began = time.monotonic()
         self.policies: dict[PolicySpec, Any] = {}  # solved, and still to be handed out
         self.pace = inf  # seconds that a replication took lately
@@ -119,6 +125,8 @@ class _Schedule:
         """
         last_use = {spec: part for part, specs in self._needs.items() for spec in specs}
         unsolved = map(Job, last_use)
+        if self._rehearsal and self.slots > 1 and last_use and not any(map(is_solved, last_use)):
+            yield Job(self._rehearsal)  # this may be the first run, with nothing compiled
         left = sum(map(len, self._needs))
         for part, specs in self._needs.items():
             while not all(spec in self.policies for spec in specs):

@@ -15,6 +15,7 @@ from rich.text import Text
 from analysis.files import table_encoder, write_output
 from analysis.results.record import Place, Record, counted
 from market.errors import InputError
+from market.garbage import importing, seldom_collecting
 from scenarios.loading import Source, load
 from scenarios.runner import identity, inputs, provenance, untracked
 from scenarios.runner.points import Point, column_of, points_of, require_unswept
@@ -30,6 +31,7 @@ class FailedReplications(UserWarning):
     """Some replications raised, so the results are incomplete."""
 
 
+@seldom_collecting()
 def run(
     source: Source,
     overrides: Mapping[str, Any] | None = None,
@@ -59,7 +61,8 @@ def run(
     console = Console(quiet=quiet, highlight=False)
     with chdir(home):  # a user's code may leave the working directory
         inputs.watch()
-        checked, points = _check(source, overrides or {})
+        with importing():
+            checked, points = _check(source, overrides or {})
         own = identity.sources_of(points)
         record = _record(checked, points, own)
         name = re.sub(r"\W+", "-", (origin.stem if origin else checked.title).lower()).strip("-")
@@ -67,11 +70,10 @@ def run(
             started = start_workers(jobs, scheduler, record.runs, users_code=bool(own))
         with started as workers:
             workers.prepare(identity.with_objects(points))
-            # These imports are slow, so fresh workers get to start on theirs first.
-            from analysis.report.tables import printable
-            from scenarios.rating_logs import rating_log
-            from scenarios.runner.execution import execute
-            from scenarios.runner.store import Store
+            with importing():  # which is slow, so fresh workers get to start on theirs first
+                from analysis.report.tables import printable
+                from scenarios.runner.execution import execute
+                from scenarios.runner.store import Store
 
             console.print(printable(record.title), style="bold")
             console.print(record.size)
@@ -85,6 +87,8 @@ def run(
             )
             with store.claim(folder, home / "results" / (name[:60] or "run")) as (folder, wanted):
                 if ratings and encode:
+                    from scenarios.rating_logs import rating_log
+
                     with chdir(home):
                         log = rating_log(checked)
                     write_output(home / Path(ratings).expanduser(), encode(log))

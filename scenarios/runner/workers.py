@@ -1,6 +1,5 @@
 """Where work runs: in this process, in a pool on this machine, or on a Dask cluster."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -18,6 +17,7 @@ import loky
 import psutil
 
 from market.errors import InputError
+from market.garbage import importing
 from scenarios.plugins import Code
 
 _LOST = "the connection to the Dask scheduler was lost"
@@ -83,9 +83,9 @@ class Pool(Workers):
         # Compiling kernels looks like a leak to loky, which restarts the worker and loses nothing.
         warnings.filterwarnings("ignore", "A worker was restarted while", module="loky")
         if fork:
-            import_module("scenarios.runner.batches")
-            import_module("analysis.folder")
-            import_module("analysis.report.html")
+            with importing():
+                import_module("scenarios.runner.batches")
+                import_module("analysis.folder")
         self._executor = self._start(multiprocessing.get_context("fork") if fork else None)
         self.submit(int)  # the first call starts the processes
 
@@ -130,10 +130,8 @@ def _serve(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
-    gc.disable()  # modules are no garbage, and searching them for it is slow
-    import_module("scenarios.runner.batches")
-    gc.freeze()
-    gc.enable()
+    with importing():
+        import_module("scenarios.runner.batches")
 
 
 class Cluster(Workers):

@@ -39,7 +39,7 @@ def test_no_kernel_insists_on_a_cache():
         for file in (ROOT / package).rglob("*.py")
         if "cache=True" in file.read_text(encoding="utf-8")
     ]
-    assert files == ["market/jit.py"]
+    assert files == []
 
 
 UPGRADED = """
