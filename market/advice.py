@@ -75,7 +75,8 @@ class Advice:
             survey and not self._counts and self._draws.uniform("sure", *key) >= SURE_IN_A_SURVEY
         )
         table = self._unsure if guesses else self._sellers
-        return table.draw(*self._speak(stance, level), self._draws, key)
+        kind, level = self._speak(stance, level)
+        return table.draw(kind, level, self._draws, key)
 
     def on_advisor(self, kind: int, other_kind: int, key: Key) -> Answer:
         """An answer about another advisor."""

@@ -55,7 +55,8 @@ class Advisor(Trader):
             raise InputError(f"advisors '{self.group.label}': {problem}")
         self.kind = self._type = now.rules.types.index(name)
         self.attack = self._conduct.attack_at(now)
-        if self.attack and self._misleads(self.attack):
+        self._attack_misleads = bool(self.attack and self._misleads(self.attack))
+        if self._attack_misleads:
             self.kind = self.model.advice.kinds["deceptive"]
         if now.age == 0:
             self._relied.clear()
@@ -64,6 +65,11 @@ class Advisor(Trader):
     def paid_by(self) -> tuple[str, ...]:
         """The groups of sellers who pay for its praise and slander on a platform."""
         return tuple(getattr(self._conduct, "allies", ()))
+
+    @property
+    def speaks_by_type(self) -> bool:
+        """Whether its type alone decides how it speaks in this round, of anybody to anybody."""
+        return not (self.attack or self.takes_sides)
 
     def note_reliance(self, buyer: int) -> None:
         """The buyer has bought from a seller after hearing this advisor on it."""
@@ -108,6 +114,8 @@ class Advisor(Trader):
 
     def stance(self, seller: Seller, occasion: Key = (), buyer: int | None = None) -> str:
         """How it speaks of this seller on this occasion."""
+        if self.speaks_by_type:
+            return self.model.rules.types[self._type]
         mixture = self.stances(seller, seller.level, buyer)
         if len(mixture) == 1:
             return mixture[0][0]
@@ -125,7 +133,7 @@ class Advisor(Trader):
         """Whether it is ready, in this round, to mislead the buyer about some seller."""
         market, attack = self.model, self._attack_on(buyer)
         if attack:
-            return self._misleads(attack)
+            return self._attack_misleads
         if market.rules.liars[self._type]:
             return True
         if self.takes_sides and self._probed[0] != market.round:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import mesa
+import numpy as np
 
 from market.actions import Action, Answer, AskAdvisor, AskSeller, Buy, Decline, Query, Survey
 from market.advice import Key
@@ -12,6 +13,7 @@ from market.environment import Environment
 from market.errors import InputError
 from market.population import BuyerGroup
 from market.roles import Briefing, Task
+from market.rules import Rules
 from market.traders import Roster, Seller
 
 
@@ -25,10 +27,26 @@ class Outcome:
     expected_reward: float  # by the seller's true quality
 
 
+class Offer:
+    """The sellers on offer in a task, with the truth about them. Buyers of one index share it."""
+
+    def __init__(self, sellers: dict[int, Seller], rules: Rules, anybody_to_ask: bool) -> None:
+        self.sellers, self.names = sellers, tuple(sellers)
+        self.categories = tuple([seller.group.category for seller in sellers.values()])
+        chances = [seller.satisfaction for seller in sellers.values()]
+        self.satisfaction = np.array(chances)
+        self.declining = rules.decline_value(not any(s.acceptable for s in sellers.values()))
+        best = max(rules.purchase_value(max(chances)), self.declining)
+        # Under a discount, it may pay to put a loss off by asking.
+        self.ceiling = max(best, rules.utility(best, rules.max_queries if anybody_to_ask else 0))
+        """The expected utility of the task to a buyer who sees the sellers' qualities."""
+
+
 class Buyer(mesa.Agent):
     """A buyer. Buyers with the same `index` in different groups meet the same offers and luck."""
 
     model: Environment
+    offer: Offer
     task: Task
 
     def __init__(
@@ -46,30 +64,26 @@ class Buyer(mesa.Agent):
         self.actions: list[Action] = []  # in this task, one for each tick
         self.heard: list[tuple[Query, Answer | None]] = []  # in this task
         self.outcome: Outcome | None = None
-        self._repeats: dict[Query, int] = {}
+        self._repeats: dict[Key, int] = {}
 
         self.strategy = group.strategy()
         self.strategy.join(briefing)
 
     def begin(
         self,
-        offered: dict[int, Seller],
+        offer: Offer,
         advisors: Roster[Advisor],
         disclosure: Disclosure | None,
         scores: tuple[float, ...] = (),
     ) -> None:
         """Take on this round's task."""
         market, self._advisors = self.model, advisors
-        self.offered, self.actions, self.heard, self.outcome = offered, [], [], None
+        self.offer, self.offered = offer, offer.sellers
+        self.actions, self.heard, self.outcome = [], [], None
         self._repeats.clear()
+        names, queries = advisors.names, market.rules.max_queries
         self.task = Task(
-            round=market.round,
-            sellers=tuple(offered),
-            categories=tuple([seller.group.category for seller in offered.values()]),
-            advisors=advisors.names,
-            queries_left=market.rules.max_queries,
-            disclosure=disclosure,
-            scores=scores,
+            market.round, offer.names, offer.categories, names, queries, disclosure, scores
         )
         self.strategy.begin(self.task)
 
@@ -82,19 +96,23 @@ class Buyer(mesa.Agent):
             action = self.strategy.decide(self.task)
         self.actions.append(action)
         match action:
-            case AskSeller(advisor, seller):
-                self._ask_about_seller(action, self._advisor(advisor), self._seller(seller))
+            case AskSeller():
+                speaker = self._advisor(action.advisor)
+                self._ask_about_seller(action, speaker, self._seller(action.seller))
+            case Buy():
+                self._seller(action.seller)
+                self.model.undecided.discard(self)
             case AskAdvisor(advisor, other) if advisor != other:
                 speaker, about = self._advisor(advisor), self._advisor(other)
-                answer = speaker.on_advisor(about, self._occasion(action), self.unique_id)
-                self._hear(action, answer)
+                occasion = self._occasion(("advisor", advisor, other))
+                if answer := speaker.on_advisor(about, occasion, self.unique_id):
+                    self.met.update((advisor, other))
+                self.heard.append((action, answer))
+                self.strategy.hear(action, answer)
             case Survey(advisor):
                 speaker = self._advisor(advisor)
                 for name, subject in self.offered.items():
                     self._ask_about_seller(AskSeller(advisor, name), speaker, subject, survey=True)
-            case Buy(seller):
-                self._seller(seller)
-                self.model.undecided.discard(self)
             case Decline():
                 self.model.undecided.discard(self)
             case AskAdvisor():
@@ -120,32 +138,18 @@ class Buyer(mesa.Agent):
             if self.voice:
                 self.voice.remember(seller, satisfied)
         else:
-            reward = rules.decline_value(not any(s.acceptable for s in self.offered.values()))
-            self.outcome = Outcome(None, None, reward, reward)
-
-    @property
-    def ceiling(self) -> float:
-        """The expected utility of this task to a buyer who sees the sellers' qualities."""
-        rules, sellers = self.model.rules, self.offered.values()
-        best = max(
-            rules.purchase_value(max([seller.satisfaction for seller in sellers])),
-            rules.decline_value(not any(seller.acceptable for seller in sellers)),
-        )
-        # Under a discount, it may pay to put a loss off by asking.
-        return max(best, rules.utility(best, rules.max_queries if self.task.advisors else 0))
+            self.outcome = Outcome(None, None, self.offer.declining, self.offer.declining)
 
     def _ask_about_seller(
-        self, query: AskSeller, advisor: Advisor, seller: Seller, *, survey: bool = False
+        self, query: AskSeller, advisor: Advisor, seller: Seller, survey: bool = False
     ) -> None:
-        answer = advisor.on_seller(seller, self._occasion(query), self.unique_id, survey=survey)
-        self._hear(query, None if advisor is self.voice else answer)
-
-    def _hear(self, query: Query, answer: Answer | None) -> None:
-        self.heard.append((query, answer))
+        occasion = self._occasion((query.advisor, query.seller))
+        answer = advisor.on_seller(seller, occasion, self.unique_id, survey=survey)
+        if advisor is self.voice:
+            answer = None
         if answer:
             self.met.add(query.advisor)
-            if isinstance(query, AskAdvisor):
-                self.met.add(query.other)
+        self.heard.append((query, answer))
         self.strategy.hear(query, answer)
 
     def _heard_on(self, seller: int) -> set[int]:
@@ -156,11 +160,11 @@ class Buyer(mesa.Agent):
             if answer and isinstance(query, AskSeller) and query.seller == seller
         }
 
-    def _occasion(self, query: Query) -> Key:
+    def _occasion(self, question: Key) -> Key:
         """What sets this asking apart from others like it: nothing, if answers repeat."""
         if not self.model.rules.repeats_inform:
             return ()
-        repeat = self._repeats[query] = self._repeats.get(query, 0) + 1
+        repeat = self._repeats[question] = self._repeats.get(question, 0) + 1
         return self.index, self.model.round, repeat
 
     def _seller(self, name: int) -> Seller:

@@ -11,6 +11,7 @@ from market.traders import Roster, Seller
 
 Alike = list[tuple[list[Advisor], tuple[int, ...]]]  # sets with one manner, and their names
 Models = Iterable[tuple[AnswerModel | None, tuple[int, ...]]]  # each with those who answer by it
+Sources = dict[AnswerModel, tuple[int, ...]]  # the same, of those that tell something
 
 
 class Informant:
@@ -29,6 +30,11 @@ class Informant:
         self._others = [advisor for advisor in present if not isinstance(advisor, Peer)]
         self._watched = any(each.attack and each.attack.reliance for each in self._others)
         self._alike = self._sorted(None)
+        rules = self._market.rules
+        self._levels_suffice = (rules.coverage, rules.knowledge) == (1, "truth") and all(
+            advisor.speaks_by_type for advisor in self._others
+        )
+        self._by_levels: dict[tuple[int, ...], Sources] = {}
 
     def _sorted(self, buyer: int | None) -> Alike:
         alike: dict[Hashable, list[Advisor]] = defaultdict(list)
@@ -40,22 +46,30 @@ class Informant:
         """The task in which these sellers are on offer to the buyer with this `unique_id`."""
         alike = self._sorted(buyer) if self._watched else self._alike
         sellers = {
-            name: self._seller(seller, self._answer_models(seller, alike, buyer))
+            name: self._seller(seller, self._sources(seller, alike, buyer))
             for name, seller in offered.items()
         }
         return Disclosure(sellers, self._identities)
 
-    def _seller(self, seller: Seller, models: Models) -> SellerDisclosure:
+    def _seller(self, seller: Seller, advisors: Sources) -> SellerDisclosure:
         market, group = self._market, seller.group
         rounds = group.rounds_to_come(market.round, market.rounds)
         offers = rounds * self._offers / len(self._sellers.names)
-        advisors: dict[AnswerModel, tuple[int, ...]] = {}
-        for model, names in models:
-            if model and model.distance > 0 and names:
-                advisors[model] = advisors.get(model, ()) + names
         return SellerDisclosure(
             seller.identity, tuple(group.shares), seller.levels, min(offers, rounds), advisors
         )
+
+    def _sources(self, seller: Seller, alike: Alike, buyer: int) -> Sources:
+        shared = self._levels_suffice and not seller.customers
+        if shared and seller.levels in self._by_levels:
+            return self._by_levels[seller.levels]
+        sources: Sources = {}
+        for model, names in self._answer_models(seller, alike, buyer):
+            if model and model.distance > 0 and names:
+                sources[model] = sources.get(model, ()) + names
+        if shared:
+            self._by_levels[seller.levels] = sources
+        return sources
 
     def _answer_models(self, seller: Seller, alike: Alike, buyer: int) -> Models:
         """Of many advisors with one manner, only as many as a task has questions for."""

@@ -1,10 +1,12 @@
 """The record of what buyers did, and of how their beliefs compared with the truth."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 from math import nan, sqrt
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -58,6 +60,14 @@ SALES = {
 }
 
 
+class _Met(NamedTuple):
+    """The advisors on whom a buyer was last scored."""
+
+    names: tuple[int, ...]  # rising
+    liars: Floats  # 1 or 0 for each
+    changed_in: int  # as the roster's was then
+
+
 class Ledger:
     """Keeps a row for each task, and tallies of sales and of beliefs."""
 
@@ -66,6 +76,7 @@ class Ledger:
     ) -> None:
         self._market, self._sellers, self._advisors = market, sellers, advisors
         self.tasks: list[tuple[Any, ...]] = []  # with the columns of TASKS
+        self._met: dict[Buyer, _Met] = {}  # where it holds until the advisors change
         self._sales: dict[str, Counter[tuple[int | None, str]]] = defaultdict(Counter)
         # [bin, (count, sum of beliefs, sum of truths)] for each label and subject
         self._bins: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros((BINS, 3)))
@@ -83,24 +94,37 @@ class Ledger:
     def _score_sellers(self, buyer: Buyer) -> float:
         if (beliefs := buyer.strategy.seller_beliefs(buyer.task)) is None:
             return nan
-        truth = [seller.satisfaction for seller in buyer.offered.values()]
-        return self._compare(buyer, "sellers", beliefs, truth)[0]
+        return self._compare(buyer, "sellers", beliefs, buyer.offer.satisfaction)[0]
 
     def _score_advisors(self, buyer: Buyer) -> tuple[float, float]:
-        present = self._advisors.by_name
-        names = sorted([name for name in buyer.met if name in present])
-        if len(names) < len(buyer.met):
-            buyer.met = set(names)
+        met = self._met.get(buyer)
+        if met and (len(met.names), met.changed_in) == (len(buyer.met), self._advisors.changed_in):
+            names = met.names
+        else:
+            met, present = None, self._advisors.by_name
+            names = tuple(sorted([name for name in buyer.met if name in present]))
+            if len(names) < len(buyer.met):
+                buyer.met = set(names)
         if not names or (beliefs := buyer.strategy.liar_chances(buyer.task, names)) is None:
             return nan, nan
-        truth = [present[name].is_liar(self._sellers, buyer.unique_id) for name in names]
+        truth = met.liars if met else self._liars(buyer, names)
         _, mcc = self._compare(buyer, "advisors", beliefs, truth)
         asked = {query.advisor for query, answer in buyer.heard if answer}
-        right = [(beliefs[i] > 0.5) == truth[i] for i, name in enumerate(names) if name in asked]
-        return mcc, sum(right) / len(right) if right else nan
+        right = 0
+        for name in asked:
+            place = bisect_left(names, name)
+            right += (float(beliefs[place]) > 0.5) == truth.item(place)
+        return mcc, right / len(asked) if asked else nan
 
-    def _compare(self, buyer: Buyer, about: str, beliefs: Any, truth: Any) -> tuple[float, float]:
-        stated, truth = np.ascontiguousarray(beliefs, float), np.array(truth, float)
+    def _liars(self, buyer: Buyer, names: tuple[int, ...]) -> Floats:
+        advisors = list(map(self._advisors.by_name.__getitem__, names))
+        liars = np.array([each.is_liar(self._sellers, buyer.unique_id) for each in advisors], float)
+        if all(advisor.speaks_by_type for advisor in advisors):
+            self._met[buyer] = _Met(names, liars, self._advisors.changed_in)
+        return liars
+
+    def _compare(self, buyer: Buyer, about: str, given: Any, truth: Floats) -> tuple[float, float]:
+        stated = np.ascontiguousarray(given, float)
         if stated.shape == truth.shape:
             error, mcc = _score(stated, truth, self._bins[buyer.group.label, about])
             if error >= 0:
@@ -113,19 +137,30 @@ class Ledger:
         assert outcome is not None
         queries = len(buyer.actions) - 1
         cost, weight = market.rules.cost_of(queries), market.rules.discount**queries
-        purchase: tuple[Any, ...] = ("decline", None, None, None, None, None)
+        name = sold_by = satisfied = bad = dishonest = None
         if seller := outcome.seller:
-            sold_by = (seller.name, seller.group.label)
-            purchase = ("buy", *sold_by, outcome.satisfied, not seller.acceptable, seller.dishonest)
-            self._sales[group.label][sold_by] += 1
+            name, sold_by, satisfied = seller.name, seller.group.label, outcome.satisfied
+            bad, dishonest = not seller.acceptable, seller.dishonest
+            self._sales[group.label][name, sold_by] += 1
         self.tasks.append(
             (
-                *(market.round, group.label, group.strategy_name, buyer.index),
-                *(queries, [type(action) for action in buyer.actions].count(AskAdvisor), cost),
-                *purchase,
-                *(weight * outcome.reward - cost, weight * outcome.expected_reward - cost),
+                market.round,
+                group.label,
+                group.strategy_name,
+                buyer.index,
+                queries,
+                list(map(type, buyer.actions)).count(AskAdvisor),
+                cost,
+                "buy" if seller else "decline",
+                name,
+                sold_by,
+                satisfied,
+                bad,
+                dishonest,
+                weight * outcome.reward - cost,
+                weight * outcome.expected_reward - cost,
                 *scores,
-                buyer.ceiling,
+                buyer.offer.ceiling,
             )
         )
 
@@ -154,11 +189,18 @@ def table_of(rows: Sequence[tuple[Any, ...]], dtypes: dict[str, str]) -> pd.Data
     """Rows as a table with these columns. Taking one column at a time saves memory."""
     return pd.DataFrame(
         {
-            name: pd.array(list(map(itemgetter(place), rows)), dtype=dtype)
+            name: _column(list(map(itemgetter(place), rows)), _dtype(dtype))
             for place, (name, dtype) in enumerate(dtypes.items())
         },
         copy=False,
     )
+
+
+_dtype = cache(pd.api.types.pandas_dtype)
+
+
+def _column(values: list[Any], dtype: Any) -> Any:
+    return np.array(values, dtype) if isinstance(dtype, np.dtype) else pd.array(values, dtype)
 
 
 @cached_njit()

@@ -9,7 +9,7 @@ import pandas as pd
 from market.advisors import Advisor, Peer
 from market.arrays import Bools
 from market.banking import Bank
-from market.buyer import Buyer
+from market.buyer import Buyer, Offer
 from market.environment import Environment
 from market.garbage import seldom_collecting
 from market.informant import Informant
@@ -125,14 +125,15 @@ class Market(Environment):
         if self.advisors.open_round(self.round, self.draws) and self._informant:
             self._informant.note_advisors()
         if platform and platform.terms.ranking == "score":
-            offers = list(platform.ranked_offers(self._tasks_a_round))
+            drawn = platform.ranked_offers(self._tasks_a_round)
         else:
-            offers = [self._offer(i) for i in range(self._tasks_a_round)]
+            drawn = map(self._offer, range(self._tasks_a_round))
+        offers = [Offer(sellers, self.rules, bool(self.advisors.names)) for sellers in drawn]
         for buyer in self.buyers:
-            offered, informant = offers[buyer.index], buyer.strategy.informed and self._informant
-            disclosure = informant.disclose(offered, buyer.unique_id) if informant else None
-            scores = platform.scores(offered.values()) if platform else ()
-            buyer.begin(offered, self.advisors, disclosure, scores)
+            offer, informant = offers[buyer.index], buyer.strategy.informed and self._informant
+            disclosure = informant.disclose(offer.sellers, buyer.unique_id) if informant else None
+            scores = platform.scores(offer.sellers.values()) if platform else ()
+            buyer.begin(offer, self.advisors, disclosure, scores)
             self.undecided.add(buyer)
 
     def _close_round(self) -> None:

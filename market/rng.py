@@ -11,6 +11,8 @@ from struct import unpack
 
 import numpy as np
 
+_STEP = 2.0**-53  # between two uniform numbers
+
 
 class KeyedRNG:
     """All the chance in one replication. A key is a purpose, then built-in ints or strings."""
@@ -28,11 +30,11 @@ class KeyedRNG:
 
     def uniform(self, *key: int | str) -> float:
         """A number in [0, 1)."""
-        return (self.bits(*key) >> 11) * 2.0**-53
+        return (self.bits(*key) >> 11) * _STEP
 
     def choice(self, cumulative: Sequence[float], *key: int | str) -> int:
         """An index, drawn by the running sums of its chances."""
-        return bisect(cumulative, self.uniform(*key), hi=len(cumulative) - 1)
+        return bisect(cumulative, (self.bits(*key) >> 11) * _STEP, 0, len(cumulative) - 1)
 
     def sample(self, population: int, size: int, *key: int | str) -> list[int]:
         """`size` different numbers below `population`, in random order (Fisher and Yates)."""

@@ -184,6 +184,7 @@ class Roster(Generic[T]):
         self.everybody = list(traders)
         self.by_name: Mapping[int, T] = {}
         self.names: tuple[int, ...] = ()  # in rising order
+        self.changed_in = 0  # the last round in which any could have changed
         self._changing = [trader for trader in self.everybody if trader.changes]
         self._unused_names = count()
 
@@ -192,6 +193,7 @@ class Roster(Generic[T]):
         traders = self.everybody if round == 1 else self._changing
         if not traders:
             return round == 1
+        self.changed_in = round
         names_before = [trader.name for trader in traders]
         for trader in traders:
             trader.open_round()

@@ -83,6 +83,7 @@ class TrustBuyer(Strategy):
         self._enough = min(self.enough, round(1 - rules.query_cost / gain, 9)) if gain else 0.0
         self._seen: dict[int, int] = {}  # [seller]: the round in which it was last on offer
         self._fresh: dict[int, dict[int, int]] = {}  # [seller][advisor]: answers in this task
+        self._outlooks: dict[float, tuple[float, float]] = {}  # by trust, in this task
         self._history = QueryHistory(briefing, PEER_RATE)
         self._ranking = AdvisorRanking(self.model.usefulness, self.panel, briefing.random)
         self._trial_schedule = TrialSchedule(briefing, briefing.rounds)
@@ -107,6 +108,7 @@ class TrustBuyer(Strategy):
         self._history.begin(task, -log(max(self.memory, 0.5)))
         self._trial_schedule.begin()
         self._queries = 0
+        self._outlooks.clear()
         if self.memory < 1:
             for seller in task.sellers:
                 if seller in self._seen:
@@ -134,12 +136,20 @@ class TrustBuyer(Strategy):
     def _options(self, task: Task) -> tuple[int, float, float]:
         """The most trusted seller, the value of buying from it, and that of declining."""
         rules, trusts = self.briefing.rules.normalised, self._trusts(task)
-        beliefs, best = list(map(self.levels, trusts)), trusts.index(max(trusts))
-        buy = rules.purchase_value(sum(map(mul, beliefs[best], self._satisfaction)))
-        none_acceptable = prod(sum(map(mul, belief, self._unacceptable)) for belief in beliefs)
+        outlooks, best = list(map(self._outlook, trusts)), trusts.index(max(trusts))
+        buy = rules.purchase_value(outlooks[best][0])
+        none_acceptable = prod([unacceptable for _, unacceptable in outlooks])
         decline, schedule = rules.decline_value(none_acceptable), self._trial_schedule
         schedule.declining = decline > buy
         return task.sellers[best], decline if schedule.is_due(task) else buy, decline
+
+    def _outlook(self, trust: float) -> tuple[float, float]:
+        """The chances that a seller with this trust satisfies, and that it is unacceptable."""
+        if (outlook := self._outlooks.get(trust)) is None:
+            levels = self.levels(trust)
+            satisfies = sum(map(mul, levels, self._satisfaction))
+            outlook = self._outlooks[trust] = satisfies, sum(map(mul, levels, self._unacceptable))
+        return outlook
 
     def _trusts(self, task: Task) -> list[float]:
         return list(self._trust.values() or map(self.model.trust, task.sellers))
@@ -154,7 +164,13 @@ class TrustBuyer(Strategy):
             askable = chain([random.choice(task.advisors)], askable)
         if spent := self._history.on_sellers.get(seller):
             askable = (advisor for advisor in askable if advisor not in spent)
-        return min(islice(askable, self.panel), key=lambda a: answers.get(a, 0), default=None)
+        chosen, fewest = None, self.depth
+        for advisor in islice(askable, self.panel):
+            if advisor not in answers:
+                return advisor
+            if answers[advisor] < fewest:
+                chosen, fewest = advisor, answers[advisor]
+        return chosen
 
     def hear(self, query: Query, answer: Answer | None) -> None:
         if not isinstance(query, AskSeller):
@@ -184,7 +200,7 @@ class TrustBuyer(Strategy):
             self._ranking.rescore(advisor)
 
     def seller_beliefs(self, task: Task) -> list[float]:
-        return [sum(map(mul, self.levels(t), self._satisfaction)) for t in self._trusts(task)]
+        return [self._outlook(trust)[0] for trust in self._trusts(task)]
 
     def advisor_beliefs(self, task: Task) -> Sequence[float] | Floats:
         return self._doubts(task.advisors)

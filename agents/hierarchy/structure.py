@@ -3,8 +3,9 @@
     E(m, a) = C_m · eval(K_m, a) + (1 − C_m) · Σ_p μ_p(m) · E(p, a)
     E(a)    = Σ_p μ_p(user) · E(p, a)
 
-Unrolled, E(a) is a weighted mean of the models' own evaluations. One pass from the user up to the
-roots finds the weights, so each node and link is visited once however many paths lead to it.
+One pass from the roots down to the user evaluates that. Unrolled, E(a) is a weighted mean of the
+models' own evaluations, and one pass up finds the weights. Each pass visits a node or link once,
+however many paths lead to it.
 """
 
 from collections.abc import Mapping
@@ -54,6 +55,11 @@ class Hierarchy:
         for name in lowest:
             if name not in self.user:
                 raise InputError(f"model '{name}' is never used: no link leads to it")
+        self._descent: list[tuple[Any, tuple[tuple[str, Any], ...], str | None]] = [
+            (name, links, links[0][0] if len(links) == 1 else None)
+            for name, links in [*reversed(self._route), (None, tuple(self.user.items()))]
+        ]
+        """From the roots to the user, who is None: its links, and its parent if it has just one."""
 
     def check(self, confidences: Numbers) -> None:
         """Refuse a confidence outside 0 to 1, and a root short of full confidence."""
@@ -92,11 +98,24 @@ class Hierarchy:
 
     def evaluate(self, confidences: Numbers, values: Numbers, *, check: bool = True) -> Any:
         """E(a), where `values` holds each model's own evaluation eval(K_m, a)."""
-        total = None
-        for name, weight in self.weights(confidences, check=check).items():
-            part = weight * values[name]
-            total = part if total is None else total + part
-        return total
+        if check:
+            self.check(confidences)
+        rated: dict[str | None, Any] = {}
+        for name, links, only_parent in self._descent:
+            if not links:
+                rated[name] = values[name]
+                continue
+            if only_parent is None:
+                inherited = 0.0
+                for parent, mu in links:
+                    inherited = inherited + mu * rated[parent]
+            else:
+                inherited = rated[only_parent]
+            if name is None:
+                break
+            confidence = confidences[name]
+            rated[name] = confidence * values[name] + (1 - confidence) * inherited
+        return inherited
 
     def memberships(self) -> dict[str, Any]:
         """How far the user belongs to each model: μ multiplied along each path, and summed."""

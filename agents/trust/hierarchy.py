@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from math import exp, inf, log
-from operator import add, mul
+from operator import mul
 from typing import Annotated
 
 import numpy as np
@@ -204,12 +204,11 @@ class HierarchyTrust(HierarchySettings, TrustModel):
         """
         if not (reports := self.reports.get(seller)):
             return 0.0, 0.0
-        logs = [0.0] * len(self._qualities)
-        for advisor, report in reports.items():
-            more = self._likelihood.logs(report.good, report.bad, self.candour(advisor))
-            logs = list(map(add, logs, more))
+        logs_of, candour = self._likelihood.logs, self.candour
+        each = [logs_of(said.good, said.bad, candour(by)) for by, said in reports.items()]
+        logs = each[0] if len(each) == 1 else list(map(sum, zip(*each, strict=True)))
         top = max(logs)
-        chances = [exp(each - top) for each in logs]
+        chances = [exp(one - top) for one in logs]
         least = min(chances)
         excess = [chance - least for chance in chances]
         if not (total := sum(excess)):
@@ -232,6 +231,8 @@ class HierarchyTrust(HierarchySettings, TrustModel):
 
     def candour(self, advisor: int) -> float:
         """E over `of_advisors`, held within what the market's advisor types allow."""
+        if advisor in self._candours:
+            return self._candours[advisor]
         suspect = advisor >= self._first_suspect
         key = advisor if advisor in self.records else "new" if suspect else None
         if key not in self._candours:
@@ -260,11 +261,11 @@ class HierarchyTrust(HierarchySettings, TrustModel):
         the chances of satisfaction, and a reported purchase agrees with one's own by d².
         """
         record = self.records.get(advisor)
-        if not (record and record.total and self._spread):
+        if not (record and (total := record.total) and self._spread):
             return 0.0, 0.0
         agreement = self._spread**2 if self.rules.answers == "counts" else self._spread
-        candour = (record.good - record.bad) / record.total / agreement
-        return wang(record.total / self.outcomes_to_judge), candour
+        candour = (record.good - record.bad) / total / agreement
+        return wang(total / self.outcomes_to_judge), candour
 
     def usefulness(self, advisor: int) -> float:
         return abs(self.candour(advisor))
