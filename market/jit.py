@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 
 from market.source import source_digest
@@ -21,9 +24,31 @@ class _Cache(FunctionCache):
             return self._load_overload(signature, context)
 
 
+class _ForLinking(JITCodeLibrary):
+    """LLVM code that is only linked into its callers, which optimize and assemble it anyway."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)  # it has no machine code to set up
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _InnerCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, library: None, *others: Any) -> None:
+        super().__init__(typing, target, _ForLinking(target.codegen(), "inner"), *others)
+
+
 def inner_njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Numba's `njit` for a function that only kernels call. It compiles faster."""
-    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
+    """Numba's `njit` for a function that only kernels call. It gets no machine code of its own."""
+    return njit(
+        no_cpython_wrapper=True, no_cfunc_wrapper=True, pipeline_class=_InnerCompiler, **options
+    )
 
 
 def cached_njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:

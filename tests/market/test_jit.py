@@ -59,11 +59,42 @@ print(first(NAME(7)))
 def test_an_earlier_versions_cache_does_no_harm(tmp_path):
     for name in "Before", "After":
         (tmp_path / "kernels.py").write_text(UPGRADED.replace("NAME", name))
-        done = subprocess.run(
-            [sys.executable, "-B", "-c", "import kernels"],
-            cwd=tmp_path,
-            env=os.environ | {"PYTHONPATH": str(ROOT)},
-            capture_output=True,
-            text=True,
-        )
-        assert (done.stdout, done.stderr) == ("7\n", "")
+        assert run_kernels(tmp_path) == ("7\n", "")
+
+
+NESTED = """
+import numpy as np
+from market.jit import cached_njit, inner_njit
+
+@inner_njit()
+def squares(n):
+    if n < 0:
+        raise ValueError("no squares")
+    return np.arange(n) ** 2
+
+@cached_njit()
+def total(n):
+    return squares(n).sum()
+
+try:
+    total(-1)
+except ValueError as error:
+    print(total(4), error, sum(total.stats.cache_hits.values()))
+"""
+
+
+def test_a_kernel_and_its_inner_functions_work_when_compiled_and_when_loaded(tmp_path):
+    (tmp_path / "kernels.py").write_text(NESTED)
+    for hits in 0, 1:
+        assert run_kernels(tmp_path) == (f"14 no squares {hits}\n", "")
+
+
+def run_kernels(folder):
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", "import kernels"],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        capture_output=True,
+        text=True,
+    )
+    return done.stdout, done.stderr
