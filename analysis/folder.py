@@ -125,7 +125,7 @@ class Results:
 
     @property
     def leaders(self) -> pd.DataFrame:
-        """The best buyer at each point, any oracle aside, and whether its lead is `clear`."""
+        """The best buyer at each point, any oracle aside, and if its lead is `clear` or `tied`."""
         return self.analysis.tidy(self.analysis.leaders())
 
     @property
@@ -233,13 +233,13 @@ class Results:
         name = name or next(iter(specs), "")
         if name not in specs:
             raise InputError(unknown("figure", name, specs))
-        return specs[name].figure()
+        return specs[name].figure(self._source())
 
     def figures(self) -> dict[str, "Figure"]:
         """All of the report's figures, by name."""
         from analysis.plots.gallery import gallery
 
-        return {spec.name: spec.figure() for spec in gallery(self.analysis)}
+        return {spec.name: spec.figure(self._source()) for spec in gallery(self.analysis)}
 
     def to_latex(self) -> str:
         """The summary as LaTeX tables."""
@@ -307,6 +307,7 @@ class Results:
         provenance = Provenance(
             title=record.title,
             size=self._size(),
+            source=self._source(),
             warnings=warnings_of(self.failures, self.missing),
             failures=in_brief(self.failures),
             sources=record.sources
@@ -318,6 +319,10 @@ class Results:
             versions=record.versions,
         )
         write_report(self.analysis, provenance, folder, each)
+
+    def _source(self) -> str:
+        """The study, as a figure names it."""
+        return f"{self._record.title}: {self._size()}{', not all finished' * bool(self.missing)}"
 
     def _size(self) -> str:
         if self._point is None:

@@ -34,6 +34,12 @@ class Metric:
     of: Callable[[pd.DataFrame], pd.Series] | None = None
     paid_to: str = ""  # the role in whose money it is counted, if it is an amount
     size: float = 0  # of the largest amount that stands beside it; see `sized`
+    meaning: str = ""  # a sentence for a reader who has not seen the docs
+
+    @property
+    def direction(self) -> str:
+        """Which way is better, if either is."""
+        return {1: "higher is better", -1: "lower is better", 0: ""}[self.better]
 
     def sized(self, table: pd.DataFrame) -> Metric:
         """This metric, shown with the digits that suit the amounts in a summary."""
@@ -70,32 +76,118 @@ _earnings, _beliefs = partial(Metric, table=EARNINGS), partial(Metric, table=BEL
 _utility = partial(_earnings, paid_to="buyer")
 _share = partial(Metric, percent=True, signed=False)
 
+_ECE = "The calibration error (ECE) is the mean gap between stated and true chances."
+
 METRICS = {
-    "expected_utility": _utility("Utility per task", "utility", 1),
-    "late_utility": _utility(
-        "Utility per task in the second half", "second half", 1, of=_late_utility
+    "expected_utility": _utility(
+        "Utility per task",
+        "utility",
+        1,
+        meaning="Utility is the reward for a task (one attempt to buy) less the cost of its "
+        "queries, in the market’s money.",
     ),
-    "utility": Metric("Realised utility per task", "realised utility", 1, paid_to="buyer"),
-    "regret": _utility("Regret per task", "regret", -1, of=_regret),
-    "ceiling": _utility("Utility per task if qualities were seen", "ceiling", 1),
-    "queries": _earnings("Queries per task", "queries", signed=False),
+    "late_utility": _utility(
+        "Utility per task in the second half",
+        "second half",
+        1,
+        of=_late_utility,
+        meaning="“Second half” is the utility in the later half of the rounds.",
+    ),
+    "utility": Metric(
+        "Realised utility per task",
+        "realised utility",
+        1,
+        paid_to="buyer",
+        meaning="Realised utility counts how each purchase turned out, luck included.",
+    ),
+    "regret": _utility(
+        "Regret per task",
+        "regret",
+        -1,
+        of=_regret,
+        meaning="Regret is how much less money a buyer earns than the oracle, a buyer that is "
+        "told who lies.",
+    ),
+    "ceiling": _utility(
+        "Utility per task if qualities were seen",
+        "ceiling",
+        1,
+        meaning="The ceiling is what a buyer who saw the sellers’ qualities would earn.",
+    ),
+    "queries": _earnings(
+        "Queries per task",
+        "queries",
+        signed=False,
+        meaning="A query is a paid question to an advisor, so fewer are better if the purchases "
+        "are as good.",
+    ),
     "advisor_queries": Metric(
-        "Queries about advisors per task", "advisor queries", decimals=2, signed=False
+        "Queries about advisors per task",
+        "advisor queries",
+        decimals=2,
+        signed=False,
+        meaning="An advisor query asks one advisor about another.",
     ),
     "query_cost": Metric("Query cost per task", "query cost", -1, signed=False, paid_to="buyer"),
-    "purchases": _share("Tasks that end in a purchase", "buys", of=lambda t: t.decision == "buy"),
+    "purchases": _share(
+        "Tasks that end in a purchase",
+        "buys",
+        of=lambda t: t.decision == "buy",
+        meaning="“Buys” is the share of tasks that end in a purchase.",
+    ),
     "bad_purchases": _share(
-        "Share of bad purchases", "bad buys", -1, table=EARNINGS, of=lambda t: t.bad_purchase
+        "Share of bad purchases",
+        "bad buys",
+        -1,
+        table=EARNINGS,
+        of=lambda t: t.bad_purchase,
+        meaning="A bad purchase is one from a seller of unacceptable quality.",
     ),
     "dishonest_share": _share(
-        "Dishonest sellers’ share", "dishonest share", -1, of=lambda t: t.dishonest_seller
+        "Dishonest sellers’ share",
+        "dishonest share",
+        -1,
+        of=lambda t: t.dishonest_seller,
+        meaning="The dishonest share is that of purchases from sellers who are bad or play tricks.",
     ),
-    "quality_error": _beliefs("Error of quality estimates", "quality error", -1, 3),
-    "liar_mcc": _beliefs("Detection of liars (MCC)", "liar MCC", 1, 2),
-    "judged_right": _share("Asked advisors judged rightly", "judged right", 1, table=BELIEFS),
-    "seller_calibration": _beliefs("Calibration error about sellers", "ECE sellers", -1, 3),
-    "advisor_calibration": _beliefs("Calibration error about advisors", "ECE advisors", -1, 3),
-    "payoff": _earnings("Bank’s payoff per customer", "payoff", 1, 3, paid_to="banker"),
+    "quality_error": _beliefs(
+        "Error of quality estimates",
+        "quality error",
+        -1,
+        3,
+        signed=False,
+        meaning="The quality error is the mean gap between the believed and the true chance that "
+        "a seller satisfies.",
+    ),
+    "liar_mcc": _beliefs(
+        "Detection of liars (MCC)",
+        "liar MCC",
+        1,
+        2,
+        meaning="Matthews’ correlation (MCC) is 1 if a buyer knows just who lies, and 0 if it "
+        "guesses.",
+    ),
+    "judged_right": _share(
+        "Asked advisors judged rightly",
+        "judged right",
+        1,
+        table=BELIEFS,
+        meaning="An advisor is judged rightly if the buyer is right about whether it lies.",
+    ),
+    "seller_calibration": _beliefs(
+        "Calibration error about sellers", "ECE sellers", -1, 3, meaning=_ECE
+    ),
+    "advisor_calibration": _beliefs(
+        "Calibration error about advisors", "ECE advisors", -1, 3, meaning=_ECE
+    ),
+    "payoff": _earnings(
+        "Bank’s payoff per customer",
+        "payoff",
+        1,
+        3,
+        paid_to="banker",
+        meaning="The payoff is the money that a banker earns from one customer in one round.",
+    ),
 }
 MAIN_METRIC = {"buyer": "expected_utility", "banker": "payoff"}
 
@@ -104,6 +196,11 @@ def sizes(table: pd.DataFrame, role: str) -> pd.Series:
     """For each row of a summary, its largest amount in a role's money."""
     amounts = [name for name, metric in METRICS.items() if metric.paid_to == role]
     return table.reindex(columns=amounts).astype(float).abs().max(axis=1)
+
+
+def meanings(*names: str) -> str:
+    """The sentences that define these metrics."""
+    return " ".join(dict.fromkeys(METRICS[name].meaning for name in names if METRICS[name].meaning))
 
 
 def measured(table: pd.DataFrame, metric: str) -> bool:

@@ -33,50 +33,55 @@ def _side(rows: Any, formula: str) -> Any:
     return rows[first] + int(f"{rest[0]}1") * rows[rest[1]] if rest else rows[first]
 
 
-def _money(title: str, heading: str, of: str, per: str) -> Ratio:
-    return Ratio(Metric(title, heading, paid_to="platform"), of, per)
+def _money(title: str, heading: str, of: str, per: str, better: int = 0) -> Ratio:
+    return Ratio(Metric(title, heading, better, paid_to="platform"), of, per)
 
 
-def _share(title: str, heading: str, of: str, per: str) -> Ratio:
-    return Ratio(Metric(title, heading, percent=True, signed=False), of, per)
+def _share(title: str, heading: str, of: str, per: str, better: int = 0) -> Ratio:
+    return Ratio(Metric(title, heading, better, percent=True, signed=False), of, per)
 
 
-def _count(title: str, heading: str, of: str, per: str) -> Ratio:
-    return Ratio(Metric(title, heading, decimals=2, signed=False), of, per)
+def _count(title: str, heading: str, of: str, per: str, better: int = 0) -> Ratio:
+    return Ratio(Metric(title, heading, better, decimals=2, signed=False), of, per)
 
 
 ANSWERS = {
-    "welfare": _money("Buyers’ utility per task", "welfare", "utility", "tasks"),
-    "bad_share": _share("Sales that go to bad sellers", "bad sales", "bad_sales", "sales"),
+    "welfare": _money("Buyers’ utility per task", "welfare", "utility", "tasks", 1),
+    "bad_share": _share("Sales that go to bad sellers", "bad sales", "bad_sales", "sales", -1),
     "honest_profit": _money(
-        "Honest seller’s profit a round", "honest profit", "honest_profit", "honest_sellers"
+        "Honest seller’s profit a round", "honest profit", "honest_profit", "honest_sellers", 1
     ),
     "dishonest_profit": _money(
         "Dishonest seller’s profit a round",
         "dishonest profit",
         "profit - honest_profit",
         "sellers - honest_sellers",
+        -1,
     ),
     "attack_return": Ratio(
-        Metric("Attackers’ profit per unit spent", "attack return", decimals=2),
+        Metric("Attackers’ profit per unit spent", "attack return", -1, decimals=2),
         "attacker_profit",
         "attacker_spending",
     ),
-    "top_share": _share("Attackers’ rounds as top sellers", "at top", "top_attackers", "attackers"),
+    "top_share": _share(
+        "Attackers’ rounds as top sellers", "at top", "top_attackers", "attackers", -1
+    ),
     "top_cost": _money(
-        "Spending per round at the top", "cost of top", "attacker_spending", "top_attackers"
+        "Spending per round at the top", "cost of top", "attacker_spending", "top_attackers", 1
     ),
     "restart_rate": _share("Sellers who start again in a round", "restarts", "restarts", "sellers"),
     "wrongly_banned": _share(
-        "Honest sellers banned", "wrongly banned", "honest_bans", "honest_names"
+        "Honest sellers banned", "wrongly banned", "honest_bans", "honest_names", -1
     ),
     "newcomer_wait": _count(
-        "Honest newcomer’s rounds with no sale", "newcomer’s wait", "waiting", "newcomers"
+        "Honest newcomer’s rounds with no sale", "newcomer’s wait", "waiting", "newcomers", -1
     ),
     "newcomers_selling": _share(
-        "Honest newcomers who ever sell", "newcomers selling", "first_sales", "newcomers"
+        "Honest newcomers who ever sell", "newcomers selling", "first_sales", "newcomers", 1
     ),
-    "kept_out": _share("Honest newcomers kept out", "kept out", "kept_out", "newcomers + kept_out"),
+    "kept_out": _share(
+        "Honest newcomers kept out", "kept out", "kept_out", "newcomers + kept_out", -1
+    ),
 }
 BY_GROUP = {
     "profit": _money("Profit per seller and round", "profit", "profit", "sellers"),

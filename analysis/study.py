@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.metrics import MAIN_METRIC, METRICS, Metric, is_oracle, measured, sizes
 from analysis.results import aggregation
 from analysis.results.aggregation import WHO, Aggregates, Tables
-from analysis.results.statistics import paired_differences, summarise
+from analysis.results.statistics import TIE, paired_differences, summarise
 
 _MOST_SHARES = 12
 
@@ -36,6 +36,16 @@ class Analysis:
     def roles(self) -> list[str]:
         """Which of "buyer" and "banker" took part."""
         return [role for role in MAIN_METRIC if (self.aggregates.scores.role == role).any()]
+
+    @property
+    def unit(self) -> str:
+        """What a reader is told that a point is."""
+        return "market" if self.axes == ["market"] else "point"
+
+    @property
+    def has_intervals(self) -> bool:
+        """Whether any label has more than one replication."""
+        return bool((self.summary.replications > 1).any())
 
     @property
     def has_platform(self) -> bool:
@@ -70,8 +80,10 @@ class Analysis:
             wide = scores.pivot(
                 index=["point", "replication"], columns="label", values=MAIN_METRIC[role]
             )[scores.label.unique()]
+            oracles = scores[is_oracle(scores)].groupby("point").label.unique()
             for point, table in wide.groupby("point"):
-                pairs[point, role] = paired_differences(table.dropna(axis=1, how="all"))
+                played = table.dropna(axis=1, how="all")
+                pairs[point, role] = paired_differences(played, oracles.get(point, ()))
         pairs = pairs or {(0, "buyer"): paired_differences(pd.DataFrame())}
         table = pd.concat(pairs, names=["point", "role"]).reset_index(["point", "role"])
         return self.placed(table.sort_values("point", kind="stable", ignore_index=True))
@@ -127,15 +139,37 @@ class Analysis:
         ends = {MAIN_METRIC[role] + end: best[f"ceiling{end}"] for end in ("", "_low", "_high")}
         return best[["point"]].assign(label="(ceiling)", **ends)
 
+    def best(self, role: str, metric: str | None = None) -> pd.DataFrame:
+        """The rivals with the highest mean at each point. An exact tie gives several."""
+        rivals, metric = self.rivals(role), metric or MAIN_METRIC[role]
+        top = rivals.groupby("point")[metric].transform("max")
+        return rivals[top - rivals[metric] <= TIE * sizes(rivals, role)]
+
+    def contests(self, role: str) -> pd.DataFrame:
+        """The comparisons in which neither label is an oracle."""
+        rivals = self.rivals(role)[["point", "label"]]
+        pairs = self.comparisons[self.comparisons.role == role]
+        return pairs.merge(rivals).merge(rivals.rename(columns={"label": "other"}))
+
     def leaders(self, role: str = "buyer") -> pd.DataFrame:
-        """At each point, the best label that is no oracle, and whether it beats all the others."""
-        rivals = self.rivals(role)
-        pairs = self.comparisons[self.comparisons.role == role].merge(
-            rivals[["point", "label"]].rename(columns={"label": "other"})
-        )
-        best = rivals.drop_duplicates("point")
+        """At each point, the best label that is no oracle.
+
+        Its lead is `clear` if it beats all the others, and `tied` if another has the same mean.
+        """
+        best, pairs = self.best(role), self.contests(role)
+        best = best.assign(tied=best.point.duplicated(keep=False)).drop_duplicates("point")
         close = pairs[~pairs.distinct].merge(best[["point", "label"]])
-        return best.assign(clear=~best.point.isin(close.point)).reset_index(drop=True)
+        return best.assign(clear=~best.point.isin(close.point) & ~best.tied).reset_index(drop=True)
+
+    @cached_property
+    def overall(self) -> Self:
+        """The study averaged over all points, with each family counting once."""
+        if self.families is None or not self.axes:
+            return self.over()
+        alone = self.families.index.to_series().astype(str)
+        return (
+            replace(self, families=("family " + self.families).fillna(alone)).over("family").over()
+        )
 
     def over(self, *axes: str) -> Self:
         """The study along these axes only: each replication is averaged over the other axes.

@@ -4,9 +4,10 @@ import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from io import BytesIO
+from math import ceil
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -14,6 +15,7 @@ from zlib import crc32
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
@@ -24,6 +26,10 @@ from analysis.metrics import ORACLE
 from analysis.text import visible
 
 FORMATS = ("png", "svg", "pdf")
+WIDTH = 4.8
+"""The inches of a report's figure. Its 9-point text is then 10 pixels on a phone."""
+LEGEND = 1.7  # the inches that a legend beside the axes adds
+_LEAST_PIXELS = 1280  # across a saved PNG
 INK, FAINT = "#222222", "#6b6b6b"
 
 
@@ -61,9 +67,10 @@ STRATEGY_STYLES = {
     ORACLE: Style("#000000", "*", "--"),
     "random": Style("#8C8C8C", "h", ":"),
 }
-_SPARE = ("#AA4499", "#117733", "#CC6677", "#997700", "#44AA99", "#EE3377", "#7F7FE0", "#225555")
+_SPARE = ("#AA4499", "#117733", "#CC6677", "#997700", "#44AA99", "#EE3377", "#7F7FE0", "#66CC33")
 _SPARE_MARKERS = "dXpv<>H8"  # the first is no built-in strategy's, and the rest are the least used
-_BANK = ("#004488", "#BB5566", "#DDAA33", "#117733", "#AA4499", "#6699CC")
+_BANK: tuple[str, ...] = ("#004488", "#BB5566", "#DDAA33", "#117733", "#AA4499", "#6699CC")
+_BANK += ("#6B3E00", "#44AA99", "#8C8C8C", "#000000")
 _MARKERS = "osD^vPX<>p"
 _DASHES = ("-", "--", ":", "-.")
 
@@ -129,6 +136,7 @@ RC_PARAMS: dict[Any, Any] = {
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # or each draw measures the axes to find room for a title
     "axes.labelcolor": INK,
     "axes.edgecolor": FAINT,
     "axes.spines.top": False,
@@ -168,13 +176,13 @@ class _Figure(Figure):
 
 
 @styled()
-def new_figure(width: float = 6.5, height: float = 3.6) -> Figure:
+def new_figure(width: float = WIDTH + LEGEND, height: float = 3.6) -> Figure:
     """An empty figure of this size in inches. It needs no display and no closing."""
-    return _Figure(figsize=(width, height), layout="constrained")
+    return FigureCanvasAgg(_Figure(figsize=(width, height), layout="constrained")).figure
 
 
 @styled()
-def new_axes(width: float = 6.5, height: float = 3.6) -> Axes:
+def new_axes(width: float = WIDTH + LEGEND, height: float = 3.6) -> Axes:
     """The only axes of a new figure."""
     return new_figure(width, height).add_subplot()
 
@@ -206,17 +214,38 @@ def render(figure: Figure, format: str, **options: Any) -> bytes:
     """The figure as a PNG, SVG or PDF file. It holds no date, so equal figures give equal bytes."""
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
     buffer = BytesIO()
-    figure.savefig(buffer, format=format, metadata=undated, **options)
+    if format == "png":
+        options["pil_kwargs"] = {"compress_level": 2}
+    with _without_layout_tables() if format == "pdf" else nullcontext():
+        figure.savefig(buffer, format=format, metadata=undated, **options)
     return buffer.getvalue()
 
 
+@contextmanager
+def _without_layout_tables() -> Iterator[None]:
+    """Embed fonts without the tables that place glyphs, which a PDF holds already placed.
+
+    Cutting those tables down takes most of a PDF's time, and Matplotlib has no option for it.
+    """
+    from fontTools.subset import Options
+
+    usual = Options().drop_tables
+    Options._drop_tables_default = [*usual, "GSUB", "GPOS", "GDEF", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        Options._drop_tables_default = usual
+
+
+@styled()
 def save(figure: Figure, stem: Path) -> list[Path]:
     """Write `stem`.png, .svg and .pdf. The layout is worked out once, and then stays fixed."""
     stem.parent.mkdir(parents=True, exist_ok=True)
-    paths = []
-    for format in FORMATS:
-        paths.append(stem.with_name(f"{stem.name}.{format}"))
-        write_atomically(paths[-1], render(figure, format))
-        with styled():
-            figure.set_layout_engine(None)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)  # `savefig` would draw the whole figure to do this
+        figure.set_layout_engine(None)
+    dpi = max(RC_PARAMS["savefig.dpi"], ceil(_LEAST_PIXELS / figure.get_figwidth()))
+    paths = [stem.with_name(f"{stem.name}.{format}") for format in FORMATS]
+    for format, path in zip(FORMATS, paths, strict=True):
+        write_atomically(path, render(figure, format, dpi=dpi))
     return paths

@@ -1,11 +1,18 @@
 """Text as every table, figure and page shows it."""
 
+from collections.abc import Iterable
 from math import floor, log10
 
 
 def visible(text: object) -> str:
     """Users' text with a space for each control character, so that it stays text on one line."""
     return "".join(letter if letter.isprintable() else " " for letter in str(text))
+
+
+def listed(items: Iterable[str], last: str = "and") -> str:
+    """Items as a sentence lists them: "a, b and c"."""
+    *others, final = items
+    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def true_minus(number: str) -> str:

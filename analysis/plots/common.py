@@ -2,10 +2,10 @@
 
 import pandas as pd
 from matplotlib.axis import Axis
-from matplotlib.ticker import PercentFormatter
 
 from analysis.metrics import MAIN_METRIC, METRICS, measured
 from analysis.style import Style, banker_styles, buyer_styles
+from analysis.text import true_minus
 from market.errors import InputError, unknown
 
 
@@ -47,10 +47,16 @@ def best_first(rows: pd.DataFrame, metric: str) -> pd.Index:
 
 
 def name_axis(axis: Axis, metric: str) -> None:
-    """Label an axis with a metric, in its unit."""
-    axis.set_label_text(METRICS[metric].title)
+    """Label an axis with a metric, in its unit, and say which way is better."""
+    title, direction = METRICS[metric].title, METRICS[metric].direction
+    axis.set_label_text(f"{title}\n({direction})" if direction else title)
     if METRICS[metric].percent:
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(percent)
+
+
+def percent(share: float, place: float) -> str:
+    """A tick's label for a share."""
+    return true_minus(f"{round(100 * share, 6):zg}%")
 
 
 def one_row_each(rows: pd.DataFrame, *keys: str) -> None:

@@ -11,18 +11,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis import plots
-from analysis.metrics import MAIN_METRIC, METRICS, is_oracle, measured, sizes
+from analysis.metrics import MAIN_METRIC, METRICS, is_oracle, meanings, measured, sizes
 from analysis.platform import ANSWERS, BY_GROUP, answers, by_group
 from analysis.plots import subplots
+from analysis.plots.annotation import annotate
 from analysis.plots.platform import platform_panels
 from analysis.results.statistics import TIE
 from analysis.study import Analysis
 
-_BANDS = "Bands are 95% intervals over replications."
-_BARS = "Bars are 95% intervals over replications."
 _OTHERS = ("regret", "bad_purchases", "query_cost", "dishonest_share", "quality_error", "liar_mcc")
 _SWEPT = {"expected_utility": "utility", "regret": "regret", "queries": "queries"}
 _SWEPT |= {"bad_purchases": "bad-purchases", "liar_mcc": "liar-detection", "payoff": "bank"}
+_ONE_REPLICATION = "There was one replication, so any difference may be luck."
 _MOST_PAIRS = 3
 _MOST_SERIES = 6
 _MOST_DOTS = 40  # cases × labels; more become a heat map
@@ -34,14 +34,16 @@ class FigureSpec:
 
     name: str
     title: str
-    caption: str
+    note: str  # how to read it, which is drawn in the figure
     draw: Callable[[], Axes | Figure]
+    caption: str = ""  # what the report adds
 
-    def figure(self) -> Figure:
+    def figure(self, source: str = "") -> Figure:
+        """The figure, with the name of the study that it comes from."""
         drawn = self.draw()
         figure = drawn.figure if isinstance(drawn, Axes) else drawn
         assert isinstance(figure, Figure)
-        return figure
+        return annotate(figure, self.title, self.note, source)
 
 
 def gallery(analysis: Analysis) -> list[FigureSpec]:
@@ -58,71 +60,76 @@ def _platform(analysis: Analysis) -> Iterator[FigureSpec]:
     sizes = analysis.points.nunique().sort_values(ascending=False, kind="stable")
     numeric = analysis.points.select_dtypes("number")
     axes = [str(axis) for axis, size in sizes.items() if axis in numeric or size <= _MOST_DOTS]
-    caption = "Bands and bars are 95% intervals over replications."
+    money = "Utility, profit and spending are in the market’s money. "
     if axes:
         shown = axes[:1] + [axis for axis in axes[1:] if sizes[axis] <= _MOST_SERIES][:1]
         draw = partial(platform_panels, answers(analysis, shown), ANSWERS, *shown)
-        note = _averaged(analysis, len(shown))
-        yield FigureSpec("platform", f"The platform, by {axes[0]}", caption + note, draw)
+        note = _spread(analysis, bands=axes[0] in numeric) + _averaged(analysis, len(shown))
+        yield FigureSpec("platform", f"The platform, by {axes[0]}", money + note, draw)
     groups = by_group(analysis, axes[:1])
     if (count := groups.seller_group.nunique()) <= _MOST_DOTS:
         along = axes[:1] if count <= _MOST_SERIES else []
         groups = groups if along == axes[:1] else by_group(analysis, along)
         draw = partial(platform_panels, groups, BY_GROUP, *[*along, "seller_group"])
-        note = _averaged(analysis, len(along))
-        yield FigureSpec("platform-sellers", "The groups of sellers", caption + note, draw)
+        note = _spread(analysis, bands=any(axis in numeric for axis in along))
+        note = f"Profit is in the market’s money. {note}{_averaged(analysis, len(along))}"
+        yield FigureSpec("platform-sellers", "How each group of sellers fares", note, draw)
 
 
 def _single(analysis: Analysis) -> Iterator[FigureSpec]:
     summary, curves, bins = analysis.summary, analysis.curves, analysis.bins
     one_round = curves["round"].max() == 1
-
-    def over_time(metric: str) -> Callable[[], Axes]:
-        if one_round:
-            return partial(plots.compare, summary, metric)
-        return partial(plots.by_round, curves, metric)
-
-    spread = _BARS if one_round else _BANDS
+    bars, spread = _spread(analysis, bands=False), _spread(analysis, bands=not one_round)
     if (block := curves["round"].min()) > 1:
         spread += f" Each value is the mean of {block} rounds."
+
+    def over_time(name: str, title: str, metric: str) -> FigureSpec:
+        plot, table = (plots.compare, summary) if one_round else (plots.by_round, curves)
+        return FigureSpec(name, title, f"{meanings(metric)} {spread}", partial(plot, table, metric))
+
     if "buyer" in analysis.roles:
-        valued = "Utility is reward less query costs, with a purchase valued by its true quality."
         if not one_round:
-            draw = over_time("expected_utility")
-            yield FigureSpec("utility-by-round", "Utility by round", f"{valued} {spread}", draw)
-        caption = f"Mean utility over all rounds. {_BARS}"
-        yield FigureSpec(
-            "strategies", "Strategies compared", caption, partial(plots.compare, summary)
-        )
-        yield FigureSpec("queries", "Queries per task", spread, over_time("queries"))
+            title = "What each buyer earns, round by round"
+            yield over_time("utility-by-round", title, "expected_utility")
+        note = meanings("expected_utility", *["ceiling"] * measured(summary, "ceiling"))
+        title, draw = "What each buyer earns over all rounds", partial(plots.compare, summary)
+        yield FigureSpec("strategies", title, f"{note} {bars}", draw)
+        yield over_time("queries", "How much each buyer asks", "queries")
         if liars := [name for name in ("judged_right", "liar_mcc") if measured(curves, name)]:
             caption = (
-                "Matthews’ correlation (MCC) is 1 if perfect and 0 by chance. It covers all "
-                "advisors, so it stays low for a buyer that finds a few good ones and asks no "
-                "others. Buyers with no belief about advisors are left out. " + spread
+                "The MCC covers every advisor that a buyer has heard from or about, so it stays "
+                "low for one that finds a few good ones and tests no others. Buyers with no "
+                "belief about advisors are left out."
             )
             draw_liars: Callable[[], Figure] = (
                 partial(subplots.comparisons, summary, liars)
                 if one_round
                 else partial(subplots.side_by_side, plots.by_round, curves, liars)
             )
-            yield FigureSpec("liar-detection", "Finding the liars", caption, draw_liars)
+            title, note = "How well each buyer finds the liars", f"{meanings(*liars)} {spread}"
+            yield FigureSpec("liar-detection", title, note, draw_liars, caption)
         metrics = [name for name in _OTHERS if measured(summary, name)]
         if "bad_purchases" in metrics and summary.bad_purchases.equals(summary.dishonest_share):
             metrics.remove("dishonest_share")
-        caption = "Means and 95% intervals, the best at the top of each subplot."
-        draw_others = partial(subplots.comparisons, summary, metrics)
-        yield FigureSpec("metrics", "Other measures", caption, draw_others)
+        note, draw_others = (
+            f"{meanings(*metrics)} {bars}",
+            partial(subplots.comparisons, summary, metrics),
+        )
+        yield FigureSpec("metrics", "The buyers by other measures", note, draw_others)
     if len(bins):
         subjects = [about for about in ("sellers", "advisors") if (bins.about == about).any()]
-        caption = "Beliefs in ten bins. A buyer on the diagonal is as sure as it should be."
+        note = (
+            "Each mark pools beliefs that are about equal. Nearer the diagonal is better: "
+            "a buyer on it is as sure as it should be."
+        )
         draw_bins = partial(subplots.side_by_side, plots.calibration, bins, subjects)
-        yield FigureSpec("calibration", "Calibration of beliefs", caption, draw_bins)
+        yield FigureSpec("calibration", "How well buyers’ beliefs are calibrated", note, draw_bins)
     if len(shares := analysis.aggregates.shares) and shares.seller_group.nunique() > 1:
-        draw = partial(plots.market_share, shares)
-        yield FigureSpec("market-share", "Who gets the sales", "All replications together.", draw)
+        title = "The sellers’ market share with each buyer"
+        note = "Each row is all of one buyer’s purchases, split by the group that sold them."
+        yield FigureSpec("market-share", title, note, partial(plots.market_share, shares))
     if "banker" in analysis.roles:
-        yield FigureSpec("bank", "The bank’s payoff", spread, over_time("payoff"))
+        yield over_time("bank", "What each banker earns", "payoff")
 
 
 def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
@@ -143,22 +150,22 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
                 continue
             if sampled:
                 draw = partial(plots.sweep_scatter, rows, axis, metric)
-                caption = "Each dot is a point of the sweep. Lines join the means of neighbours."
+                note = "Each dot is a point of the sweep. Lines join the means of neighbours."
             elif numeric:
                 draw = partial(plots.sweep_lines, rows, axis, metric)
-                caption = _BANDS + _averaged(analysis, 1)
+                note = _spread(analysis, bands=rows[axis].nunique() > 1)
             elif rows[metric].count() <= _MOST_DOTS:
                 draw = partial(plots.compare_cases, rows, axis, metric)
-                caption = _BARS + _averaged(analysis, 1)
+                note = _spread(analysis, bands=False)
             else:
                 draw = partial(plots.heat_map, rows, axis, "label", metric)
-                caption = "Means over replications."
-                caption += " The best of each row, any oracle aside, is bold." * bool(
+                note = _cells(analysis)
+                note += " The best of each row, any oracle aside, is bold." * bool(
                     METRICS[metric].better
                 )
-                caption += _averaged(analysis, 1)
+            note = f"{meanings(metric)} {note}" + _averaged(analysis, 1) * (not sampled)
             name = _SWEPT[metric] + _suffix(analysis, axis) * (len(analysis.axes) > 1)
-            yield FigureSpec(name, f"{METRICS[metric].title}, by {axis}", caption, draw)
+            yield FigureSpec(name, f"{METRICS[metric].title}, by {axis}", note, draw)
     yield from _estimation_error(analysis)
     for y, x in islice(combinations(analysis.sampled, 2), _MOST_PAIRS):
         yield from _winners(analysis, plots.winners_scatter, y, x, "", _suffix(analysis, y, x))
@@ -169,12 +176,12 @@ def _estimation_error(analysis: Analysis) -> Iterator[FigureSpec]:
         return
     along = analysis.over_attacker_share()
     if measured(along.summary, "quality_error"):
-        caption = f"The mean absolute error of a seller's believed chance of satisfying. {_BANDS}"
+        note = f"{meanings('quality_error')} {_spread(analysis, bands=True)}"
         if len(along.points) < len(analysis.points):
-            caption += " Markets with about the same share are averaged, whatever else differs."
+            note += " Markets with about the same share are averaged, whatever else differs."
         title = "Estimation error, by the attackers’ share"
         draw = partial(plots.by_attacker_share, along.summary)
-        yield FigureSpec("estimation-error", title, caption, draw)
+        yield FigureSpec("estimation-error", title, note, draw)
 
 
 def _winners(
@@ -183,8 +190,12 @@ def _winners(
     for role in analysis.roles:
         if _shown(analysis, MAIN_METRIC[role]) and analysis.rivals(role).label.nunique() > 1:
             draw = partial(plot, analysis.leaders(role), y, x)
-            caption = "The highest mean at each point, any oracle aside." + note
-            yield FigureSpec(f"best-{role}{suffix}", f"Which {role} wins where", caption, draw)
+            said = f"The {role} that earns most at each point, any oracle aside. " + (
+                "A lead is clear if a paired test tells it from every other."
+                if analysis.has_intervals
+                else _ONE_REPLICATION
+            )
+            yield FigureSpec(f"best-{role}{suffix}", f"Which {role} wins where", said + note, draw)
 
 
 def _maps(analysis: Analysis, y: str, x: str, note: str, suffix: str) -> Iterator[FigureSpec]:
@@ -196,7 +207,7 @@ def _maps(analysis: Analysis, y: str, x: str, note: str, suffix: str) -> Iterato
             yield FigureSpec(
                 f"{_SWEPT[metric]}-maps{suffix}",
                 f"{METRICS[metric].title}, by {y} and {x}",
-                "Means over replications, on one colour scale." + note,
+                f"{meanings(metric)} {_cells(analysis)} All maps share one scale.{note}",
                 partial(subplots.map_for_each_label, analysis.summary, y, x, metric),
             )
 
@@ -211,6 +222,17 @@ def _without_reference(summary: pd.DataFrame) -> pd.DataFrame:
 def _shown(analysis: Analysis, metric: str) -> bool:
     """A flat metric is left out, unless it is the one that the study is about."""
     return analysis.varies(metric) or metric == MAIN_METRIC[analysis.roles[0]]
+
+
+def _spread(analysis: Analysis, bands: bool) -> str:
+    """What the bands or bars are, if there are any."""
+    if not analysis.has_intervals:
+        return _ONE_REPLICATION
+    return f"{'Bands' if bands else 'Bars'} are 95% intervals of the mean over replications."
+
+
+def _cells(analysis: Analysis) -> str:
+    return "Each cell is a mean over replications." if analysis.has_intervals else _ONE_REPLICATION
 
 
 def _averaged(analysis: Analysis, shown: int) -> str:

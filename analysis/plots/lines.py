@@ -33,7 +33,7 @@ def sweep_lines(
     """Each label's mean along one numeric key, with its 95% band."""
     rows, styles = having(summary, metric)
     one_row_each(rows, "label", key)
-    ax = ax or new_axes()
+    ax = ax or new_axes(height=2.9)
     weight = 1 if len(styles) <= 6 else 0.7  # many lines and bands would hide one another
     lines: list[Line2D] = []
     for place, (label, style) in enumerate(styles.items()):
@@ -59,7 +59,7 @@ def sweep_scatter(
 ) -> Axes:
     """Each point of a hypercube against one of its keys, and a line through groups of them."""
     rows, styles = having(summary, metric)
-    ax = ax or new_axes()
+    ax = ax or new_axes(height=2.9)
     lines: list[Line2D] = []
     for label, style in styles.items():
         own = rows[rows.label == label].sort_values(key)
@@ -76,7 +76,7 @@ def sweep_scatter(
 
 
 def _name_axes(ax: Axes, places: pd.Series, metric: str) -> None:
-    ax.set_xlabel(plain(places.name, 70))
+    ax.set_xlabel(plain(places.name, 55))
     name_axis(ax.yaxis, metric)
     values = np.sort(places.unique())
     if _is_geometric(values):

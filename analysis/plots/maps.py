@@ -13,11 +13,12 @@ from matplotlib.patches import Patch, Rectangle
 
 from analysis.metrics import METRICS, coordinate_text, is_oracle
 from analysis.plots.common import best_first, having, name_axis, one_row_each, styles_in
-from analysis.style import FAINT, Style, ink_on, legend, new_axes, plain, styled
+from analysis.style import FAINT, WIDTH, Style, ink_on, legend, new_axes, plain, styled
 from analysis.text import true_minus
 
 __all__ = ["heat_map", "winners_map", "winners_scatter"]
 
+_TIE = "an exact tie"
 _MOST_TICKS = 40
 _MOST_NAMED_ROWS = 120  # up to here a map grows, so that each row has its name and its numbers
 _CELL = (0.36, 0.17)  # inches that a number needs
@@ -49,7 +50,7 @@ def heat_map(
             best = rivals.eq(rivals.max(axis=1), axis=0)
     best = best.reindex(columns=grid.columns, fill_value=False)
     stretch = max(1, *(len(show(value)) / 6 for value in table[metric]))  # for long numbers
-    ax = ax or new_axes(max(4.0, 2.7 + 0.45 * stretch * grid.shape[1]), _height(grid.index))
+    ax = ax or new_axes(max(WIDTH, 2.7 + 0.45 * stretch * grid.shape[1]), _height(grid.index))
     low, high = limits or (table[metric].min(), table[metric].max())
     # One hopeless strategy would otherwise wash out the differences among the good ones.
     norm = PowerNorm(0.5, 0, max(high, 0) or 1) if metric == "regret" else Normalize(low, high)
@@ -68,7 +69,7 @@ def heat_map(
             text = true_minus(show(value))
             ink = FAINT if np.isnan(value) else ink_on(mesh.cmap(norm(value)))
             weight = "bold" if best.iat[y, x] else "normal"
-            label = ax.text(x, y, text, c=ink, size=7.5, weight=weight, ha="center", va="center")
+            label = ax.text(x, y, text, c=ink, size=8, weight=weight, ha="center", va="center")
             label.set_in_layout(False)
     _name_cells(ax, grid)
     if limits is None:
@@ -81,8 +82,8 @@ def winners_map(leaders: pd.DataFrame, rows: str, columns: str, ax: Axes | None 
     """Who wins where. A cell is pale where its leader cannot be told from some other label."""
     one_row_each(leaders, rows, columns)
     grid = _grid(leaders, rows, columns, "label")
-    ax = ax or new_axes(6.5, min(2 + 0.25 * len(grid), 6))
-    styles = styles_in(leaders)
+    ax = ax or new_axes(height=min(1.5 + 0.25 * len(grid), 6))
+    leaders, styles = _winners(leaders)
     handles: list[Artist] = []
     for label, style in styles.items():
         own = leaders[leaders.label == label]
@@ -95,7 +96,7 @@ def winners_map(leaders: pd.DataFrame, rows: str, columns: str, ax: Axes | None 
                 xs, ys, 22, np.where(own.clear, "white", style.colour), marker=style.marker, lw=0
             )
         handles.append(_key(style))
-    _name_cells(ax, grid)
+    _name_cells(ax, grid, WIDTH - 1)
     unclear = [] if leaders.clear.all() else [Patch(color=FAINT, alpha=0.3, lw=0)]
     legend(ax, handles + unclear, [*styles, *["pale: no clear lead"] * len(unclear)])
     return ax
@@ -104,13 +105,13 @@ def winners_map(leaders: pd.DataFrame, rows: str, columns: str, ax: Axes | None 
 @styled()
 def winners_scatter(leaders: pd.DataFrame, y: str, x: str, ax: Axes | None = None) -> Axes:
     """Who wins where in a hypercube. A marker is hollow where the lead is not clear."""
-    ax = ax or new_axes()
-    styles = styles_in(leaders)
+    ax = ax or new_axes(height=3.2)
+    leaders, styles = _winners(leaders)
     for label, style in styles.items():
         own = leaders[leaders.label == label]
         faces = np.where(own.clear, style.colour, "white")
         ax.scatter(own[x], own[y], 28, faces, marker=style.marker, edgecolors=style.colour)
-    ax.set(xlabel=plain(x, 70), ylabel=plain(y, 45))
+    ax.set(xlabel=plain(x, 55), ylabel=plain(y, 45))
     hollow = Line2D([], [], color=FAINT, marker="o", markerfacecolor="white", ls="", ms=7)
     legend(ax, [*map(_key, styles.values()), hollow], [*styles, "no clear lead"])
     return ax
@@ -129,6 +130,15 @@ def _height(rows: pd.Index) -> float:
     return min(1.5 + 0.29 * len(rows), max(9, 0.225 * len(rows) * named))
 
 
+def _winners(leaders: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Style]]:
+    """The leaders and their styles. An exact tie is nobody's win."""
+    if "tied" not in leaders or not leaders.tied.any():
+        return leaders, styles_in(leaders)
+    alone = leaders[~leaders.tied]
+    styles = (styles_in(alone) if len(alone) else {}) | {_TIE: Style(FAINT, "s")}
+    return leaders.assign(label=leaders.label.mask(leaders.tied, _TIE)), styles
+
+
 def _key(style: Style) -> Line2D:
     return Line2D([], [], color=style.colour, marker=style.marker, ls="", ms=7)
 
@@ -143,8 +153,8 @@ def _grid(table: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataF
     )
 
 
-def _name_cells(ax: Axes, grid: pd.DataFrame) -> None:
-    width, height = np.divide(ax.bbox.size, ax.figure.dpi)
+def _name_cells(ax: Axes, grid: pd.DataFrame, widest: float = np.inf) -> None:
+    width, height = np.minimum(np.divide(ax.bbox.size, ax.figure.dpi), (widest, np.inf))
     for axis, ticks, room in [
         (ax.xaxis, grid.columns, width / 0.25),
         (ax.yaxis, grid.index, height / 0.16),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from math import ceil
+from textwrap import wrap
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,10 @@ from matplotlib.lines import Line2D
 
 from analysis.metrics import Metric, coordinate_text, measured
 from analysis.platform import Ratio
-from analysis.style import FAINT, Style, banker_styles, legend, new_figure, plain, styled
+from analysis.plots.common import percent
+from analysis.style import FAINT, WIDTH, Style, banker_styles, legend, new_figure, plain, styled
 
-_ACROSS = 3
+_ACROSS = 2
 _Estimates = tuple[pd.Series, pd.Series, pd.Series]  # means, lower ends and upper ends
 
 
@@ -24,12 +26,12 @@ def platform_panels(
     """A subplot for each ratio that is not always 0, along `key`, and a style for each `series`."""
     names = [name for name in ratios if measured(table, name) and table[name].abs().max() > 0]
     names = names or list(ratios)[:1]
-    across = 2 if len(names) == 4 else min(len(names), _ACROSS)
+    across = min(len(names), _ACROSS)
     down, numeric = ceil(len(names) / across), pd.api.types.is_numeric_dtype(table[key])
     labels = table[series].map(coordinate_text) if series else pd.Series("", table.index)
     styles, cases = banker_styles(labels), pd.Index(table[key].unique())
-    height = 1.9 if numeric else 0.7 + len(cases) * (0.14 + 0.07 * len(styles))
-    figure = new_figure(9, 0.5 + down * height)
+    height = 1.6 if numeric else 0.85 + len(cases) * (0.14 + 0.07 * len(styles))
+    figure = new_figure(WIDTH, 0.3 + down * height)
     for place, name in enumerate(names):
         first = figure.axes[0] if place and numeric else None
         ax, metric = figure.add_subplot(down, across, place + 1, sharex=first), ratios[name].metric
@@ -43,29 +45,29 @@ def platform_panels(
                 _dots(
                     ax, cases.get_indexer(rows[key]) + shift, *_with_ends(rows, name, metric), style
                 )
-        ax.set_title(metric.title, size=9, weight="normal")
+        lines = [
+            *wrap(metric.title, 26 if numeric else 22),
+            *[f"({metric.direction})"] * abs(metric.better),
+        ]
+        ax.set_title("\n".join(lines), size=9, weight="normal")
         if metric.percent:
-            (ax.yaxis if numeric else ax.xaxis).set_major_formatter(_percent)
+            (ax.yaxis if numeric else ax.xaxis).set_major_formatter(percent)
         if not numeric:
-            texts = [plain(coordinate_text(case), 22) * (place % across == 0) for case in cases]
+            texts = [plain(coordinate_text(case), 16) * (place % across == 0) for case in cases]
             ax.set_yticks(range(len(cases)), texts)
             ax.set_ylim(len(cases) - 0.5, -0.5)
             ax.tick_params(axis="y", length=0)
-            ax.locator_params("x", nbins=4)
+            ax.locator_params("x", nbins=3)
         elif place + across >= len(names):
-            ax.set_xlabel(plain(key, 30))
+            ax.set_xlabel(plain(key, 26))
     figure.get_layout_engine().set(wspace=0.06, hspace=0.06)  # type: ignore[union-attr, call-arg]
     if series:
         handles = [Line2D([], [], **style.line) for style in styles.values()]
         for handle in handles if not numeric else ():
             handle.set_linestyle("")
-        title = plain(series.replace("seller_group", "sellers"), 40)
-        legend(figure, handles, styles, loc="outside upper center", ncols=5, title=title)
+        title = plain(series.replace("seller_group", "Group of sellers"), 40)
+        legend(figure.axes[0], handles, styles).set_title(title)
     return figure
-
-
-def _percent(share: float, place: float) -> str:
-    return f"{round(100 * share, 6):zg}%"
 
 
 def _with_ends(rows: pd.DataFrame, name: str, metric: Metric) -> _Estimates:
@@ -88,4 +90,4 @@ def _dots(
     ax.plot(mean, y, color=style.colour, marker=style.marker, linestyle="")
     for place in y[mean.isna()]:
         where = ax.get_yaxis_transform()
-        ax.text(0.03, place, "undefined", transform=where, color=FAINT, size=8, va="center")
+        ax.text(0.03, place, "undefined", transform=where, color=FAINT, va="center")

@@ -1,5 +1,7 @@
 """Labels side by side, at one point or at a few."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from analysis.metrics import METRICS, coordinate_text, measured
 from analysis.plots.common import best_first, having, name_axis, one_row_each, styles_in
-from analysis.style import FAINT, Style, banker_styles, legend, new_axes, plain, styled
+from analysis.style import FAINT, WIDTH, Style, banker_styles, legend, new_axes, plain, styled
 from analysis.text import true_minus
 from market.errors import InputError
 
@@ -23,24 +25,31 @@ def height_for(labels: pd.Series, margin: float = 0.9) -> float:
 
 @styled()
 def compare(
-    summary: pd.DataFrame, metric: str = "expected_utility", ax: Axes | None = None
+    summary: pd.DataFrame,
+    metric: str = "expected_utility",
+    ax: Axes | None = None,
+    order: pd.Index | None = None,
 ) -> Axes:
-    """Each label's mean and 95% interval, the best at the top. Utility has its ceiling marked."""
+    """Each label's mean and 95% interval. Utility has its ceiling marked.
+
+    The best stands at the top, unless the labels' `order` is given.
+    """
     rows, styles = having(summary, metric)
     one_row_each(rows, "label")
     rows = rows.sort_values(metric, ascending=METRICS[metric].better < 0, kind="stable")
-    ax = ax or new_axes(6.5, height_for(rows.label))
-    _intervals(ax, rows.assign(place=range(len(rows))), metric, styles)
+    order = pd.Index(rows.label) if order is None else order
+    ax = ax or new_axes(WIDTH, height_for(rows.label))
+    _intervals(ax, rows.assign(place=order.get_indexer(rows.label)), metric, styles)
     if METRICS[metric].percent and rows[metric].nunique() == 1:
         ax.set_xlim(-0.05, 1.05)
     if metric == "expected_utility" and measured(rows[:1], "ceiling"):
         ceiling = rows.ceiling.iloc[0]
         ax.axvline(ceiling, color=FAINT, lw=0.8, ls="--", zorder=1)
         text = f"ceiling {true_minus(METRICS['ceiling'].sized(rows).show(ceiling))}"
-        ax.text(ceiling, 1.01, text, transform=ax.get_xaxis_transform(), ha="center", size=8)
-    _name_rows(ax, rows.label)
+        ax.text(ceiling, 1.01, text, transform=ax.get_xaxis_transform(), ha="center")
+    _name_rows(ax, order)
     name_axis(ax.xaxis, metric)
-    ax.locator_params("x", nbins=8 if ax.bbox.width > 4 * ax.figure.dpi else 4)
+    ax.locator_params("x", nbins=6 if ax.bbox.width > 3 * ax.figure.dpi else 3)
     return ax
 
 
@@ -54,7 +63,7 @@ def compare_cases(
     labels = best_first(rows, metric)
     groups, cases = pd.factorize(rows[key])
     pitch = len(labels) + 1
-    ax = ax or new_axes(6.5, 0.9 + 0.16 * pitch * len(cases))
+    ax = ax or new_axes(height=0.9 + 0.17 * pitch * len(cases))
     _intervals(
         ax, rows.assign(place=groups * pitch + labels.get_indexer(rows.label)), metric, styles
     )
@@ -89,7 +98,6 @@ def _intervals(ax: Axes, rows: pd.DataFrame, metric: str, styles: dict[str, Styl
             (6, 0),
             textcoords="offset points",
             va="center_baseline",
-            fontsize=8,
             bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5},
         )
 
@@ -101,7 +109,7 @@ def calibration(calibration: pd.DataFrame, about: str = "sellers", ax: Axes | No
     if rows.empty:
         raise InputError(f"nobody in this table has beliefs about {about}")
     one_row_each(rows, "label", "bin")
-    ax = ax or new_axes(5, 3.4)
+    ax = ax or new_axes(5, 3.2)
     ax.plot([0, 1], [0, 1], color=FAINT, lw=0.7)
     styles = styles_in(rows)
     lines: list[Line2D] = []
@@ -110,7 +118,7 @@ def calibration(calibration: pd.DataFrame, about: str = "sellers", ax: Axes | No
         own = own[own["count"] >= _LEAST_SHARE * own["count"].sum()]
         lines += ax.plot(own.belief, own.truth, **style.line)
     claim = "a seller satisfies" if about == "sellers" else "an advisor lies"
-    ax.set(xlabel=f"Stated chance that {claim}", ylabel="True chance")
+    ax.set(xlabel=f"Stated chance\nthat {claim}", ylabel="True chance")
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     legend(ax, lines, styles)
     return ax
@@ -122,16 +130,17 @@ def market_share(shares: pd.DataFrame, ax: Axes | None = None) -> Axes:
     one_row_each(shares, "label", "seller_group")
     wide = shares.pivot(index="label", columns="seller_group", values="share").fillna(0)
     wide = wide.loc[shares.label.unique()]
-    ax = ax or new_axes(6.5, height_for(shares.label))
+    ax = ax or new_axes(height=height_for(shares.label))
     starts = wide.cumsum(axis=1) - wide
-    bars = [
-        ax.barh(range(len(wide)), wide[group], 0.7, starts[group], color=style.colour, ec="white")
-        for group, style in banker_styles(wide.columns).items()
-    ]
+    bars, used = [], Counter[str]()
+    for group, style in banker_styles(wide.columns).items():
+        look = {"color": style.colour, "ec": "white", "hatch": "//" * used[style.colour]}
+        bars.append(ax.barh(range(len(wide)), wide[group], 0.7, starts[group], **look)[0])
+        used[style.colour] += 1
     _name_rows(ax, wide.index)
     name_axis(ax.xaxis, "purchases")
-    ax.set(xlabel="Share of purchases, by group of sellers", xlim=(0, 1))
-    legend(ax, [bar[0] for bar in bars], wide.columns)
+    ax.set(xlabel="Share of that buyer’s purchases", ylabel="Buyer", xlim=(0, 1))
+    legend(ax, bars, wide.columns).set_title("Group of sellers")
     return ax
 
 

@@ -1,7 +1,7 @@
-"""What a study found, in plain words."""
+"""What a study found, in plain words. Each figure is one that a table of the report shows."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
 from math import ceil, floor, isfinite, log10
 from typing import Any
 
@@ -9,10 +9,13 @@ import pandas as pd
 
 from analysis.metrics import MAIN_METRIC, METRICS, Metric, coordinate_text, measured
 from analysis.report import platform
+from analysis.report.tables import gap_texts
 from analysis.study import Analysis
+from analysis.text import listed
 
 _UNIT = {"buyer": "a task", "banker": "a customer and round"}
 _MOST_NAMED = 5
+_MOST_SENTENCES = 3  # of one kind
 _ONE_REPLICATION = "One replication gives no intervals, so any difference here may be luck."
 
 
@@ -24,98 +27,157 @@ def findings(analysis: Analysis) -> list[tuple[str, list[str]]]:
     ] + ([("Platform", list(platform.sentences(analysis)))] if analysis.has_platform else [])
 
 
+def headline(analysis: Analysis, role: str) -> tuple[str, list[str]]:
+    """The main finding in words that need no definition, and the labels that it names."""
+    overall = analysis.overall
+    best, rivals = _best(overall, role), overall.rivals(role)
+    amount = METRICS[MAIN_METRIC[role]].sized(overall.ranking(role))
+    each = "for each attempt to buy" if role == "buyer" else "from a customer in a round"
+    earned = f"{amount.show(best[MAIN_METRIC[role]].iloc[0])} {each}"
+    earned += f", averaged over all {analysis.unit}s" * bool(analysis.axes)
+    named = list(best.label) if len(best) <= _MOST_NAMED else []
+    if len(rivals) < 2:
+        return f"The {role} “{best.label.iloc[0]}” earns {earned}.", named[:1]
+    among = " with no inside knowledge" * (len(rivals) < len(overall.ranking(role)))
+    start = f"Of the {len(rivals):,} {role}s{among}, {_names(best.label)}"
+    if len(best) > 1:
+        return f"{start} tie for first place, with {earned}.", named
+    if overall.leaders(role).clear.iloc[0]:
+        return f"{start} earns most: {earned}.", named
+    return f"{start} has the highest mean: {earned}. Its lead may be luck.", named
+
+
 def doubts(analysis: Analysis, role: str) -> str:
-    """In brief, which neighbours in the ranking cannot be told apart."""
-    close = [pair for pair in _neighbours(analysis, role) if not pair.distinct]
-    if any(pair.replications < 2 for pair in close):
+    """In brief, who ties with the leader or cannot be told apart from it."""
+    if len(analysis.rivals(role)) < 2:
+        return ""
+    if not analysis.has_intervals:
         return _ONE_REPLICATION
-    if len(close) < 2:
-        return "".join(
-            _verdict(pair, analysis.metric(MAIN_METRIC[role], pair.point)) for pair in close
-        )
-    listed = "; ".join(f"{pair.label} and {pair.other} ({_needed(pair)})" for pair in close)
-    return f"Cannot be told apart (and the replications that would show such a gap): {listed}."
+    return " ".join([*_ties(analysis, role), *_undecided(analysis, role)])
+
+
+def _names(labels: Iterable[str], last: str = "and") -> str:
+    quoted = [f"“{label}”" for label in labels]
+    if len(quoted) > _MOST_NAMED:
+        quoted[_MOST_SENTENCES:] = [f"{len(quoted) - _MOST_SENTENCES:,} others"]
+    return listed(quoted, last)
+
+
+def _best(analysis: Analysis, role: str, metric: str | None = None) -> pd.DataFrame:
+    """The best rivals, or where only oracles play, the best of those."""
+    return best if len(best := analysis.best(role, metric)) else analysis.ranking(role)[:1]
 
 
 def _single(analysis: Analysis, role: str) -> Iterator[str]:
-    ranking, rivals, leaders = analysis.ranking(role), analysis.rivals(role), analysis.leaders(role)
-    best = (leaders if len(leaders) else ranking).iloc[0]
-    main = MAIN_METRIC[role]
-    money = METRICS[main].sized(ranking)
-    earnings = f"{money.show(best[main])} {_UNIT[role]}{_interval(best, main, money)}"
-    if len(rivals) < 2:
-        yield f"“{best.label}” earns {earnings}."
-    else:
-        aside = ", the oracle aside" if len(rivals) < len(ranking) else ""
-        clear = best.clear or best.replications < 2
-        lead = "earns most" if clear else "has the highest mean"
-        yield f"“{best.label}” {lead}{aside}: {earnings}."
+    ranking, rivals, main = analysis.ranking(role), analysis.rivals(role), MAIN_METRIC[role]
+    money, best = METRICS[main].sized(ranking), _best(analysis, role).iloc[0]
+    yield _lead(analysis, role, main, money)
     if best.replications < 2:
         yield _ONE_REPLICATION
-    else:
-        yield from (_verdict(pair, money) for pair in _neighbours(analysis, role))
+    elif len(rivals) > 1:
+        yield from _undecided(analysis, role)
+        yield from _wins(analysis, role, money)
+        yield from _ties(analysis, role)
+    if role != "buyer":
+        return
+    if len(rivals) and pd.notna(best.get("regret")):
+        yield (
+            f"The regret of “{best.label}”, which is how much less it earns than the oracle, is "
+            f"{money.show(best.regret)} a task{_interval(best, 'regret', money)}."
+        )
     for _, ceiling in analysis.ceiling(role).iterrows():
         yield (
             "The ceiling, which a buyer who saw the sellers’ qualities would earn, is "
             f"{money.show(ceiling[main])} a task{_interval(ceiling, main, money)}."
         )
-    if role == "buyer":
-        yield from _conduct(best, money, competes=len(rivals) > 0)
-        if len(analysis.curves) and (last := analysis.curves["round"].max()) > 1:
-            late = (rivals if len(rivals) else ranking).nlargest(1, "late_utility").iloc[0]
-            lead = "has the highest mean:" if len(rivals) > 1 else "earns"
-            yield (
-                f"From round {last // 2 + 1} on, “{late.label}” {lead} "
-                f"{money.show(late.late_utility)} a task{_interval(late, 'late_utility', money)}."
-            )
+    yield _conduct(best)
+    if len(analysis.curves) and (last := analysis.curves["round"].max()) > 1:
+        yield f"From round {last // 2 + 1} on, {_lead(analysis, role, 'late_utility', money)}"
 
 
-def _conduct(best: pd.Series, money: Metric, competes: bool) -> Iterator[str]:
-    shown = {name: metric.show(best[name]) for name, metric in METRICS.items() if name in best}
-    if competes and pd.notna(best.get("regret")):
-        yield (
-            f"Against the oracle, the regret of “{best.label}” is "
-            f"{money.show(best.regret)} a task{_interval(best, 'regret', money)}."
-        )
-    bad = (
-        f", and {shown['bad_purchases']} of its purchases are from bad sellers"
-        if best.purchases
-        else ""
+def _lead(analysis: Analysis, role: str, metric: str, money: Metric) -> str:
+    best, rivals = _best(analysis, role, metric), analysis.rivals(role)
+    earnings = f"{money.show(best[metric].iloc[0])} {_UNIT[role]}"
+    aside = ", the oracle aside" * (len(rivals) < len(analysis.ranking(role)))
+    if len(best) > 1:
+        return f"{_names(best.label)} tie for the highest mean{aside}: {earnings}."
+    earnings += _interval(best.iloc[0], metric, money)
+    if len(rivals) < 2:
+        return f"{_names(best.label)} earns {earnings}."
+    clear = metric == MAIN_METRIC[role] and analysis.leaders(role).clear.iloc[0]
+    verb = "earns most" if clear else "has the highest mean"
+    return f"{_names(best.label)} {verb}{aside}: {earnings}."
+
+
+def _conduct(best: pd.Series) -> str:
+    asks = f"makes {METRICS['queries'].show(best.queries)} queries a task"
+    sentence = f"“{best.label}” {asks if best.queries else 'asks no advisor'}"
+    if not best.purchases:
+        return f"{sentence}, and never buys."
+    bad = METRICS["bad_purchases"].show(best.bad_purchases)
+    return f"{sentence}, and {bad} of its purchases are from bad sellers."
+
+
+def _leaders_pairs(analysis: Analysis, role: str) -> pd.DataFrame:
+    """The leader against each rival with a lower mean, the nearest first."""
+    pairs, best = analysis.contests(role), analysis.best(role).label
+    return pairs[(pairs.label == best.iloc[0]) & ~pairs.other.isin(best) & (pairs.replications > 1)]
+
+
+def _undecided(analysis: Analysis, role: str) -> Iterator[str]:
+    """One sentence for all whom the leader does not beat."""
+    pairs = _leaders_pairs(analysis, role)
+    if (close := pairs[~pairs.distinct]).empty:
+        return
+    pair, others = next(close.itertuples()), len(analysis.rivals(role)) - 1
+    whom = f"any other {role}" if len(close) == others > _MOST_NAMED else _names(close.other, "or")
+    over = f" over “{pair.other}”" * (len(close) > 1)
+    gap = _gap(pair, analysis.metric(MAIN_METRIC[role], pair.point))
+    needed = f", and about {_needed(pair)} replications would show a gap that size"
+    yield (
+        f"“{pair.label}” cannot be told apart from {whom}. "
+        f"Its lead{over} is {gap}{needed if _needed(pair) else ''}."
     )
-    yield f"“{best.label}” makes {shown['queries']} queries a task{bad}."
 
 
-def _neighbours(analysis: Analysis, role: str) -> Iterator[Any]:
-    pairs = analysis.comparisons[analysis.comparisons.role == role]
-    by_labels = {frozenset([pair.label, pair.other]): pair for pair in pairs.itertuples()}
-    for labels in pairwise(analysis.ranking(role).label):
-        if (pair := by_labels[frozenset(labels)]).replications:
-            yield pair
+def _wins(analysis: Analysis, role: str, money: Metric) -> Iterator[str]:
+    """Whom the leader beats, and the first few clear steps further down the ranking."""
+    pairs = _leaders_pairs(analysis, role)
+    beaten = pairs[pairs.distinct]
+    for pair in beaten[:1].itertuples():
+        also = f" It also beats {_names(beaten.other[1:])}." if len(beaten) > 1 else ""
+        yield _beats(pair, money) + also
+    distinct = analysis.contests(role).loc[lambda rows: rows.distinct]
+    clear = {(pair.label, pair.other): pair for pair in distinct.itertuples()}
+    below = analysis.rivals(role).label[len(analysis.best(role)) :]
+    steps = (clear[step] for step in pairwise(below) if step in clear)
+    yield from (_beats(pair, money) for pair in islice(steps, _MOST_SENTENCES))
 
 
-def _verdict(pair: Any, money: Metric) -> str:
-    # A gap below the last digit gets one more.
-    digits = money.show(pair.difference, 1).partition("e")[0].lstrip("0.")
-    more = int(pair.difference > 0 and len(digits) < 2)
-    gap, low, high = (money.show(x, more) for x in (pair.difference, pair.low, pair.high))
-    if pair.distinct:
-        return (
-            f"“{pair.label}” beats “{pair.other}” by {gap} ({low} to {high}), "
-            f"and comes out ahead in {floor(100 * pair.wins)}% of replications."
-        )
-    both = f"“{pair.label}” and “{pair.other}”"
-    if pair.low == pair.high == 0:
-        return f"{both} earn the same in every replication."
-    sentence = f"{both} cannot be told apart: they differ by {gap} ({low} to {high})."
-    if isfinite(pair.replications_needed):
-        sentence += f" About {_needed(pair)} replications would show a gap that size."
-    return sentence
+def _ties(analysis: Analysis, role: str) -> Iterator[str]:
+    pairs = analysis.contests(role)
+    same = pairs[(pairs.low == 0) & (pairs.high == 0)]
+    groups = same[~same.label.isin(same.other)].groupby("label", sort=False).other
+    for label, others in islice(groups, _MOST_SENTENCES):
+        yield f"{_names([str(label), *others])} earn the same in every replication."
+
+
+def _beats(pair: Any, money: Metric) -> str:
+    return (
+        f"“{pair.label}” beats “{pair.other}” by {_gap(pair, money)}, "
+        f"and comes out ahead in {floor(100 * pair.wins)}% of replications."
+    )
+
+
+def _gap(pair: Any, money: Metric) -> str:
+    gap, span = gap_texts(pair._asdict(), money)
+    return f"{gap} in each replication" if span == "–" else f"{gap} ({span})"
 
 
 def _needed(pair: Any) -> str:
     """The replications needed, rounded up to two digits."""
-    if not isfinite(pair.replications_needed):
-        return "no gap"
+    if not isfinite(pair.replications_needed) or pair.low > 0:
+        return ""
     unit = 10 ** max(floor(log10(pair.replications_needed)) - 1, 0)
     return f"{ceil(pair.replications_needed / unit) * unit:,}"
 
@@ -126,40 +188,55 @@ def _interval(row: pd.Series, name: str, money: Metric) -> str:
 
 
 def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
-    ranking, rivals, leaders = analysis.ranking(role), analysis.rivals(role), analysis.leaders(role)
-    if rivals.label.nunique() > 1 and analysis.varies(MAIN_METRIC[role]):
-        aside = "The oracle aside, " if len(rivals) < len(ranking) else ""
-        for label in leaders.label.value_counts().index:
-            led = leaders[leaders.label == label]
-            clear = f"{led.clear.sum():,}" if led.clear.any() else "none"
-            yield (
-                f"{aside}“{label}” has the highest mean at {len(led):,} of {len(leaders):,} points"
-                f"{_places(led, analysis.axes)}. Its lead is clear at {clear} of them."
-            )
-            aside = ""
-    overall = analysis.over()
+    overall = analysis.overall
     if role in overall.roles:
         first, *rest = _single(overall, role)
-        yield f"Averaged over all points, {first}"
+        yield f"Averaged over all {analysis.unit}s, {first}"
         yield from rest
-        best = overall.leaders(role).label
+    if analysis.rivals(role).label.nunique() > 1 and analysis.varies(MAIN_METRIC[role]):
+        yield from _where(analysis, role)
+    if role in overall.roles and len(best := overall.best(role).label):
         for axis in analysis.axes:
-            if len(best) and axis not in analysis.sampled:
+            if axis not in analysis.sampled:
                 yield from _effect(analysis.over(axis), role, best.iloc[0])
+
+
+def _where(analysis: Analysis, role: str) -> Iterator[str]:
+    """Who leads at how many points, and where a lead is clear."""
+    leaders, unit = analysis.leaders(role), analysis.unit
+    wins = leaders.label[~leaders.tied].value_counts()
+    counts = [f"“{label}” in {count:,}" for label, count in wins[:_MOST_NAMED].items()]
+    counts += [f"others in {wins[_MOST_NAMED:].sum():,}"] * (len(wins) > _MOST_NAMED)
+    counts += [f"an exact tie in {leaders.tied.sum():,}"] * bool(leaders.tied.any())
+    aside = ", the oracle aside," * (len(analysis.rivals(role)) < len(analysis.ranking(role)))
+    each = f"Taking the {len(leaders):,} {unit}s one by one"
+    yield f"{each}, the highest mean{aside} goes to {listed(counts)}."
+    if analysis.has_intervals:
+        clear = leaders[leaders.clear]
+        leads = [
+            f"“{label}” in {count:,}{_places(clear[clear.label == label], analysis.axes)}"
+            for label, count in clear.label.value_counts().items()
+        ]
+        yield (
+            f"One {role} beats all the others in {len(clear):,} of them: {listed(leads)}."
+            if leads
+            else f"In none of them does one {role} beat all the others."
+        )
 
 
 def _places(rows: pd.DataFrame, axes: list[str]) -> str:
     if len(axes) > 1 or len(rows) > _MOST_NAMED:
         return ""
-    return f" ({axes[0]}: {', '.join(map(coordinate_text, rows[axes[0]]))})"
+    return f" ({axes[0]}: {'; '.join(map(coordinate_text, rows[axes[0]]))})"
 
 
 def _effect(analysis: Analysis, role: str, label: str) -> Iterator[str]:
     (axis,), main = analysis.axes, MAIN_METRIC[role]
-    rows = analysis.ranking(role).query("label == @label").sort_values(main)
+    rows = analysis.ranking(role).loc[lambda rows: rows.label == label].sort_values(main)
     if measured(rows, main) and rows[main].nunique() > 1:
         worst, best = (
-            f"{analysis.metric(main, row.point).show(row[main])} at {coordinate_text(row[axis])}"
+            f"{analysis.metric(main, row.point).show(row[main])} "
+            f"({axis}: {coordinate_text(row[axis])})"
             for row in (rows.iloc[0], rows.iloc[-1])
         )
-        yield f"Along {axis}, what “{label}” earns ranges from {worst} to {best}."
+        yield f"What “{label}” earns ranges from {worst} to {best}."

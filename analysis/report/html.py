@@ -10,16 +10,20 @@ from analysis.files import write_atomically, write_csv
 from analysis.metrics import BELIEFS, EARNINGS, OTHER
 from analysis.platform import answers
 from analysis.plots.gallery import FigureSpec, gallery
-from analysis.report.findings import findings
+from analysis.report.findings import findings, headline
+from analysis.report.opening import market_facts, read_scenario, sweep_facts
+from analysis.report.participants import participants
 from analysis.report.platform import answers_table, groups_table
-from analysis.report.standings import standings_latex, standings_table
+from analysis.report.standings import ranks_table, standings_latex
 from analysis.report.tables import TextTable, latex, means, pairs
 from analysis.report.templating import TEMPLATES
 from analysis.standings import standings
 from analysis.study import Analysis
-from analysis.style import save
+from analysis.style import WIDTH, save
 
-_MOST_ROWS = 400
+_MOST_ROWS = 1000  # of a table
+_MOST_DETAIL = 200  # rows at each point, up to which every measure is shown
+_PIXELS = 10, 15  # the least and the most that a figure's smallest text may have on a screen
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,21 @@ class Provenance:
 
     title: str
     size: str
+    source: str  # how a figure names the study
     warnings: Sequence[str]
     failures: Sequence[str]
     sources: Mapping[str, str]  # the text of the scenario and of the user's own files, by name
     versions: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure as the page shows it."""
+
+    address: str
+    narrowest: int  # pixels
+    widest: int
+    wide: bool  # whether it needs a row of its own
 
 
 def write_tables(analysis: Analysis, folder: Path) -> None:
@@ -50,37 +65,50 @@ def write_report(
     analysis: Analysis,
     provenance: Provenance,
     folder: Path,
-    each: Callable[[Callable[[FigureSpec], str], list[FigureSpec]], Iterable[str]] = map,
+    each: Callable[[Callable[[FigureSpec], Picture], list[FigureSpec]], Iterable[Picture]] = map,
 ) -> None:
     """Write the figures and report.html. `each` is a `map`, which may run in parallel."""
     specs = gallery(analysis)
-    images = each(partial(_publish, folder.absolute() / "figures"), specs)
+    pictures = each(partial(_publish, folder.absolute() / "figures", provenance.source), specs)
+    scenario = read_scenario(provenance.sources)
     page = TEMPLATES.get_template("report.html").render(
         run=provenance,
+        study=analysis,
+        headlines={role: headline(analysis, role) for role in analysis.overall.roles},
+        participants=participants(analysis, scenario, provenance.sources),
+        market=list(market_facts(scenario)),
+        sweep=sweep_facts(analysis) if analysis.axes else "",
         findings=findings(analysis),
-        figures=list(zip(specs, images, strict=True)),
         tables=[table for table in _tables(analysis) if table.rows],
+        figures=list(zip(specs, pictures, strict=True)),
     )
     write_atomically(folder / "report.html", page)
 
 
-def _publish(folder: Path, spec: FigureSpec) -> str:
-    """Save a figure in every format, and return it as a data address."""
-    save(spec.figure(), folder / spec.name)
-    svg = (folder / f"{spec.name}.svg").read_bytes()
-    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+def _publish(folder: Path, source: str, spec: FigureSpec) -> Picture:
+    """Save a figure in every format."""
+    figure = spec.figure(source)
+    save(figure, folder / spec.name)
+    svg = b64encode((folder / f"{spec.name}.svg").read_bytes()).decode()
+    texts = [*figure.texts, *(text for ax in figure.axes for text in ax.texts)]
+    letters = 72 * figure.get_figwidth() / min(float(text.get_fontsize()) for text in texts)
+    narrowest, widest = (round(letters * pixels) for pixels in _PIXELS)
+    wide = figure.get_figwidth() > 1.2 * WIDTH
+    return Picture(f"data:image/svg+xml;base64,{svg}", narrowest, widest, wide)
 
 
 def _tables(analysis: Analysis) -> Iterator[TextTable]:
     if analysis.has_platform:
         yield answers_table(analysis, _MOST_ROWS)
         yield groups_table(analysis, _MOST_ROWS)
-    if len(table := standings(analysis)):
-        yield standings_table(table)
-    views = [(analysis.over(), ", averaged over all points"), (analysis, " at each point")]
+    unit = analysis.unit
+    if len(table := standings(analysis)) > 1:
+        yield ranks_table(table, unit)
+    views = [(analysis.overall, f", averaged over all {unit}s"), (analysis, f", {unit} by {unit}")]
     for view, where in views if analysis.axes else [(analysis, "")]:
         for role in view.roles:
             who = f"{role.capitalize()}s’"
-            for kind in (EARNINGS, BELIEFS, OTHER):
+            detailed = not view.axes or len(view.ranking(role)) <= _MOST_DETAIL
+            for kind in (EARNINGS, BELIEFS, OTHER) if detailed else [EARNINGS]:
                 yield means(view, role, f"{who} {kind}{where}", kind, _MOST_ROWS)
             yield pairs(view, role, f"{who} paired differences{where}", _MOST_ROWS)

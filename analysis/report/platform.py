@@ -46,9 +46,9 @@ def sentences(analysis: Analysis) -> Iterator[str]:
             continue
         show, texts = ratio.sized(table[name]).show, []
         for row in dict.fromkeys([table[name].idxmin(), table[name].idxmax()]):
-            place = ", ".join(coordinate_text(table.at[row, axis]) for axis in analysis.axes)
+            place = ", ".join(f"{a}: {coordinate_text(table.at[row, a])}" for a in analysis.axes)
             varies = table[name].nunique() > 1
-            texts.append(show(table.at[row, name]) + f" (at {place})" * varies)
+            texts.append(show(table.at[row, name]) + f" ({place})" * varies)
         yield f"{ratio.metric.title}: {'from ' * (len(texts) > 1)}{' to '.join(texts)}."
 
 

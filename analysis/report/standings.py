@@ -30,6 +30,18 @@ def standings_table(standings: pd.DataFrame) -> TextTable:
     return TextTable(title, ["buyer", "regret", "worst regret", "rank", "gain", "p"], rows)
 
 
+def ranks_table(standings: pd.DataFrame, unit: str) -> TextTable:
+    """The standings without their test, for a report that tests every pair in another table."""
+    table, against = standings_table(standings), standings.regret_against.iloc[0]
+    note = (
+        f"Regret is how much less a buyer earns than {against}. The worst is its regret in its "
+        f"worst {unit}, and the rank is its mean place, where 1 is best. standings.csv also tests "
+        f"each buyer against “{standings.reference.iloc[0]}” alone, which takes less correction."
+    )
+    rows = [row[:-2] for row in table.rows]
+    return TextTable(f"Standings over all {unit}s", table.header[:-2], rows, note=note)
+
+
 def standings_latex(standings: pd.DataFrame) -> str:
     """A table that fits one column of two, under comments that a caption can be made from."""
     first = next(standings.itertuples())

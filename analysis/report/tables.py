@@ -10,12 +10,25 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from analysis.metrics import EARNINGS, MAIN_METRIC, METRICS, Metric, coordinate_text, measured
+from analysis.metrics import (
+    EARNINGS,
+    MAIN_METRIC,
+    METRICS,
+    Metric,
+    coordinate_text,
+    meanings,
+    measured,
+)
 from analysis.study import Analysis
 from analysis.text import visible
 
 _BRIEF = ("late_utility", "regret", "queries", "bad_purchases", "liar_mcc")
 TITLES = {"buyer": "Utility per task", "banker": "Bank’s payoff per customer and round"}
+_PAIRS = (
+    "Two are told apart if p is below 0.05, and then the interval leaves out 0. “Wins” is the "
+    "share of replications in which the higher comes out ahead, a tie counting as half. The last "
+    "column is about how many replications would show a gap of the size measured."
+)
 _FITTING = {  # each opens a group, which closes after the table
     "tabular": r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
     "longtable": r"{\scriptsize\setlength{\tabcolsep}{2pt}",
@@ -31,6 +44,7 @@ class TextTable:
     rows: list[list[str]]
     names: int = 1
     left_out: int = 0  # further rows
+    note: str = ""  # what the report says of its columns
 
     def for_terminal(self) -> Group:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
@@ -94,8 +108,13 @@ def brief(analysis: Analysis, role: str, title: str) -> TextTable:
 def means(
     analysis: Analysis, role: str, title: str, table: str, most: int | None = None
 ) -> TextTable:
-    """Each label's means ± half of their 95% intervals, for the metrics of one `table`."""
+    """Each label's means ± half of their 95% intervals, for the metrics of one `table`.
+
+    With more than `most` rows, each point has only its best label, so that all points are there.
+    """
     ranking = analysis.ranking(role)
+    if most and len(ranking) > most and analysis.axes and len(best := analysis.best(role)):
+        ranking, title = best, f"{title}: the best only"
     names = [n for n, metric in METRICS.items() if metric.table == table and measured(ranking, n)]
     ranking = ranking.dropna(subset=names, how="all") if names else ranking[:0]
     rows = [
@@ -103,29 +122,52 @@ def means(
         for row in ranking[:most].to_dict("records")
     ]
     header = [*analysis.axes, role, *(METRICS[name].heading for name in names)]
-    return TextTable(title, header, rows, len(analysis.axes) + 1, len(ranking) - len(rows))
+    left_out = len(ranking) - len(rows)
+    return TextTable(title, header, rows, len(analysis.axes) + 1, left_out, meanings(*names))
 
 
 def pairs(analysis: Analysis, role: str, title: str, most: int) -> TextTable:
-    """Every paired difference."""
-    table, main = analysis.comparisons.query("role == @role"), MAIN_METRIC[role]
+    """The paired differences between rivals. The gap to the oracle is shown as regret instead.
+
+    With more than `most` rows, each point has only the best against each other label, or failing
+    that against the next best, so that all points are there.
+    """
+    table = analysis.contests(role)
+    if len(table) > most:
+        table = table[table.label == table.groupby("point").label.transform("first")]
+        against = "each other" if len(table) <= most else "the next"
+        table = table if len(table) <= most else table.drop_duplicates("point")
+        title += f": the best against {against} {role}"
+    header = [*analysis.axes, "higher", "lower", "difference"]
+    if analysis.has_intervals:
+        header += ["interval", "p", "wins", "told apart", "replications needed"]
     rows = [
         [
             *_place(row, analysis),
             row["label"],
             row["other"],
-            analysis.metric(main, row["point"]).show(row["difference"]),
-            _span(row["low"], row["high"], analysis.metric(main, row["point"])),
+            *gap_texts(row, analysis.metric(MAIN_METRIC[role], row["point"])),
             p_text(row["p"]),
             METRICS["purchases"].show(row["wins"]),
-            "yes" if row["distinct"] else "no",
+            "yes" if row["distinct"] else "tie" if row["low"] == row["high"] == 0 else "no",
             f"{needed:,.0f}" if (needed := row["replications_needed"]) < float("inf") else "–",
-        ]
+        ][: len(header)]
         for row in table[:most].to_dict("records")
     ]
-    header = [*analysis.axes, "higher", "lower", "difference", "interval", "p", "wins"]
-    header += ["told apart", "replications needed"]
-    return TextTable(title, header, rows, len(analysis.axes) + 2, len(table) - len(rows))
+    note = _PAIRS * analysis.has_intervals
+    return TextTable(title, header, rows, len(analysis.axes) + 2, len(table) - len(rows), note)
+
+
+def gap_texts(pair: dict[Any, Any], money: Metric) -> tuple[str, str]:
+    """A paired difference and its interval. A gap below the last digit gets one more.
+
+    A few equal gaps have no interval: it would be a single value, though they may be chance.
+    """
+    digits = money.show(pair["difference"], 1).partition("e")[0].lstrip("0.")
+    more = int(pair["difference"] > 0 and len(digits) < 2)
+    gap, low, high = (money.show(pair[name], more) for name in ("difference", "low", "high"))
+    known = pair["distinct"] or pair["low"] <= 0
+    return gap, f"{low} to {high}" if known else "–"
 
 
 def by_point(analysis: Analysis, role: str, most: int, width: int) -> TextTable:
@@ -159,14 +201,14 @@ def by_point(analysis: Analysis, role: str, most: int, width: int) -> TextTable:
     rows = [
         [
             *_place(row, analysis),
-            row["label"],
+            "(a tie)" if row["tied"] else row["label"],
             _plus_minus(row, main, analysis),
             "yes" if row["clear"] else "no",
         ]
         for row in leaders[:most].to_dict("records")
     ]
     header = [*analysis.axes, f"best {role}", METRICS[main].heading, "clearly"]
-    title = "The best at each point, any oracle aside"
+    title = f"The best at each {analysis.unit}, any oracle aside"
     return TextTable(title, header, rows, len(analysis.axes) + 1, len(leaders) - len(rows))
 
 

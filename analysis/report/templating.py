@@ -1,6 +1,10 @@
 """The templates of the HTML reports."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from analysis.results.record import counted
 
 TEMPLATES = Environment(
     loader=PackageLoader("analysis.report"),
@@ -8,4 +12,9 @@ TEMPLATES = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+)
+TEMPLATES.filters["counted"] = counted
+# A hyphen before a number is a minus sign, unless it is in a word or in a quoted label.
+TEMPLATES.filters["minus"] = lambda text: re.sub(
+    r"“[^”]*”|(?<![^\s(\[])-(?=\d)", lambda found: "−" if found[0] == "-" else found[0], text
 )

@@ -14,18 +14,20 @@ _MOST_POINTS = 30
 
 
 def print_comparison(analysis: Analysis, console: Console) -> None:
-    """For buyers and for bankers: the ranking, and the neighbours that cannot be told apart."""
-    overall = analysis.over()
+    """For buyers and for bankers: the ranking, and who cannot be told apart from the best."""
+    overall = analysis.overall
+    ranked = standings(analysis) if analysis.families is not None else None
     for role in analysis.roles:
         if analysis.axes and not analysis.sampled and analysis.varies(MAIN_METRIC[role]):
             points = by_point(analysis, role, _MOST_POINTS, console.width)
             console.print(points.for_terminal())
         if role in overall.roles:
-            title = TITLES[role] + (", averaged over all points" if analysis.axes else "")
+            title = TITLES[role] + f", averaged over all {analysis.unit}s" * bool(analysis.axes)
             console.print(brief(overall, role, title).for_terminal())
-            if doubt := doubts(overall, role):
+            tested_below = role == "buyer" and ranked is not None and len(ranked)
+            if not tested_below and (doubt := doubts(overall, role)):
                 console.print(printable(doubt), style="dim")
     if analysis.has_platform:
         console.print(brief_table(analysis, _MOST_POINTS).for_terminal())
-    if analysis.families is not None and len(table := standings(analysis)):
-        console.print(standings_table(table).for_terminal())
+    if ranked is not None and len(ranked):
+        console.print(standings_table(ranked).for_terminal())

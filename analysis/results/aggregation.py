@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from math import ceil
 
+import numpy as np
 import pandas as pd
 
 from analysis.metrics import METRICS
@@ -12,7 +13,8 @@ from analysis.results.statistics import with_intervals
 
 WHO = ["point", "role", "label", "strategy"]
 MOST_SINGLE_ROUNDS = 200
-_PIECES_HELD = 4
+_PIECES_HELD = 16
+_POWERS = ("n", "x", "xx")
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -48,8 +50,10 @@ def reduce_rows(tables: Tables, by_round: bool = True) -> Sums:
             means = _means(rows, ["replication", "round"]).drop(
                 columns="late_utility", errors="ignore"
             )
-            powers = pd.concat({"n": means.notna() * 1.0, "x": means, "xx": means**2}, axis=1)
-            sums["curves"].append(powers.groupby(level=[*WHO, "round"], sort=False).sum())
+            powers = np.hstack([means.notna(), means, means**2])
+            names = [f"{power} {name}" for power in _POWERS for name in means]
+            terms = pd.DataFrame(powers, means.index, names)
+            sums["curves"].append(terms.groupby(level=[*WHO, "round"], sort=False).sum())
     if "beliefs" in chunk:
         beliefs = chunk["beliefs"].set_index(["point", "label", "about", "bin"])
         weighted = beliefs[["belief", "truth"]].mul(beliefs["count"], axis=0)
@@ -133,9 +137,12 @@ def _means(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def _curves(sums: pd.DataFrame) -> pd.DataFrame:
-    count = sums["n"]
-    mean = sums["x"] / count
-    variance = (sums["xx"] - count * mean**2).clip(lower=0) / (count - 1)
+    names = [name.removeprefix("n ") for name in sums.columns if name.startswith("n ")]
+    count, total, squares = (
+        sums[[f"{power} {name}" for name in names]].set_axis(names, axis=1) for power in _POWERS
+    )
+    mean = total / count
+    variance = (squares - count * mean**2).clip(lower=0) / (count - 1)
     return with_intervals(mean, variance**0.5, count).reset_index()
 
 

@@ -1,7 +1,7 @@
 """Statistics whose unit is the replication. Rows within one replication are not independent."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,9 +42,10 @@ def with_intervals(
     mean: pd.DataFrame, deviation: pd.DataFrame, count: pd.DataFrame
 ) -> pd.DataFrame:
     """Each column of `mean`, followed by the ends of its interval."""
-    half = half_width(deviation, count)
-    ends = {"": mean, "_low": mean - half, "_high": mean + half}
-    return pd.DataFrame({name + end: ends[end][name] for name in mean for end in ends})
+    means, half = mean.to_numpy(float), half_width(deviation.to_numpy(float), count.to_numpy(float))
+    values = np.stack([means, means - half, means + half], axis=-1)  # [row, metric, end]
+    names = [f"{name}{end}" for name in mean for end in ("", "_low", "_high")]
+    return pd.DataFrame(values.reshape(len(mean), len(names)), mean.index, names)
 
 
 def family_weights(families: Sequence[str | None]) -> Floats:
@@ -75,13 +76,15 @@ def replications_needed(difference: Any, deviation: Any, alpha: Any = 1 - LEVEL)
     return np.ceil(((z + ndtri(POWER)) * spread) ** 2 + z**2 / 2)
 
 
-def paired_differences(scores: pd.DataFrame) -> pd.DataFrame:
+def paired_differences(scores: pd.DataFrame, oracles: Collection[str] = ()) -> pd.DataFrame:
     """Compare every two columns of a table that has a row for each replication.
 
     Each pair has a row, in which `label` has the higher mean and `other` the lower. `p` is a paired
     t-test's, adjusted by Holm's method, and the interval is at the level that the method holds
     the pair to, so the two agree. `wins` is the share of replications in which `label` beats
     `other`, a tie counting as half.
+
+    An oracle does not compete, so a pair with one is not adjusted. Its interval is that of regret.
     """
     values = scores.to_numpy(float)
     ranking = np.argsort(-_moments(values)[1], kind="stable")
@@ -95,10 +98,13 @@ def paired_differences(scores: pd.DataFrame) -> pd.DataFrame:
     p = 2 * stdtr(np.where(count > 1, count - 1, np.nan), -t)
     # A few equal gaps may be chance, though the t-test is sure of them. The sign test knows that.
     p = np.where((deviation < tie) & (mean != 0), np.maximum(p, 2.0 ** (1 - count)), p)
-    untested = len(p) - np.argsort(np.argsort(p))  # when Holm's method comes to this pair
-    p = holm(p)
+    rivals = ~scores.columns.isin(oracles)
+    family = rivals[first] & rivals[second]
+    untested = family.sum() - np.argsort(np.argsort(p[family]))  # when Holm's method comes to it
+    p[family] = holm(p[family])
     distinct = p < 1 - LEVEL
-    alpha = (1 - LEVEL) / np.maximum(untested, np.count_nonzero(~distinct))
+    alpha = np.full(len(p), 1 - LEVEL)
+    alpha[family] /= np.maximum(untested, np.count_nonzero(~distinct[family]))
     half = half_width(deviation, count, 1 - alpha)
     needed = np.maximum(replications_needed(mean, deviation, alpha), count + 1)
     return pd.DataFrame(

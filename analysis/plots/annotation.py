@@ -1,0 +1,80 @@
+"""What lets a figure stand alone: a title, how to read it, one legend, and its source."""
+
+import textwrap
+from math import ceil
+
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from analysis.style import FAINT, INK, LEGEND, WIDTH, plain, styled
+
+_MARGIN = 0.07  # inches
+_LETTER = 0.53 / 72  # the inches of an average letter, for each point of its size
+
+
+@styled()
+def annotate(figure: Figure, title: str, note: str, source: str = "") -> Figure:
+    """Put the title and note above the axes, and their legends and the source below."""
+    if len(figure.axes) == 1 and figure.axes[0].get_legend():
+        figure.set_figwidth(figure.get_figwidth() - LEGEND)
+    above = [_paragraph(figure, title, 11, INK, 3), _paragraph(figure, note, 9, FAINT, 20)]
+    below = [_shared_legend(figure), _paragraph(figure, source, 9, FAINT, 2)]
+    blocks = [
+        [
+            (block, block.get_window_extent().height / figure.dpi + _MARGIN)
+            for block in side
+            if block
+        ]
+        for side in (above, below)
+    ]
+    top, bottom = (sum(inches for _, inches in side) + _MARGIN for side in blocks)
+    middle = figure.get_figheight()
+    height = top + middle + bottom
+    figure.set_figheight(height)
+    for y, side in zip((height - _MARGIN, bottom - _MARGIN), blocks, strict=True):
+        for block, inches in side:
+            place = (_MARGIN / figure.get_figwidth(), y / height)
+            block.set(**{"bbox_to_anchor" if block in figure.legends else "position": place})
+            block.set_in_layout(False)
+            y -= inches
+    engine = figure.get_layout_engine()
+    assert isinstance(engine, ConstrainedLayoutEngine)
+    engine.set(rect=(0, bottom / height, 1, middle / height))
+    return figure
+
+
+def _paragraph(figure: Figure, text: str, size: float, colour: str, most: int) -> Artist | None:
+    """At most this many lines, which a phone shows without scrolling, however wide the figure."""
+    letters = int((WIDTH - 2 * _MARGIN) / (_LETTER * size))
+    lines = map(plain, textwrap.wrap(text, letters, max_lines=most, placeholder="…"))
+    return figure.text(0, 0, "\n".join(lines), size=size, color=colour, va="top") if text else None
+
+
+def _shared_legend(figure: Figure) -> Artist | None:
+    """One legend in place of those of the axes."""
+    keys, title = {}, ""
+    for box in filter(None, (ax.get_legend() for ax in figure.axes)):
+        keys |= dict(zip((text.get_text() for text in box.texts), box.legend_handles, strict=True))
+        title = box.get_title().get_text()
+        box.remove()
+    if not keys:
+        return None
+    longest = max(len(line) for label in keys for line in label.split("\n"))
+    rows = ceil(len(keys) / max(int(WIDTH / (0.55 + 9 * _LETTER * longest)), 1))
+    box = figure.legend(
+        keys.values(),
+        ["label"] * len(keys),
+        loc="upper left",
+        ncols=ceil(len(keys) / rows),
+        title=title,
+        alignment="left",
+        borderaxespad=0,
+        handlelength=2.2,
+        handletextpad=0.5,
+        columnspacing=1.1,
+        labelspacing=0.3,
+    )
+    for text, label in zip(box.texts, keys, strict=True):
+        text.set_text(label)  # set late, or Matplotlib drops those that start with "_"
+    return box

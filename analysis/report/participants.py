@@ -1,0 +1,118 @@
+"""Who took part in a study, for a reader who has not seen the docs."""
+
+import ast
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.resources import files
+from typing import Any
+
+from agents.registry import BUYERS
+from analysis.study import Analysis
+from analysis.text import listed
+
+# A strategy needs no entry: without one, it is described by the first line of its docstring.
+_STRATEGIES = {
+    "sale": "Asks advisors about sellers and about one another while a question is worth its "
+    "cost, and learns who lies (the SALE POMDP).",
+    "noaq": "Plans its questions and learns who lies, but asks about sellers only "
+    "(the SALE POMDP with no advisor queries).",
+    "advisor-pomdp": "Plans its questions about sellers, but takes every advisor for honest.",
+    "hierarchy": "Blends its own experience of a seller with advice, stereotypes and a cautious "
+    "default (Jamroga’s hierarchy of beliefs).",
+    "adaptive": "Plans its questions, and learns what kinds of sellers and advisors this market "
+    "has, attackers included.",
+    "beta": "Counts good and bad ratings, and believes them all (beta reputation).",
+    "brs": "Counts ratings, after dropping advisors who are far from the majority "
+    "(the Beta Reputation System).",
+    "travos": "Weighs each report by how accurate that advisor’s similar reports were (TRAVOS).",
+    "personalized": "Trusts advisors who agree with its own purchases, or at first with the "
+    "majority (Zhang and Cohen’s model).",
+    "blade": "Learns how each advisor rates, and so can read a liar backwards (BLADE).",
+    "habit": "Expects a seller to be like others of whom the advisors spoke alike (HABIT).",
+    "iclub": "Clusters the reports on a seller, and believes those like its own (iCLUB).",
+    "naive-bayes": "Applies Bayes’ rule to the reports, with each advisor’s learned way of rating.",
+    "majority": "Follows the advisors’ vote, and trusts those who dissent less and less.",
+    "oracle": "A yardstick that does not compete. It is told everything but each seller’s "
+    "quality, so it knows who lies, though it must still ask.",
+    "random": "Asks nothing, and buys from any seller on offer.",
+    "follower": "Asks nothing, and buys from the offer with the best public score.",
+}
+_OWN = "A strategy of this study’s own."
+_CONFIDENCE = {
+    0: "Assumes that every customer cheats, whatever their record.",
+    1: "Goes by each customer’s own record alone.",
+    "wang": "First assumes that a customer cheats, and relies more on their record as it grows.",
+    "adaptive": "Relies on a customer’s record only while it predicts them well, and otherwise "
+    "assumes that they cheat.",
+}
+_MODELS = {
+    "profile": "their own record",
+    "stereotype": "the record of customers like them",
+    "assumption": "a fixed assumption",
+    "worst-case": "the worst that they could do",
+    "action-values": "what each offer has earned",
+}
+_Keys = Mapping[str, Any]
+
+
+def participants(
+    analysis: Analysis, scenario: _Keys, sources: Mapping[str, str]
+) -> dict[str, dict[str, str]]:
+    """For each role, a sentence or two on each label. `sources` holds the user's own files."""
+    found: dict[str, dict[str, str]] = {}
+    for role in analysis.roles:
+        rows = analysis.summary[analysis.summary.role == role].drop_duplicates("label")
+        entries = [entry for entry in scenario.get(f"{role}s", []) if isinstance(entry, dict)]
+        keys = {entry.get("label", entry.get("strategy")): entry for entry in entries}
+        found[role] = {
+            label: _strategy(strategy, sources) + _settings(label, strategy, keys)
+            if role == "buyer"
+            else _banker(keys.get(label, {}), sources)
+            for label, strategy in zip(rows.label, rows.strategy, strict=True)
+        }
+    return found
+
+
+def _strategy(name: str, sources: Mapping[str, str]) -> str:
+    """Its entry, or its docstring's first line. That is read from the source, which is not run."""
+    if name in _STRATEGIES:
+        return _STRATEGIES[name]
+    home, _, class_name = BUYERS.get(name, name).rpartition(":")
+    source = sources.get(home, "")
+    if name in BUYERS:
+        package, _, path = home.replace(".", "/").partition("/")
+        source = (files(package) / f"{path}.py").read_text("utf-8")
+    with suppress(SyntaxError, ValueError):
+        for node in ast.parse(source).body:
+            if isinstance(node, ast.ClassDef) and node.name == class_name:
+                return (ast.get_docstring(node) or _OWN).splitlines()[0]
+    return _OWN
+
+
+def _settings(label: str, strategy: str, entries: Mapping[Any, _Keys]) -> str:
+    """A label's strategy if its name hides that, and what sets it apart from others that use it."""
+    peers = [entry for entry in entries.values() if entry.get("strategy") == strategy]
+    own = [
+        f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}"
+        for key, value in entries.get(label, {}).items()
+        if key != "label" and any(peer.get(key) != value for peer in peers)
+    ]
+    if own:
+        return f" It is {strategy} with {listed(own)}."
+    return f" It is {strategy}." * (label != strategy)
+
+
+def _banker(keys: _Keys, sources: Mapping[str, str]) -> str:
+    if not keys:
+        return "A banker that the scenario below sets up."
+    if "strategy" in keys:
+        return _strategy(keys["strategy"], sources)
+    if models := keys.get("models"):
+        kinds = listed(dict.fromkeys(_MODELS.get(m.get("kind"), "a custom model") for m in models))
+        return f"Predicts each customer from {kinds}."
+    confidence = keys.get("confidence", "wang")
+    return _CONFIDENCE.get(confidence) or (
+        f"Gives a customer’s record a weight of {confidence}, and the rest to the assumption "
+        "that they cheat."
+    )
