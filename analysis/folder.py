@@ -26,6 +26,7 @@ from analysis.results.statistics import summarise
 from analysis.standings import standings
 from analysis.study import Analysis
 from market.errors import InputError, unknown
+from market.garbage import seldom_collecting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -295,6 +296,14 @@ class Results:
             "again. To report on what is left, first move summary.csv and report.html away."
         )
 
+    def _republish(self, each: Each) -> None:
+        """Make again what was made from the rows, unless some of them are gone."""
+        self._require_reported_rows()
+        if "analysis" not in vars(self):
+            self.analysis = self._analyse(each)
+        self._publish(each)
+
+    @seldom_collecting()
     def _publish(self, each: Each = map, figures: bool = True) -> None:
         """Write what is made from the rows."""
         from analysis.report.html import Provenance, write_report, write_tables
@@ -308,6 +317,7 @@ class Results:
             title=record.title,
             size=self._size(),
             source=self._source(),
+            swept={key for place in record.points for key in place.settings},
             warnings=warnings_of(self.failures, self.missing),
             failures=in_brief(self.failures),
             sources=record.sources

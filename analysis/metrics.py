@@ -195,7 +195,7 @@ MAIN_METRIC = {"buyer": "expected_utility", "banker": "payoff"}
 def sizes(table: pd.DataFrame, role: str) -> pd.Series:
     """For each row of a summary, its largest amount in a role's money."""
     amounts = [name for name, metric in METRICS.items() if metric.paid_to == role]
-    return table.reindex(columns=amounts).astype(float).abs().max(axis=1)
+    return table.filter(amounts).astype(float).abs().max(axis=1)
 
 
 def meanings(*names: str) -> str:

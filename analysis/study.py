@@ -1,5 +1,6 @@
 """The statistics of one study: who earned what, and which differences are real."""
 
+import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -10,6 +11,7 @@ from analysis.metrics import MAIN_METRIC, METRICS, Metric, is_oracle, measured, 
 from analysis.results import aggregation
 from analysis.results.aggregation import WHO, Aggregates, Tables
 from analysis.results.statistics import TIE, paired_differences, summarise
+from analysis.text import unit_of
 
 _MOST_SHARES = 12
 
@@ -39,8 +41,8 @@ class Analysis:
 
     @property
     def unit(self) -> str:
-        """What a reader is told that a point is."""
-        return "market" if self.axes == ["market"] else "point"
+        """What a point is called."""
+        return unit_of(self.axes)
 
     @property
     def has_intervals(self) -> bool:
@@ -121,8 +123,15 @@ class Analysis:
 
     def ranking(self, role: str) -> pd.DataFrame:
         """The summary of one role, best first at each point."""
-        rows = self.summary[self.summary.role == role]
-        return rows.sort_values(["point", MAIN_METRIC[role]], ascending=[True, False])
+        return self._rankings[role]
+
+    @cached_property
+    def _rankings(self) -> dict[str, pd.DataFrame]:
+        summary = self.summary
+        return {
+            role: summary[summary.role == role].sort_values(["point", main], ascending=[True, False]) if main in summary else summary[:0]
+            for role, main in MAIN_METRIC.items()
+        }
 
     def rivals(self, role: str) -> pd.DataFrame:
         """The ranking of those who compete, which leaves out any oracle."""
@@ -209,13 +218,16 @@ class Analysis:
         return table
 
     @cached_property
-    def _labels(self) -> dict[str, dict[str, str]]:
-        """Each role's labels with their strategies, in the scenario's order."""
+    def _labels(self) -> str:
+        """Each role's labels with their strategies, in the scenario's order.
+
+        It is JSON, since pandas makes a deep copy of a table's `attrs` at every step.
+        """
         firsts = self.aggregates.scores.drop_duplicates(["role", "label"])
-        return {
+        return json.dumps({
             str(role): dict(zip(rows.label, rows.strategy, strict=True))
             for role, rows in firsts.groupby("role")
-        }
+        })
 
     def tidy(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table as users get it: `point` is left out where there is no sweep."""

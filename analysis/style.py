@@ -126,6 +126,7 @@ def ink_on(background: Any) -> str:
 _WIDER_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "WenQuanYi Zen Hei")
 
 RC_PARAMS: dict[Any, Any] = {
+    # "sans-serif" comes last for the sake of a browser that shows an SVG file without DejaVu.
     "font.family": ["DejaVu Sans", *sorted({*_WIDER_FONTS} & {*get_font_names()}), "sans-serif"],
     "font.size": 9,
     "text.usetex": False,
@@ -227,14 +228,21 @@ def _without_layout_tables() -> Iterator[None]:
 
     Cutting those tables down takes most of a PDF's time, and Matplotlib has no option for it.
     """
-    from fontTools.subset import Options
+    from fontTools import subset
 
-    usual = Options().drop_tables
-    Options._drop_tables_default = [*usual, "GSUB", "GPOS", "GDEF", "MATH", "kern"]
+    load_whole = subset.load_font
+
+    def load(*arguments: Any, **options: Any) -> Any:
+        font = load_whole(*arguments, **options)
+        for table in {"GSUB", "GPOS", "GDEF", "MATH", "kern"} & {*font.keys()}:
+            del font[table]
+        return font
+
+    subset.load_font = load
     try:
         yield
     finally:
-        Options._drop_tables_default = usual
+        subset.load_font = load_whole
 
 
 @styled()

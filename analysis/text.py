@@ -15,6 +15,11 @@ def listed(items: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
+def unit_of(axes: Iterable[str]) -> str:
+    """What a reader is told that a point of a sweep with these axes is."""
+    return "market" if list(axes) == ["market"] else "point"
+
+
 def true_minus(number: str) -> str:
     """A formatted number with a minus sign in place of the hyphen."""
     return number.replace("-", "−")

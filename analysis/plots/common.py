@@ -1,5 +1,7 @@
 """What the plots share."""
 
+import json
+
 import pandas as pd
 from matplotlib.axis import Axis
 
@@ -33,7 +35,7 @@ def styles_in(table: pd.DataFrame) -> dict[str, Style]:
     """
     role = table.role.iloc[0]
     present = dict(zip(table.label, table.strategy, strict=True))
-    everyone = table.attrs.get("labels", {}).get(role, {}) | present
+    everyone = json.loads(table.attrs.get("labels", "{}")).get(role, {}) | present
     found = banker_styles(everyone) if role == "banker" else buyer_styles(everyone)
     return {label: style for label, style in found.items() if label in present}
 

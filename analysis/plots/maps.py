@@ -50,7 +50,7 @@ def heat_map(
             best = rivals.eq(rivals.max(axis=1), axis=0)
     best = best.reindex(columns=grid.columns, fill_value=False)
     stretch = max(1, *(len(show(value)) / 6 for value in table[metric]))  # for long numbers
-    ax = ax or new_axes(max(WIDTH, 2.7 + 0.45 * stretch * grid.shape[1]), _height(grid.index))
+    ax = ax or new_axes(max(WIDTH, 2.6 + 0.45 * stretch * grid.shape[1]), _height(grid.index))
     low, high = limits or (table[metric].min(), table[metric].max())
     # One hopeless strategy would otherwise wash out the differences among the good ones.
     norm = PowerNorm(0.5, 0, max(high, 0) or 1) if metric == "regret" else Normalize(low, high)

@@ -30,7 +30,7 @@ def platform_panels(
     down, numeric = ceil(len(names) / across), pd.api.types.is_numeric_dtype(table[key])
     labels = table[series].map(coordinate_text) if series else pd.Series("", table.index)
     styles, cases = banker_styles(labels), pd.Index(table[key].unique())
-    height = 1.6 if numeric else 0.85 + len(cases) * (0.14 + 0.07 * len(styles))
+    height = 1.85 if numeric else 0.85 + len(cases) * (0.14 + 0.07 * len(styles))
     figure = new_figure(WIDTH, 0.3 + down * height)
     for place, name in enumerate(names):
         first = figure.axes[0] if place and numeric else None
@@ -46,7 +46,7 @@ def platform_panels(
                     ax, cases.get_indexer(rows[key]) + shift, *_with_ends(rows, name, metric), style
                 )
         lines = [
-            *wrap(metric.title, 26 if numeric else 22),
+            *wrap(metric.title, 27 if numeric else 22),
             *[f"({metric.direction})"] * abs(metric.better),
         ]
         ax.set_title("\n".join(lines), size=9, weight="normal")

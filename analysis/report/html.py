@@ -1,7 +1,7 @@
 """Everything that is made from a run's rows: summaries, figures and the one-file report."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ from analysis.style import WIDTH, save
 
 _MOST_ROWS = 1000  # of a table
 _MOST_DETAIL = 200  # rows at each point, up to which every measure is shown
-_PIXELS = 10, 15  # the least and the most that a figure's smallest text may have on a screen
+_PIXELS_PER_INCH = 80, 120  # the least and the most, at which 9-point text has 10 and 15 pixels
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Provenance:
     title: str
     size: str
     source: str  # how a figure names the study
+    swept: Collection[str]  # the keys that any point sets
     warnings: Sequence[str]
     failures: Sequence[str]
     sources: Mapping[str, str]  # the text of the scenario and of the user's own files, by name
@@ -76,7 +77,7 @@ def write_report(
         study=analysis,
         headlines={role: headline(analysis, role) for role in analysis.overall.roles},
         participants=participants(analysis, scenario, provenance.sources),
-        market=list(market_facts(scenario)),
+        market=list(market_facts(scenario, provenance.swept)),
         sweep=sweep_facts(analysis) if analysis.axes else "",
         findings=findings(analysis),
         tables=[table for table in _tables(analysis) if table.rows],
@@ -90,9 +91,7 @@ def _publish(folder: Path, source: str, spec: FigureSpec) -> Picture:
     figure = spec.figure(source)
     save(figure, folder / spec.name)
     svg = b64encode((folder / f"{spec.name}.svg").read_bytes()).decode()
-    texts = [*figure.texts, *(text for ax in figure.axes for text in ax.texts)]
-    letters = 72 * figure.get_figwidth() / min(float(text.get_fontsize()) for text in texts)
-    narrowest, widest = (round(letters * pixels) for pixels in _PIXELS)
+    narrowest, widest = (round(figure.get_figwidth() * pixels) for pixels in _PIXELS_PER_INCH)
     wide = figure.get_figwidth() > 1.2 * WIDTH
     return Picture(f"data:image/svg+xml;base64,{svg}", narrowest, widest, wide)
 

@@ -1,7 +1,7 @@
 """What was run, in figures that are read from the scenario's stored text."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from analysis.metrics import coordinate_text
@@ -21,18 +21,26 @@ def read_scenario(sources: Mapping[str, str]) -> _Keys:
         return {}
 
 
-def market_facts(scenario: _Keys) -> Iterator[str]:
-    """Who trades and what is at stake, as far as the scenario says."""
+def market_facts(scenario: _Keys, swept: Iterable[str]) -> Iterator[str]:
+    """Who trades and what is at stake, as far as the scenario says and no swept key changes it."""
+    varied = {key.partition(".")[0] for key in swept}
+    scenario = {name: keys for name, keys in scenario.items() if name not in varied}
     sellers, advisors = scenario.get("sellers", {}), scenario.get("advisors", {})
-    if "count" in sellers:
-        groups = [f"{sellers['count']:,} ordinary"] * bool(sellers["count"]) + _groups(sellers)
-        plain = f"The market has {counted(sellers['count'], 'seller')}."
-        yield f"The sellers are {listed(groups)}." if _groups(sellers) else plain
-    kinds = {"honest": "honest", "random": "answering at random", "deceptive": "lying"}
+    if "count" in sellers and all("count" in group for group in sellers.get("groups", [])):
+        groups = _groups(sellers, "seller")
+        total = sellers["count"] + sum(group["count"] for group in sellers.get("groups", []))
+        yield f"The market has {counted(total, 'seller')}" + (
+            f", with {listed(groups)}." if groups else "."
+        )
+    kinds = {"honest": "honest", "random": "random", "deceptive": "lying"}
     if advisors.keys() >= kinds.keys():
-        groups = [f"{advisors[key]:,} {words}" for key, words in kinds.items() if advisors[key]]
-        if groups := groups + _groups(advisors):
-            yield f"The advisors are {listed(groups)}."
+        groups = [
+            counted(advisors[key], f"{kind} advisor")
+            for key, kind in kinds.items()
+            if advisors[key]
+        ]
+        if groups := groups + _groups(advisors, "advisor"):
+            yield f"Advice comes from {listed(groups)}."
     rewards = scenario.get("rewards", {})
     stakes = [rewards.get(key) for key in ("query_cost", "satisfied", "unsatisfied", "missed")]
     if all(isinstance(stake, int | float) for stake in stakes):
@@ -56,9 +64,9 @@ def sweep_facts(analysis: Analysis) -> str:
     return f"The study varies {listed(axes)}."
 
 
-def _groups(keys: _Keys) -> list[str]:
+def _groups(keys: _Keys, noun: str) -> list[str]:
     return [
-        f"{group['count']:,} in the group “{group.get('label') or group.get('behaviour')}”"
+        f"{counted(group['count'], noun)} in the group “{group.get('label', 'unnamed')}”"
         for group in keys.get("groups", [])
-        if isinstance(group, dict) and group.get("count")
+        if group.get("count")
     ]

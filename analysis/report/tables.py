@@ -159,15 +159,20 @@ def pairs(analysis: Analysis, role: str, title: str, most: int) -> TextTable:
 
 
 def gap_texts(pair: dict[Any, Any], money: Metric) -> tuple[str, str]:
-    """A paired difference and its interval. A gap below the last digit gets one more.
+    """A paired difference and its interval. A gap that would round to 0 gets more digits.
 
     A few equal gaps have no interval: it would be a single value, though they may be chance.
     """
-    digits = money.show(pair["difference"], 1).partition("e")[0].lstrip("0.")
-    more = int(pair["difference"] > 0 and len(digits) < 2)
+    more = int(pair["difference"] > 0 and len(_digits(money.show(pair["difference"], 1))) < 2)
+    while pair["distinct"] and more < 4 and not _digits(money.show(pair["low"], more)):
+        more += 1
     gap, low, high = (money.show(pair[name], more) for name in ("difference", "low", "high"))
     known = pair["distinct"] or pair["low"] <= 0
     return gap, f"{low} to {high}" if known else "–"
+
+
+def _digits(amount: str) -> str:
+    return amount.partition("e")[0].lstrip("0.")
 
 
 def by_point(analysis: Analysis, role: str, most: int, width: int) -> TextTable:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from analysis.files import write_atomically
+from analysis.text import unit_of
 from market.errors import InputError
 
 FORMAT_VERSION = 1
@@ -83,9 +84,8 @@ class Record(BaseModel):
         if len(counts) == 1:
             words = counted(counts.pop(), "replication")
             if self.points[0].coordinates:
-                words = (
-                    f"{counted(len(self.points), 'point')} × {words} = {counted(self.runs, 'run')}"
-                )
+                points = counted(len(self.points), unit_of(self.points[0].coordinates))
+                words = f"{points} × {words} = {counted(self.runs, 'run')}"
         return words + (f" of {counted(rounds.pop(), 'round')}" if len(rounds) == 1 else "")
 
     @classmethod

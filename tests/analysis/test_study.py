@@ -146,9 +146,9 @@ def test_findings_say_who_wins_and_who_cannot_be_told_apart():
     ((heading, sentences),) = findings(analyse({"tasks": three_buyers()}))
     assert heading == "Buyers"
     assert sentences[0].startswith("“sale” has the highest mean, the oracle aside: 10.0 a task")
-    assert sentences[1].startswith("“oracle” beats “sale” by 10.0")
-    assert sentences[2].startswith("“sale” and “noaq” cannot be told apart: they differ by 1.0")
-    assert "About 97 replications" in sentences[2]  # 12 × (1.960 + 0.842)² + 1.9, rounded up
+    assert sentences[1].startswith("“sale” cannot be told apart from “noaq”. Its lead is 1.0")
+    assert "about 97 replications" in sentences[1]  # 12 × (1.960 + 0.842)² + 1.9, rounded up
+    assert "than the oracle, is 10.0 a task" in sentences[2]
 
 
 def test_a_sweep_is_averaged_within_replications_and_names_its_leaders():
