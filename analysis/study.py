@@ -129,7 +129,11 @@ class Analysis:
     def _rankings(self) -> dict[str, pd.DataFrame]:
         summary = self.summary
         return {
-            role: summary[summary.role == role].sort_values(["point", main], ascending=[True, False]) if main in summary else summary[:0]
+            role: summary[summary.role == role].sort_values(
+                ["point", main], ascending=[True, False]
+            )
+            if main in summary
+            else summary[:0]
             for role, main in MAIN_METRIC.items()
         }
 
@@ -224,10 +228,12 @@ class Analysis:
         It is JSON, since pandas makes a deep copy of a table's `attrs` at every step.
         """
         firsts = self.aggregates.scores.drop_duplicates(["role", "label"])
-        return json.dumps({
-            str(role): dict(zip(rows.label, rows.strategy, strict=True))
-            for role, rows in firsts.groupby("role")
-        })
+        return json.dumps(
+            {
+                str(role): dict(zip(rows.label, rows.strategy, strict=True))
+                for role, rows in firsts.groupby("role")
+            }
+        )
 
     def tidy(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table as users get it: `point` is left out where there is no sweep."""

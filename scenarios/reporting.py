@@ -13,8 +13,9 @@ def open_results(folder: str | Path) -> Results:
 
 def report(folder: str | Path) -> Results:
     """Make a folder's summaries, figures and report.html again, without simulating."""
+    from scenarios.runner.workers import start_drawing  # late, as `open_results` needs none
+
     results = Results(folder)
-    with locked(results.folder):
-        results._require_reported_rows()
-        results._publish()
+    with start_drawing() as workers, locked(results.folder):
+        results._republish(workers.map)
     return results

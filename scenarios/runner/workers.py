@@ -21,6 +21,7 @@ from market.garbage import importing
 from scenarios.plugins import Code
 
 _LOST = "the connection to the Dask scheduler was lost"
+_MOST_DRAWING = 8  # a report has about this many figures
 _WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
@@ -78,13 +79,13 @@ class Pool(Workers):
 
     deaths = (BrokenExecutor,)
 
-    def __init__(self, size: int, fork: bool) -> None:
-        self._size = size
+    def __init__(self, size: int, fork: bool, needs: str = "scenarios.runner.batches") -> None:
+        self._size, self._needs = size, needs  # the module that the workers start by importing
         # Compiling kernels looks like a leak to loky, which restarts the worker and loses nothing.
         warnings.filterwarnings("ignore", "A worker was restarted while", module="loky")
         if fork:
             with importing():
-                import_module("scenarios.runner.batches")
+                import_module(needs)
                 import_module("analysis.folder")
         self._executor = self._start(multiprocessing.get_context("fork") if fork else None)
         self.submit(int)  # the first call starts the processes
@@ -94,7 +95,7 @@ class Pool(Workers):
             self._size,
             context=context,
             initializer=_serve,
-            initargs=(os.getpid(),),
+            initargs=(os.getpid(), self._needs),
             env=_WORKER_ENVIRONMENT,
         )
 
@@ -119,7 +120,7 @@ class Pool(Workers):
         self._executor.shutdown(kill_workers=True)
 
 
-def _serve(parent: int) -> None:
+def _serve(parent: int, needs: str) -> None:
     """Set a worker up. It leaves Ctrl-C to its parent, and never outlives it."""
 
     def follow() -> None:
@@ -131,7 +132,7 @@ def _serve(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
     with importing():
-        import_module("scenarios.runner.batches")
+        import_module(needs)
 
 
 class Cluster(Workers):
@@ -172,6 +173,17 @@ class Cluster(Workers):
         self._client.close()
 
 
+def start_drawing() -> closing[Workers]:
+    """Workers for a report alone. It is too short to repay fresh processes' imports."""
+    size = min(loky.cpu_count(), _MOST_DRAWING) if _can_fork() else 1
+    return closing(Pool(size, True, "analysis.report.html") if size > 1 else Workers())
+
+
+def _can_fork() -> bool:
+    """Other threads do not survive a fork, nor do some libraries of macOS."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
 def start_workers(
     jobs: int | None, scheduler: str | None, runs: int, users_code: bool
 ) -> closing[Workers]:
@@ -179,6 +191,5 @@ def start_workers(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs: should be 1 or more, not {jobs}")
     size = min(jobs or loky.cpu_count(), runs)
-    # Other threads do not survive a fork, nor do some libraries of macOS or of a user's choosing.
-    fork = sys.platform == "linux" and threading.active_count() == 1 and not users_code
+    fork = _can_fork() and not users_code  # whose libraries may not survive a fork
     return closing(Cluster(scheduler) if scheduler else Pool(size, fork) if size > 1 else Workers())
