@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.planning.backups import MULTIPLIER, observe, uniform
+from agents.planning.paired import Pairs, paired_sums, paired_value
 from agents.planning.plans import Dynamics
 from agents.planning.revealed import OracleGrid, oracle_value
 from agents.planning.simd import helper, kernel
@@ -54,12 +55,19 @@ class Graph(NamedTuple):
     order: Order
 
 
+class Leaves(NamedTuple):
+    """The two bounds that hold at any belief."""
+
+    oracle: OracleGrid
+    pairs: Pairs
+
+
 @kernel
-def search(layout: Layout, dynamics: Dynamics, oracle: OracleGrid, graph: Graph) -> bool:
+def search(layout: Layout, dynamics: Dynamics, leaves: Leaves, graph: Graph) -> bool:
     """Run trials for a few milliseconds. Returns False once the graph is full."""
     counters = graph.counters
     if counters[NODES] == ROOT:
-        _node(layout, oracle, graph)
+        _node(layout, leaves, graph)
     counters[_WORK] = 0
     while counters[_WORK] < _STEP_WORK:
         node = ROOT
@@ -69,7 +77,7 @@ def search(layout: Layout, dynamics: Dynamics, oracle: OracleGrid, graph: Graph)
             if fresh:
                 if counters[_OPENED] == len(graph.bounds):
                     return False
-                _open(layout, dynamics, graph, node)
+                _open(layout, dynamics, leaves, graph, node)
             query, best = -1, _best_query(graph, node)
             while best >= 0 and best != query:  # a stale bound may fall once it is looked at
                 query = best
@@ -77,7 +85,7 @@ def search(layout: Layout, dynamics: Dynamics, oracle: OracleGrid, graph: Graph)
                     answers = dynamics.first_answer[query + 1] - dynamics.first_answer[query]
                     if counters[NODES] + answers > len(graph.nodes):
                         return False
-                    _ask(layout, dynamics, oracle, graph, node, query)
+                    _ask(layout, dynamics, leaves, graph, node, query)
                 best = _update(dynamics, graph, node, query)
             counters[_WORK] += 4 + len(dynamics.likelihoods) // len(layout.parties)
             if fresh or best < 0:
@@ -104,7 +112,7 @@ def refresh(dynamics: Dynamics, graph: Graph) -> None:
 
 
 @helper
-def _node(layout: Layout, oracle: OracleGrid, graph: Graph) -> int:
+def _node(layout: Layout, leaves: Leaves, graph: Graph) -> int:
     """The node of the belief in `graph.unsorted`, which is a new leaf if need be."""
     node = graph.counters[NODES]
     point, key = graph.points[node], 0
@@ -133,7 +141,8 @@ def _node(layout: Layout, oracle: OracleGrid, graph: Graph) -> int:
         for s in range(layout.states):
             reward += graph.rewards[decision, s] * point[s]
         leaf.deciding = max(leaf.deciding, reward)
-    leaf.value = oracle_value(oracle, point) + graph.margin
+    leaf.value = min(oracle_value(leaves.oracle, point), paired_value(leaves.pairs, point))
+    leaf.value += graph.margin
     leaf.excess = max(leaf.value - leaf.deciding - graph.margin, 0.0) ** 0.5
     return node
 
@@ -147,19 +156,21 @@ def _agree(point: Floats, other: Floats) -> bool:
 
 
 @helper
-def _open(layout: Layout, dynamics: Dynamics, graph: Graph, node: int) -> None:
+def _open(layout: Layout, dynamics: Dynamics, leaves: Leaves, graph: Graph, node: int) -> None:
     """Give a leaf its first bounds. An answer about an advisor would teach the oracle nothing."""
-    leaf = graph.nodes[node]
+    leaf, point = graph.nodes[node], graph.points[node]
     leaf.opened = graph.counters[_OPENED]
     graph.counters[_OPENED] += 1
-    for query in range(len(layout.parties)):
+    bounds, oracle = graph.bounds[leaf.opened], oracle_value(leaves.oracle, point)
+    paired_sums(leaves.pairs, point, layout.parties, bounds)
+    for query in range(len(bounds)):
         asked, subject = layout.parties[query, 0], layout.parties[query, 1]
-        bound = leaf.value
-        if is_spent(layout, graph.points[node], query):
-            bound = -np.inf
-        elif subject >= layout.sellers and subject != asked:
-            bound = dynamics.discount * leaf.value - dynamics.cost + graph.margin
-        graph.bounds[leaf.opened, query] = bound
+        after = bounds[query]
+        if subject >= layout.sellers and subject != asked:
+            after = min(after, oracle)
+        bounds[query] = min(leaf.value, dynamics.discount * after - dynamics.cost + graph.margin)
+        if is_spent(layout, point, query):
+            bounds[query] = -np.inf
         graph.child[leaf.opened, dynamics.first_answer[query]] = _UNASKED
 
 
@@ -179,7 +190,7 @@ def _best_query(graph: Graph, node: int) -> int:
 
 @helper
 def _ask(
-    layout: Layout, dynamics: Dynamics, oracle: OracleGrid, graph: Graph, node: int, query: int
+    layout: Layout, dynamics: Dynamics, leaves: Leaves, graph: Graph, node: int, query: int
 ) -> None:
     """Give an open node the edges of one query."""
     opened, belief = graph.nodes[node].opened, graph.unsorted
@@ -191,7 +202,7 @@ def _ask(
         for s in range(layout.states):
             belief[s] /= mass
         graph.chance[opened, row] = mass
-        graph.child[opened, row] = _node(layout, oracle, graph) if mass > 0 else _IMPOSSIBLE
+        graph.child[opened, row] = _node(layout, leaves, graph) if mass > 0 else _IMPOSSIBLE
 
 
 @helper

@@ -140,6 +140,11 @@ class Problem:
         )
 
     @cached_property
+    def advisor_table(self) -> Floats:
+        """[type, other's type, answer] about one advisor."""
+        return _stochastic(self.rules.about_advisors)
+
+    @cached_property
     def first_answer(self) -> Ints:
         """[query + 1]: where each query's answers start in `likelihoods`, and where all end."""
         of_sellers = self.seller_table.shape[-1] ** (self.sellers if self.survey else 1)
@@ -150,7 +155,6 @@ class Problem:
     @cached_property
     def likelihoods(self) -> Floats:
         """[answer of any query, state]: P(answer | state, query), the paper's O."""
-        advisor_table = _stochastic(self.rules.about_advisors)
         tables = []
         for query in self.queries:
             asked, subject = (self.truths[agent] for agent in self.parties(query))
@@ -158,7 +162,7 @@ class Problem:
                 each = [self.seller_table[asked, q].T for q in self.truths[: self.sellers]]
                 tables.append(reduce(lambda a, b: (a[:, None] * b).reshape(-1, self.states), each))
             else:
-                table = self.seller_table if isinstance(query, AskSeller) else advisor_table
+                table = self.seller_table if isinstance(query, AskSeller) else self.advisor_table
                 tables.append(table[asked, subject].T)
         return np.ascontiguousarray(np.concatenate(tables))
 

@@ -63,7 +63,7 @@ def solve(
     load_kernels()
     with _interruption() as interrupted:
         start = perf_counter()
-        lower, upper = LowerBound(problem, seed=seed % 2**63), UpperBound(problem)
+        lower, upper = LowerBound(problem, seed=seed % 2**63), UpperBound(problem, seconds)
         raising, capping = lower.steps(), upper.steps()
         now = Bounds(perf_counter() - start, lower.value, upper.value)
         history, lead = [now], -min(_HEAD_START, seconds / 2)  # the lower bound's lead in time
@@ -91,7 +91,7 @@ def load_kernels() -> None:
     tiny = Problem(Rules(query_cost=100), 1, 1)
     lower = LowerBound(tiny)
     next(lower.steps())
-    upper = UpperBound(tiny)
+    upper = UpperBound(tiny, seconds=0.1)
     for _ in upper.steps():
         if upper.searching:
             break

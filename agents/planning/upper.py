@@ -1,10 +1,12 @@
-"""The upper bound: look-ahead over beliefs, with the oracle's value at the leaves."""
+"""The upper bound: look-ahead over beliefs, with relaxed problems' values at the leaves."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
-from agents.planning.lookahead import CELL, DEPTH, NODE, NODES, ROOT, Graph, refresh, search
+from agents.planning.lookahead import CELL, DEPTH, NODE, NODES, ROOT, Graph, Leaves, refresh, search
+from agents.planning.paired import PairedBound, paired_value
 from agents.planning.plans import dynamics_of
 from agents.planning.problem import Problem
 from agents.planning.revealed import OracleBound, oracle_value
@@ -13,16 +15,22 @@ from agents.planning.vectors import aligned
 from market.arrays import Floats
 
 _MEMORY = 2**29  # bytes for the nodes, and as many for their edges; only what is used is touched
+_FIRST_STEPS = (
+    20  # of a search before the paired tables are made, which an easy problem never needs
+)
 
 
 class UpperBound:
-    """Ever tighter limits on what any policy can earn from a problem's prior."""
+    """Ever tighter limits on what any policy can earn from a problem's prior.
 
-    def __init__(self, problem: Problem) -> None:
-        self._unit = problem.unit
+    The `seconds` that the solver has decide the size of its tables.
+    """
+
+    def __init__(self, problem: Problem, seconds: float = 10.0) -> None:
+        self._unit, self._seconds = problem.unit, seconds
         self._problem = problem = problem.normalised
         self._margin = float(4 * np.abs(problem.rewards).max() * problem.states * CELL)
-        self.searching = False  # whether the oracle's tables are done
+        self.searching = False  # whether all tables are done
         clairvoyant = np.maximum(problem.rewards.max(axis=0), problem.stalling)
         self._value = float(clairvoyant @ problem.prior) + self._margin
 
@@ -33,19 +41,27 @@ class UpperBound:
 
     def steps(self) -> Iterator[None]:
         """Improve until the memory is full, pausing every few milliseconds."""
-        problem, layout = self._problem, layout_of(self._problem)
+        problem, prior = self._problem, self._problem.prior
         revealed = OracleBound(problem)
         for _ in revealed.sweeps():
-            self._value = min(
-                self._value, oracle_value(revealed.oracle, problem.prior) + self._margin
-            )
+            self._value = min(self._value, oracle_value(revealed.oracle, prior) + self._margin)
             yield
+        unpaired = PairedBound(problem, seconds=0).pairs
+        yield from islice(self._search(Leaves(revealed.oracle, unpaired)), _FIRST_STEPS)
+        paired = PairedBound(problem, self._seconds)
+        for _ in paired.sweeps():
+            self._value = min(self._value, paired_value(paired.pairs, prior) + self._margin)
+            yield
+        self.searching = True
+        yield from self._search(Leaves(revealed.oracle, paired.pairs))
+
+    def _search(self, leaves: Leaves) -> Iterator[None]:
+        problem, layout = self._problem, layout_of(self._problem)
         graph = self._new_graph(as_points(layout, problem.prior))
         dynamics = dynamics_of(problem, layout)
-        self.searching = more = True
-        refreshed = 0
+        more, refreshed = True, 0
         while more:
-            more = search(layout, dynamics, revealed.oracle, graph)
+            more = search(layout, dynamics, leaves, graph)
             if graph.counters[NODES] > 1.2 * refreshed:
                 refreshed = graph.counters[NODES]
                 refresh(dynamics, graph)

@@ -19,7 +19,7 @@ from scenarios.solving import selection_problem
 
 def worked(problem, rounds=35, steps=60):
     """Both bounds after a fixed amount of work."""
-    lower, upper = LowerBound(problem), UpperBound(problem)
+    lower, upper = LowerBound(problem), UpperBound(problem, seconds=0.3)
     for _ in lower.steps():
         if lower.rounds == rounds:
             break
