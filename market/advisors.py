@@ -33,6 +33,7 @@ class Advisor(Trader):
         self._start_afresh()
         self.kind = self._type = 0
         self.attack: Attack | None = None
+        self._attack_misleads = False
         self.takes_sides = type(self._conduct).stance is not AdvisorBehaviour.stance
         self._probed = 0, False  # the round, and whether it lied
 
@@ -54,8 +55,8 @@ class Advisor(Trader):
             problem = unknown("advisor type", str(name), now.rules.types)
             raise InputError(f"advisors '{self.group.label}': {problem}")
         self.kind = self._type = now.rules.types.index(name)
-        self.attack = self._conduct.attack_at(now)
-        self._attack_misleads = bool(self.attack and self._misleads(self.attack))
+        if (attack := self._conduct.attack_at(now)) is not self.attack:
+            self.attack, self._attack_misleads = attack, bool(attack and self._misleads(attack))
         if self._attack_misleads:
             self.kind = self.model.advice.kinds["deceptive"]
         if now.age == 0:

@@ -150,7 +150,7 @@ class Strategy(ABC):
         return Reasons(buy=buy * unit, decline=decline * unit)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Moment:
     """When a seller or an advisor is making up its mind."""
 

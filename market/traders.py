@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from bisect import bisect
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate, count
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
@@ -56,12 +56,16 @@ class Trader(mesa.Agent, ABC):
         if not was_present or (turnover and self._uniform("turnover") < turnover):
             self._start_afresh()
             self._drop_name()
-        elif self._renames(self._moment("name")):
+        elif self._may_rename and self._renames(self._moment("name")):
             self._drop_name()
         self._behave(self._moment("conduct"))
 
     def _drop_name(self) -> None:
         self.name, self.named_in, self.account = None, self.model.round, self.model.new_account
+
+    @cached_property
+    def _may_rename(self) -> bool:
+        return type(self.behaviour).renames is not Behaviour.renames
 
     def _renames(self, now: Moment) -> bool:
         return self.behaviour.renames(now)

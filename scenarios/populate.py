@@ -11,6 +11,7 @@ from agents.planning.library import PolicySpec
 from agents.trust import Beta, TrustModel
 from market.banking import Bank
 from market.errors import InputError
+from market.garbage import seldom_collecting
 from market.model import Market
 from market.population import AdvisorGroup, BuyerGroup, PlatformRules, Population, SellerGroup
 from market.rng import KeyedRNG
@@ -86,6 +87,7 @@ class MarketModel(Market):
             self.datacollector.collect(self)
 
 
+@seldom_collecting()
 def populate(source: Source, replication: int = 0) -> Market:
     """One replication's market as a study runs it, before its first tick. They count from 0."""
     return MarketModel(source, replication=replication, collect=False)

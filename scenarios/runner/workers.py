@@ -7,7 +7,7 @@ import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import closing
 from importlib import import_module
@@ -19,6 +19,10 @@ import psutil
 from market.errors import InputError
 from market.garbage import importing
 from scenarios.plugins import Code
+
+SIMULATION = ("mesa", "scenarios.runner.batches", "analysis.folder")
+"""Mesa inspects the stack as it is imported, which takes 0.1 s from deep within other imports."""
+DRAWING = ("analysis.folder", "analysis.report.html")
 
 _LOST = "the connection to the Dask scheduler was lost"
 _MOST_DRAWING = 8  # a report has about this many figures
@@ -79,14 +83,12 @@ class Pool(Workers):
 
     deaths = (BrokenExecutor,)
 
-    def __init__(self, size: int, fork: bool, needs: str = "scenarios.runner.batches") -> None:
-        self._size, self._needs = size, needs  # the module that the workers start by importing
+    def __init__(self, size: int, fork: bool, needs: Sequence[str] = SIMULATION) -> None:
+        self._size, self._needs = size, needs  # the modules that the workers start by importing
         # Compiling kernels looks like a leak to loky, which restarts the worker and loses nothing.
         warnings.filterwarnings("ignore", "A worker was restarted while", module="loky")
         if fork:
-            with importing():
-                import_module(needs)
-                import_module("analysis.folder")
+            import_all(needs)
         self._executor = self._start(multiprocessing.get_context("fork") if fork else None)
         self.submit(int)  # the first call starts the processes
 
@@ -120,7 +122,13 @@ class Pool(Workers):
         self._executor.shutdown(kill_workers=True)
 
 
-def _serve(parent: int, needs: str) -> None:
+def import_all(modules: Iterable[str]) -> None:
+    with importing():
+        for module in modules:
+            import_module(module)
+
+
+def _serve(parent: int, needs: Sequence[str]) -> None:
     """Set a worker up. It leaves Ctrl-C to its parent, and never outlives it."""
 
     def follow() -> None:
@@ -131,8 +139,7 @@ def _serve(parent: int, needs: str) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
-    with importing():
-        import_module(needs)
+    import_all(needs)
 
 
 class Cluster(Workers):
@@ -176,7 +183,7 @@ class Cluster(Workers):
 def start_drawing() -> closing[Workers]:
     """Workers for a report alone. It is too short to repay fresh processes' imports."""
     size = min(loky.cpu_count(), _MOST_DRAWING) if _can_fork() else 1
-    return closing(Pool(size, True, "analysis.report.html") if size > 1 else Workers())
+    return closing(Pool(size, True, DRAWING) if size > 1 else Workers())
 
 
 def _can_fork() -> bool:
@@ -185,11 +192,14 @@ def _can_fork() -> bool:
 
 
 def start_workers(
-    jobs: int | None, scheduler: str | None, runs: int, users_code: bool
+    jobs: int | None, scheduler: str | None, runs: int, users_code: bool, draws: bool = False
 ) -> closing[Workers]:
     """Workers for this many runs, to use in a `with`: by default, one for each core."""
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs: should be 1 or more, not {jobs}")
     size = min(jobs or loky.cpu_count(), runs)
     fork = _can_fork() and not users_code  # whose libraries may not survive a fork
-    return closing(Cluster(scheduler) if scheduler else Pool(size, fork) if size > 1 else Workers())
+    if scheduler:
+        return closing(Cluster(scheduler))
+    needs = (*SIMULATION, *DRAWING) if draws and fork else SIMULATION  # imported once for all
+    return closing(Pool(size, fork, needs) if size > 1 else Workers())
