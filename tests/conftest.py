@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["browsers"]
+
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Tests share solved policies with one another, but never with the user.
 os.environ["EMPTOR_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "policies")

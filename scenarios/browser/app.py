@@ -10,7 +10,8 @@ title = "Emptor"  # of the tab
 
 @solara.component
 def Page() -> solara.Element:
-    return MarketPage(server.config)
+    router = solara.use_router()
+    return MarketPage(server.config, router.search or "")
 
 
 @solara.component

@@ -1,20 +1,24 @@
 """All that page.vue shows of a session, as plain data. Its parts travel only when they change."""
 
-from base64 import b64encode
 from functools import lru_cache
 from typing import Any
 
 from analysis.metrics import coordinate_text
+from scenarios.browser.attacks import MAX_FILE_BYTES, describe
+from scenarios.browser.fields import Choice, idle_keys
+from scenarios.browser.harm import Harm
 from scenarios.browser.recorder import Recorder
 from scenarios.browser.session import SPEEDS, Session
 from scenarios.browser.settings import Settings
-from scenarios.browser.views.bank import draw_customer, draw_payoffs
+from scenarios.browser.views.bank import draw_customer, draw_game, draw_payoffs
 from scenarios.browser.views.captions import story_so_far
 from scenarios.browser.views.comparison import draw_comparison
+from scenarios.browser.views.harm import draw_harm
 from scenarios.browser.views.inside import draw_inside
 from scenarios.browser.views.market import draw_market
 from scenarios.browser.views.markup import short
 from scenarios.browser.views.platform import draw_platform
+from scenarios.runner.points import sets_key
 
 MAX_LISTED_POINTS = 1000
 
@@ -22,12 +26,13 @@ MAX_LISTED_POINTS = 1000
 def status(session: Session) -> dict[str, Any]:
     """The state of the buttons and the clock."""
     market = session.recorder.market if session.recorder else None
-    names = ("playing", "can_step", "problem", "progress", "speed", "tab", "tabs", "truth")
+    names = "playing", "can_step", "problem", "notice", "progress", "speed", "tab", "tabs", "truth"
     return {name: getattr(session, name) for name in names} | {
         "speeds": list(SPEEDS),
         "round": market.round if market else 0,
         "rounds": market.rounds if market else 0,
         "tick": market.tick if market else 0,
+        "subject": f"{session.runs} {session.selection.member} {session.selection.label}",
     }
 
 
@@ -39,60 +44,84 @@ def views(session: Session) -> dict[str, str]:
     if session.tab == "bank":
         return {
             "caption": session.caption().html(),
-            "payoffs": draw_payoffs(recorder, label),
+            "game": draw_game(recorder),
+            "payoffs": draw_payoffs(recorder, label, session.width),
             "customer": draw_customer(recorder, label, member),
         }
-    history = session.history
+    history, harm, stake = session.history, session.harm, recorder.market.rules.stake
     return {
         "caption": session.caption().html(),
         "story": story_so_far(history),
-        "market": draw_market(recorder, history, truth=session.truth),
+        "market": draw_market(recorder, history, truth=session.truth, width=session.width),
         "inside": draw_inside(history, recorder.buyers.styles[label].colour),
-        "comparison": _comparison(recorder, label, len(recorder.buyers)),
+        "harm": _harm(harm, stake, (len(harm.after), harm.finished)) if harm else "",
+        **_by_round(recorder, label, session.width, len(recorder.buyers)),
+    }
+
+
+@lru_cache(maxsize=2)
+def _by_round(recorder: Recorder, label: str, width: int, rounds_closed: int) -> dict[str, str]:
+    """Drawn once a round, not once a tick."""
+    return {
+        "comparison": draw_comparison(recorder, label, width),
         "platform": draw_platform(recorder),
     }
 
 
 @lru_cache(maxsize=2)
-def _comparison(recorder: Recorder, label: str, rounds_closed: int) -> str:
-    """Drawn once a round, not once a tick."""
-    return draw_comparison(recorder, label)
+def _harm(harm: Harm, stake: float, progress: tuple[int, bool]) -> str:
+    """Drawn once a replication."""
+    return draw_harm(harm, stake)
 
 
 def controls(session: Session) -> dict[str, Any]:
-    """The values of the inputs, which must not be sent anew while somebody is editing them."""
-    selection, labels = session.selection, list(session.selection.sizes)
-    return {
+    """The inputs, and their values by key."""
+    selection, labels, settings = session.selection, list(session.selection.sizes), session.settings
+    chosen = {
         "scenario": session.name,
-        "scenarios": [[name, short(title, 70)] for name, title in session.titles.items()],
-        "labels": [short(label, 24) for label in labels],
+        "point": settings.point,
         "label": labels.index(selection.label) if labels else 0,
         "member": selection.member,
+    }
+    return {
+        "scenarios": [[name, short(title, 70)] for name, title in session.titles.items()],
+        "labels": [short(label, 24) for label in labels],
         "members": selection.sizes.get(selection.label, 0),
-        **_settings(session.settings),
+        "values": settings.values | chosen,
+        "link": session.link if session.recorder else "",
+        "largest_file": MAX_FILE_BYTES,
+        **_settings(settings, tuple(session.found.items())),
     }
 
 
 @lru_cache(maxsize=4)
-def _settings(settings: Settings) -> dict[str, Any]:
-    points = [
-        ", ".join(f"{name} = {coordinate_text(value)}" for name, value in point.coordinates.items())
-        for point in settings.points[:MAX_LISTED_POINTS]
-    ]
+def _settings(settings: Settings, found: tuple[tuple[str, str], ...]) -> dict[str, Any]:
+    attack, idle = settings.values.get("attack"), idle_keys(settings.scenario)
+    sections = []
+    for heading, fields in settings.sections.items():
+        shown = []
+        for key, each in fields.items():
+            control = {"key": key, "kind": type(each).__name__} | vars(each)
+            if isinstance(each, Choice):
+                options = dict(each.options) | dict(found if key == "attack" else ())
+                options.setdefault(settings.values[key], "a found attack")
+                control["options"] = [list(option) for option in options.items()]
+            if "max" in control:
+                control["max"] = max(control["max"], settings.values[key])
+            shown += [control] * (key not in idle)
+        sections += [{"heading": heading, "fields": shown}] * bool(shown)
     return {
-        "point": settings.point,
-        "points": points if any(points) else [],
-        "seed": str(settings.scenario.seed),  # JavaScript would round a large number
-        "sliders": [
-            {"heading": heading, "all": [{"key": key} | vars(s) for key, s in sliders.items()]}
-            for heading, sliders in settings.sliders().items()
-        ],
-        "buyers": [{"label": label, "on": on} for label, on in settings.buyers.items()],
-        "files": [
-            {
-                "name": name,
-                "url": "data:application/toml;base64," + b64encode(text.encode()).decode(),
-            }
-            for name, text in settings.files().items()
-        ],
+        "points": _points(settings),
+        "sections": sections,
+        "conduct": describe(settings.scenario, attack) if attack else "",
+        "files": [{"name": name, "text": text} for name, text in settings.files().items()],
     }
+
+
+def _points(settings: Settings) -> list[str]:
+    names = []
+    for point in settings.points[:MAX_LISTED_POINTS]:
+        place = [f"{name} = {coordinate_text(value)}" for name, value in point.coordinates.items()]
+        left = point.number == settings.point and any(sets_key(point, k) for k in settings.changes)
+        names.append("changed from " * left + ", ".join(place))
+    return names if any(names) else []

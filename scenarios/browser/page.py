@@ -9,7 +9,7 @@ import solara
 from ipyvue import VueTemplate
 from ipywidgets import VBox
 from mesa.visualization.utils import force_update, update_counter
-from traitlets import Dict
+from traitlets import Bool, Dict
 
 from scenarios.browser.player import Player
 from scenarios.browser.settings import Component, PageConfig
@@ -51,17 +51,19 @@ class _Template(VueTemplate):
 
     template_file = (__file__, "page.vue")
     status, controls, views = (Dict().tag(sync=True) for _ in range(3))
-    obey: Callable[[list[Any]], None]
+    addressed = Bool().tag(sync=True)  # whether the browser's address is the page's to write
+    obey: Callable[[list[Any], int], None]
 
-    def vue_send(self, command: list[Any]) -> None:
-        self.obey(command)
+    def vue_send(self, message: dict[str, Any]) -> None:
+        self.obey(message["command"], message["number"])
 
 
 @solara.component
-def MarketPage(config: PageConfig) -> solara.Element:
-    player = solara.use_memo(lambda: Player(config), [config])
+def MarketPage(config: PageConfig, link: str | None = None) -> solara.Element:
+    """`link` is the query of the page's address. In a notebook it has none."""
+    player = solara.use_memo(lambda: Player(config, link or ""), [config])
     # Pictures go straight to the widget. As arguments, each render would undo what is being typed.
-    template = solara.use_memo(_Template.element, [])
+    template = solara.use_memo(lambda: _Template.element(addressed=link is not None), [])
 
     def start() -> Callable[[], None]:
         widget = solara.get_widget(template)

@@ -3,45 +3,43 @@
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import zip_longest
+from math import inf
 from queue import Empty, SimpleQueue
 from threading import Thread
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 from scenarios.browser import frame
 from scenarios.browser.session import Session
 from scenarios.browser.settings import PageConfig
 
-_INPUTS = {
-    "choose_scenario",
-    "choose_point",
-    "set_key",
-    "set_buyer",
-    "choose_label",
-    "choose_member",
-}
-_BUTTONS = {
-    *("play", "pause", "tick", "round", "reset", "dismiss"),
-    *("choose_speed", "choose_tab", "choose_truth"),
+_COMMANDS = {
+    *("set_key", "open_attack", "play", "pause", "tick", "round", "reset", "dismiss"),
+    *("choose_speed", "choose_tab", "choose_truth", "resize"),
 }
 REST = 0.02  # seconds between frames at the least, for the server to send them and hear clicks
+CALM = 0.15  # seconds with no click or frame, after which the thread turns to who is hurt
 
 Command = list[Any]  # the name of a method of the session, followed by its arguments
 
 
 class Player:
-    """Plays a session."""
+    """Plays a session.
 
-    def __init__(self, config: PageConfig) -> None:
+    The page numbers its commands, and each picture names the last that it reflects. Until then the
+    page shows the user's own edit, so a late picture cannot undo it.
+    """
+
+    def __init__(self, config: PageConfig, link: str = "") -> None:
         self.session = Session(config, show=lambda: self._publish(self.picture()))
-        self._queue: SimpleQueue[Command | None] = SimpleQueue()
-        self._controls: dict[str, Any] = {}  # as last published
+        self._link = link
+        self._queue: SimpleQueue[tuple[int, Command] | None] = SimpleQueue()
+        self._done = self._refused = 0  # the numbers of the last such commands
 
     def start(self, publish: Callable[[dict[str, Any]], None]) -> Callable[[], None]:
         """Open the market, and `publish` each picture of it. Returns a function that ends this."""
         self._publish = publish
         publish(self.picture())
-        self.send(["reset"])
         thread = Thread(target=self._run, name="emptor player", daemon=True)
         thread.start()
 
@@ -51,33 +49,24 @@ class Player:
 
         return stop
 
-    def send(self, command: Command) -> None:
-        if command[0] in _INPUTS | _BUTTONS:
-            self._queue.put(command)
+    def send(self, command: Command, number: int = 0) -> None:
+        if command[0] in _COMMANDS:
+            self._queue.put((number, command))
 
     def picture(self) -> dict[str, Any]:
-        """The status, and the controls only if they have changed, as somebody may be at them."""
-        picture = {"status": frame.status(self.session)}
-        if (controls := frame.controls(self.session)) != self._controls:
-            picture["controls"] = self._controls = controls
-        return picture
+        status = frame.status(self.session) | {"done": self._done, "refused": self._refused}
+        return {"status": status, "controls": frame.controls(self.session)}
 
     def _run(self) -> None:
         session, due = self.session, 0.0
-        while True:
-            commands = self._take(max(due - monotonic(), REST) if session.playing else None)
-            if None in commands:
-                return
-            if not commands:
-                with session.reporting():
-                    due = monotonic() + session.advance()
-            else:
-                session.problem = ""
-            for name, *arguments in _without_superseded(commands):
-                with session.reporting():
-                    getattr(session, name)(*arguments)
-                if name in _INPUTS:
-                    self._controls = {}  # to put back a control whose change was refused
+        with session.reporting():
+            session.open(self._link)
+        commands = self._take(0)
+        while None not in commands:
+            if any(name != "resize" for _, (name, *_) in commands):
+                session.dismiss()
+            for number, (name, *arguments) in _without_superseded(commands):
+                self._obey(number, name, arguments)
                 if name in ("play", "choose_speed"):
                     due = 0.0
             views = {}
@@ -85,6 +74,29 @@ class Player:
                 with session.reporting():
                     views["views"] = frame.views(session)
             self._publish(self.picture() | views)
+            commands = self._wait(max(due, monotonic() + REST) if session.playing else inf)
+            if not commands and session.playing and monotonic() >= due:
+                with session.reporting():
+                    due = monotonic() + session.advance()
+
+    def _wait(self, until: float) -> list[Any]:
+        """Any commands that come by then. Spare time goes to `Harm`, whose news ends the wait."""
+        harm = self.session.harm
+        if harm and not harm.finished and until > monotonic() + CALM:
+            if commands := self._take(CALM):
+                return commands
+            with self.session.reporting():
+                while self._queue.empty() and monotonic() < until and not harm.step():
+                    sleep(0)  # lets the server's thread hear a click
+            return self._take(0)
+        return self._take(None if until == inf else max(until - monotonic(), 0))
+
+    def _obey(self, number: int, name: str, arguments: list[Any]) -> None:
+        refused = number
+        with self.session.reporting():
+            getattr(self.session, name)(*arguments)
+            refused = self._refused
+        self._done, self._refused = max(self._done, number), refused
 
     def _take(self, timeout: float | None) -> list[Any]:
         """All that is queued, after waiting this long for the first."""
@@ -96,10 +108,12 @@ class Player:
         return commands
 
 
-def _without_superseded(commands: list[Command]) -> list[Command]:
+def _without_superseded(commands: list[tuple[int, Command]]) -> list[tuple[int, Command]]:
     """A slider moved by the arrow keys sends every value, and each could need policies solved."""
     return [
-        command
-        for command, following in zip_longest(commands, commands[1:], fillvalue=[""])
+        (number, command)
+        for (number, command), (_, following) in zip_longest(
+            commands, commands[1:], fillvalue=(0, [])
+        )
         if command[0] != "set_key" or command[:2] != following[:2]
     ]

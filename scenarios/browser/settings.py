@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from agents.registry import STRATEGIES
-from agents.settings import fold
+from market.errors import InputError
 from scenarios.browser import DEFAULT_SCENARIO
+from scenarios.browser.attacks import attack_fields, attack_keys, without_found
+from scenarios.browser.fields import WITH, Field, fields_of
 from scenarios.loading import Source, load
-from scenarios.runner.points import Point, points_of
+from scenarios.runner.points import Point, points_of, sets_key
 from scenarios.schema.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -33,80 +34,99 @@ class PageConfig:
         self.showcase = source is None and not overrides  # the page chooses the seed and the buyer
 
 
-@dataclass(frozen=True)
-class Slider:
-    label: str
-    value: float
-    min: float
-    max: float
-    step: float = 1
-
-
 @dataclass(frozen=True, eq=False)
 class Settings:
     """A scenario, the point of its sweep that is watched, and what the controls have changed."""
 
     points: list[Point]
     point: int = 0
-    changes: Mapping[str, Any] = field(default_factory=dict)  # dotted keys
-    toggled: frozenset[str] = frozenset()  # the labels of buyers that were added or removed
+    changes: Mapping[str, Any] = field(default_factory=dict)  # each as its field has read it
+
+    def __post_init__(self) -> None:
+        _ = self.fields  # refuses an attack that this market cannot have
 
     @property
     def base(self) -> Scenario:
         return self.points[self.point].scenario
 
     @cached_property
+    def sections(self) -> dict[str, dict[str, Field]]:
+        """The controls by heading and key, with the values that they have before any change."""
+        usual = self.base.cached(fields_of, lambda: fields_of(self.base))
+        if not self.base.buyers:
+            return usual
+        attack = attack_fields(self.points[self.point], self.changes.get("attack", ""))
+        return {"Attack": attack} | usual
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        return {key: each for section in self.sections.values() for key, each in section.items()}
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        return {key: self.changes.get(key, each.value) for key, each in self.fields.items()}
+
+    @cached_property
     def scenario(self) -> Scenario:
         """What is watched and downloaded. An impossible setting raises `InputError`."""
-        changes = dict(self.changes)
-        if self.toggled:
-            own = {b.label: b.model_dump(exclude_unset=True) for b in self.base.buyers}
-            changes["buyers"] = [own.get(label, label) for label, on in self.buyers.items() if on]
-        return load(self.base, changes)
+        keys = {k: value for k, value in self.values.items() if value != self.fields[k].value}
+        if [keys.pop(key) for key in list(keys) if key.startswith(WITH)]:
+            keys["buyers"] = self._buyers()
+        size = keys.pop("attack.size", None)
+        if attack := keys.pop("attack", ""):
+            keys |= attack_keys(self.points[self.point], attack, size)
+        if "platform.ban_after" in keys:  # which a scenario may not state alone
+            keys["platform.ban_below"] = self.values["platform.ban_below"]
+        return load(self.base, keys)
 
-    def with_key(self, key: str, value: Any) -> Self:
+    def _buyers(self) -> list[Any]:
+        own = {buyer.label: buyer.model_dump(exclude_unset=True) for buyer in self.base.buyers}
+        ticked = [
+            self.fields[k].label for k, on in self.values.items() if k.startswith(WITH) and on
+        ]
+        if not ticked:
+            raise InputError(
+                "The market needs a buyer. Tick another strategy before you untick it."
+            )
+        return [own.get(label, label) for label in ticked]
+
+    @cached_property
+    def reference(self) -> Scenario | None:
+        """The same market with no attack added and no lever moved, if that is another one."""
+        kept = {k: v for k, v in self.changes.items() if not k.startswith(("attack", "platform."))}
+        plain = load(replace(self, changes=kept).scenario, without_found(self.base))
+        return None if plain.model_dump() == self.scenario.model_dump() else plain
+
+    def with_key(self, key: str, given: object) -> Self:
         """A key that has no control is left alone: it may be of a scenario chosen before."""
-        if not any(key in keys for keys in [["seed"], *self.sliders().values()]):
+        if key not in self.fields or (value := self.fields[key].read(given)) == self.values[key]:
             return self
-        return replace(self, changes={**self.changes, key: value})
+        changes = {**self.changes, key: value}
+        if value == self.fields[key].value:
+            del changes[key]
+        if "attack" not in changes:
+            changes.pop("attack.size", None)
+        return replace(self, changes=changes)
 
-    def with_buyer(self, label: str, present: bool) -> Self:
-        if self.buyers.get(label, present) == present:
-            return self
-        return replace(self, toggled=self.toggled ^ {label})
+    def with_keys(self, given: Mapping[str, object]) -> tuple[Self, list[str]]:
+        """The settings with each of these that fits, and why the others do not."""
+        settings, reasons = self, []
+        for key in sorted(given, key=lambda key: key != "attack"):  # which has a size only if set
+            try:
+                if key not in settings.fields:
+                    raise InputError(f"{key:.60}: this market has no such control.")
+                changes = {**settings.changes, key: settings.fields[key].read(given[key])}
+                settings = replace(settings, changes=changes)
+            except InputError as error:
+                reasons.append(str(error))
+        return settings, reasons
 
-    @property
-    def buyers(self) -> dict[str, bool]:
-        """Whether each of the scenario's own labels, and each other strategy, takes part."""
-        own = [buyer.label for buyer in self.base.buyers]
-        spare = [name for name in STRATEGIES if fold(name) not in map(fold, own)]
-        return {label: (label in own) != (label in self.toggled) for label in own + spare}
-
-    def sliders(self) -> dict[str, dict[str, Slider]]:
-        """By heading and key, those that mean something in this scenario."""
-        now, base = self.scenario, self.base
-        run = {"rounds": Slider("rounds", now.rounds, 1, max(200, base.rounds))}
-        if not now.buyers:
-            return {"Run": run}
-        most = max(30, *(group.count for group in base.advisors.all_groups))
-        plain = "advisors.types.{}.count" if now.advisors.types else "advisors.{}"
-        advisors = {}
-        for place, group in enumerate(now.advisors.all_groups):
-            key = plain if place < len(now.advisors.type_names) else "advisors.groups.{}.count"
-            advisors[key.format(group.label)] = Slider(group.label, group.count, 0, 2 * most)
-        if not now.advisors.types:
-            for key, name in [
-                ("accuracy", "accuracy on sellers"),
-                ("accuracy_about_advisors", "accuracy on advisors"),
-            ]:
-                advisors[f"advisors.{key}"] = Slider(name, getattr(now.advisors, key), 0, 1, 0.01)
-        market = {}
-        if not now.sellers.shares:
-            share = now.sellers.high_quality
-            market["sellers.high_quality"] = Slider("high-quality sellers", share, 0, 1, 0.01)
-        dearest = max(10, 2 * base.rewards.query_cost)
-        market["rewards.query_cost"] = Slider("query cost", now.rewards.query_cost, 0, dearest, 0.1)
-        return {"Advisors": advisors, "Market": market | run}
+    def at_point(self, point: int) -> tuple[Self, list[str]]:
+        """These changes at another point, less those of the keys that the point itself sets."""
+        swept = [key for key in self.changes if sets_key(self.points[point], key)]
+        kept = {key: value for key, value in self.changes.items() if key not in swept}
+        settings, reasons = replace(self, point=point, changes={}).with_keys(kept)
+        return settings, reasons + [f"{self.fields[k].label}: the sweep sets this." for k in swept]
 
     def files(self) -> dict[str, str]:
         """The scenario file by name, then the user's own files that must lie beside it."""

@@ -3,14 +3,28 @@
 import numpy as np
 from markupsafe import Markup
 
+from agents.bankers import HierarchyBanker
 from agents.hierarchy import Explanation
+from agents.hierarchy.models import ActionValues, Assumption, Profile, Stereotype, WorstCase
 from analysis.style import banker_styles
 from scenarios.browser.recorder import Recorder
 from scenarios.browser.views.captions import QUESTION, Caption
 from scenarios.browser.views.charts import horizon, line_chart, line_legend, sampled
-from scenarios.browser.views.markup import amount, bar, join, log, money, section, short, tag
+from scenarios.browser.views.markup import WIDTH, amount, bar, join, log, money, section, short, tag
 
 SHOWN_OFFERS = 4
+RESPONSES = {
+    "accept": "take it and keep to its terms",
+    "cheat": "take it and break them",
+    "skip": "turn it down",
+}
+MODELS = {
+    Profile: "goes by this customer’s own responses so far",
+    Stereotype: "goes by the pooled responses of customers like this one",
+    Assumption: "assumes fixed chances of the responses",
+    WorstCase: "assumes that the customer always responds as is worst for the bank",
+    ActionValues: "goes by what each offer has paid with this customer",
+}
 
 
 def bank_caption(recorder: Recorder) -> Caption:
@@ -42,18 +56,41 @@ def _largest_payoff(recorder: Recorder) -> float:
     return float(abs(recorder.market.bank.game.payoffs).max())
 
 
-def draw_payoffs(recorder: Recorder, watched: str) -> Markup:
+def draw_game(recorder: Recorder) -> Markup:
+    """What a banker and a customer can do, and what that pays."""
+    assert recorder.market.bank is not None
+    game = recorder.market.bank.game
+    ways = [name + f" ({RESPONSES.get(name)})" * (name in RESPONSES) for name in game.responses]
+    rules = (
+        f"In each round a banker makes each customer one of {len(game.offers)} offers. "
+        f"The customer can {', '.join(ways[:-1])} or {ways[-1]}. "
+        "Bankers differ in how far they trust what they have seen of a customer."
+    )
+    heads = [tag("th", short(name, 14)) for name in ("offer", *game.responses)]
+    rows = [
+        tag("tr", tag("th", short(offer, 14)), *(tag("td", _payoff(each)) for each in payoffs))
+        for offer, payoffs in game.offers.items()
+    ]
+    table = tag("div", tag("table", tag("tr.heads", *heads), *rows))
+    return section("What each offer pays the bank", "", tag("div.rules", table, tag("p", rules)))
+
+
+def _payoff(payoff: float) -> Markup:
+    return tag("b.good" if payoff > 0 else "b.bad", amount(payoff))
+
+
+def draw_payoffs(recorder: Recorder, watched: str, width: int = WIDTH) -> Markup:
     """Each banker's mean payoff from a customer, by round."""
     scores = recorder.bankers
     rounds, stride = sampled(len(scores))
     chart = line_chart(
-        "Payoff from a customer, by round",
+        "Mean payoff from a customer (higher is better)",
         rounds,
         scores.means("payoff", rounds, stride),
         scores.styles,
         rounds=(0, horizon(len(scores), recorder.market.rounds)),
         covers=(0, _largest_payoff(recorder) / 100),
-        size=(700, 510),
+        size=(width, min(400, width * 3 // 4)),
         bold=watched,
     )
     return chart + line_legend(scores.styles)
@@ -66,9 +103,19 @@ def draw_customer(recorder: Recorder, label: str, customer: int) -> Markup:
     offer = _next_offer(
         explanation, recorder.bankers.styles[label].colour, _largest_payoff(recorder)
     )
-    return join(
-        [offer, _confidences(recorder, label, customer), _dealings(recorder, label, customer)]
-    )
+    over_time = _confidences(recorder, label, customer), _dealings(recorder, label, customer)
+    return join([offer, _terms(recorder.market.bank.bankers[label]), *over_time])
+
+
+def _terms(banker: object) -> Markup:
+    """What the words in the table of the next offer mean."""
+    models = banker.beliefs.models if isinstance(banker, HierarchyBanker) else {}
+    terms = [(short(name, 14), MODELS[type(m)]) for name, m in models.items() if type(m) in MODELS]
+    terms += [
+        ("confidence", "is the share that a model takes of the weight left by those before it"),
+        ("blended value", "is the weighted mean of what the models expect an offer to pay"),
+    ]
+    return tag("section.terms", *(tag("p", tag("b", term), f" {means}.") for term, means in terms))
 
 
 def _next_offer(explanation: Explanation, colour: str, size: float) -> Markup:
@@ -93,7 +140,7 @@ def _next_offer(explanation: Explanation, colour: str, size: float) -> Markup:
     heading = tag("tr.heads", *(tag("th", head) for head in heads))
     total = tag("tr.sum", tag("th", "blended value", colspan=3), *blend)
     title = f"Its next offer is “{short(explanation.choice, 24)}”"
-    return section(title, "and why", tag("table", heading, *rows, total))
+    return section(title, "which has the best blended value", tag("table", heading, *rows, total))
 
 
 def _confidences(recorder: Recorder, label: str, customer: int) -> Markup | None:
@@ -113,7 +160,7 @@ def _confidences(recorder: Recorder, label: str, customer: int) -> Markup | None
         styles,
         rounds=(rounds[0] - 1, max(rounds[-1], horizon(1, recorder.market.rounds))),
         covers=(0, 1),
-        size=(350, 140),
+        size=(340, 130),
     )
     return tag("section", chart, line_legend(styles))
 
@@ -123,7 +170,7 @@ def _dealings(recorder: Recorder, label: str, customer: int) -> Markup:
     history = recorder.market.bank.history(label, customer)
     lines = [
         f"Round {round}: offers {'a stranger ' * stranger}“{offer}”, meets “{response}”: "
-        + tag("b.good" if payoff > 0 else "b.bad", amount(payoff))
+        + _payoff(payoff)
         for round, offer, response, payoff, stranger in history.to_numpy().tolist()
     ]
     return log("Their dealings", lines or ["They have not met yet."])

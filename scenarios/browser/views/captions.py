@@ -10,6 +10,7 @@ from scenarios.browser.history import BuyerHistory, TurningPoint
 from scenarios.browser.recorder import Recorder
 from scenarios.browser.snapshot import moves
 from scenarios.browser.views.markup import amount, listed, money, short, tag
+from scenarios.browser.views.sentences import speaker
 
 # How long a reader needs for a tick, in seconds.
 GLANCE, QUESTION, NEWS, FIRST_TIME = 0.08, 0.45, 2.0, 4.5
@@ -58,6 +59,12 @@ def _introduction(history: BuyerHistory) -> Caption:
     knows = "is told which" if history.buyer.strategy.informed else "does not know which"
     if not liars:
         headline, knows = "No advisor lies, for now", "cannot see which sellers are good"
+    if peers := sum(bool(buyer.voice) for buyer in market.buyers):
+        return Caption(
+            f"{peers:,} buyers advise each other" if peers > 1 else "One buyer advises the others",
+            f"Each reports its own purchases, and stands among the advisors too. {headline}. "
+            "Press Play.",
+        )
     return Caption(
         headline if advisors else "There is nobody to ask, for now",
         f"The buyer “{name_of(history.buyer)}” {knows}. It must pick one of "
@@ -67,21 +74,21 @@ def _introduction(history: BuyerHistory) -> Caption:
 
 
 def _asking(history: BuyerHistory) -> Caption:
-    buyer, now = history.buyer, history.now
+    """It speaks of this tick's question, which is the one in the picture."""
+    buyer, detail = history.buyer, "It has heard nothing yet."
     headline = f"“{name_of(buyer)}” is asking around"
-    asked = list(dict.fromkeys(query.advisor for query, _ in buyer.heard))
-    liars = sorted(name for name in asked if history.lies(name))
-    if not asked:
-        detail = "It has heard nothing yet."
-    elif not liars:
-        detail = f"It has heard from {listed('advisor', sorted(asked))}, and from no liar."
-    elif buyer.strategy.informed:
-        detail = f"It has been told who lies, and so can learn from {listed('liar', liars)}."
-    elif unsuspected := [name for name in liars if not now.suspects(name)]:
-        lie = "lies" if len(unsuspected) == 1 else "lie"
-        detail = f"It does not know that {listed('advisor', unsuspected)} {lie}."
-    else:
-        detail = f"It is questioning {listed('liar', liars)}, and expects to be lied to."
+    if buyer.heard:
+        name = buyer.heard[-1][0].advisor
+        lies, suspected = history.lies(name), history.now.suspects(name)
+        if lies and buyer.strategy.informed:
+            remark = "and has been told how that liar answers"
+        elif lies:
+            remark = "and expects to be lied to" if suspected else "and does not know that it lies"
+        else:
+            remark = "and wrongly takes it for a liar" if suspected else "who is no liar"
+        detail = (
+            f"It is questioning {speaker(buyer, name, 'liar' if lies else 'advisor')}, {remark}."
+        )
     return Caption(headline, detail, seconds=QUESTION / (1 + (len(buyer.actions) > LONG_TASK)))
 
 

@@ -39,7 +39,7 @@ def line_chart(
     *,
     rounds: tuple[int, int],
     covers: tuple[float, float],
-    size: tuple[int, int] = (200, 145),
+    size: tuple[int, int],
     bold: str | None = None,
 ) -> Markup:
     """A line for each label over `x`. The axes span `rounds`, and at least what it `covers`."""

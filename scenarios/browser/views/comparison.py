@@ -5,12 +5,13 @@ from markupsafe import Markup
 
 from scenarios.browser.recorder import Recorder
 from scenarios.browser.views.charts import horizon, line_chart, line_legend, sampled
-from scenarios.browser.views.markup import money, tag
+from scenarios.browser.views.markup import WIDTH, money, tag
 
 SMOOTHING = 5  # rounds
+LEGEND, GAP = 172, 11  # widths, as in page.css
 
 
-def draw_comparison(recorder: Recorder, watched: str) -> Markup:
+def draw_comparison(recorder: Recorder, watched: str, width: int = WIDTH) -> Markup:
     """Utility, queries and liar detection, as means over each label's buyers."""
     scores, stake = recorder.buyers, recorder.market.rules.stake
     rounds, stride = sampled(len(scores))
@@ -21,8 +22,13 @@ def draw_comparison(recorder: Recorder, watched: str) -> Markup:
     }
     right = {label: 100 * s for label, s in scores.means("judged_right", rounds, span).items()}
     axis = 0, horizon(len(scores), recorder.market.rounds)
+    beside = width >= 700 and len(scores.styles) <= 8  # whether the legend is, or else above
+    across = 3 if width >= 520 else 1
+    size = (width - LEGEND * beside + GAP) // across - GAP, 135
     charts = [
-        line_chart(title, rounds, lines, scores.styles, rounds=axis, covers=covers, bold=watched)
+        line_chart(
+            title, rounds, lines, scores.styles, rounds=axis, covers=covers, size=size, bold=watched
+        )
         for title, lines, covers in [
             ("Utility so far", totals, (-stake / 3, stake / 3)),
             ("Queries a task", scores.means("queries", rounds, span), (0, 4)),
@@ -31,4 +37,5 @@ def draw_comparison(recorder: Recorder, watched: str) -> Markup:
     ]
     ranked = {label: scores.styles[label] for label in sorted(totals, key=lambda x: -totals[x][-1])}
     notes = {label: money(total[-1], stake, sign="+") for label, total in totals.items()}
-    return tag("div.charts", line_legend(ranked, notes), *charts)
+    kind = "div.charts.beside" if beside else "div.charts"
+    return tag(kind, line_legend(ranked, notes), *charts, style=f"--across:{across}")

@@ -56,14 +56,16 @@ def _sellers(history: BuyerHistory) -> Markup:
     shown = sorted(beliefs.items())
     if len(shown) > SHOWN_SELLERS:  # the list scrolls, so put the likeliest in view
         shown.sort(key=lambda belief: -belief[1])
-    rows = []
+    rows, scrolls = [], 0 if len(shown) > SHOWN_SELLERS else None
     for name, chance in shown:
         seller, was = buyer.offered[name], history.before.sellers.get(name)
         truth = (
             dot(quality_colour(seller.satisfaction, rules), "square") + rules.levels[seller.level]
         )
         rows.append(_row(f"seller {name}", chance, was, quality_colour(chance, rules), truth))
-    return section("Will the seller satisfy?", "in truth", tag("div.scrolls", *rows))
+    return section(
+        "Will the seller satisfy?", "in truth", tag("div.scrolls", *rows, tabindex=scrolls)
+    )
 
 
 def _advisors(history: BuyerHistory) -> Markup:
@@ -96,13 +98,13 @@ def _by_interest(history: BuyerHistory) -> list[int]:
 def _columns(history: BuyerHistory, names: list[int], truths: list[str]) -> Markup:
     """A column for each advisor, over a dot for the truth."""
     now, market = history.now, history.buyer.model
-    left, top, tall = 30, 5, 50
-    pitch = min(330 / len(names), 22)
+    left, top, tall = 33, 6, 50
+    pitch = min(305 / len(names), 22)
     parts = []
     for share in (0, 0.5, 1):
         y = top + tall * (1.0 - share)
         parts.append(tag("line.grid", x1=left, x2=left + pitch * len(names), y1=y, y2=y))
-        parts.append(tag("text.tick.small", f"{share:.0%}", x=left - 3, y=y + 3, text_anchor="end"))
+        parts.append(tag("text.tick", f"{share:.0%}", x=left - 3, y=y + 3, text_anchor="end"))
     for place, name in enumerate(names):
         x, chance = left + pitch * (place + 0.1), now.advisors[name]
         was, wide = history.before.advisors.get(name, chance), pitch * 0.8
@@ -124,10 +126,8 @@ def _columns(history: BuyerHistory, names: list[int], truths: list[str]) -> Mark
         parts.append(tag("circle", cx=x + wide / 2, cy=top + tall + 7, r=2.8, fill=truth))
     everybody = len(now.advisors)
     which = "every advisor" if len(names) == everybody else f"{len(names)} of {everybody:,}"
-    note = tag(
-        "text.tick.small", f"{which} by number; a dot is the truth", x=left, y=top + tall + 21
-    )
-    return svg(360, top + tall + 24, "The chance that each advisor is a liar", *parts, note)
+    note = tag("text.tick", f"{which} by number; a dot is the truth", x=left, y=top + tall + 21)
+    return svg(340, top + tall + 25, "The chance that each advisor is a liar", *parts, note)
 
 
 def _reasons(history: BuyerHistory, colour: str) -> Markup:

@@ -1,21 +1,22 @@
 """The market as a network: sellers at the top, advisors in the middle, buyers at the bottom."""
 
 from collections.abc import Iterator
-from math import ceil
 
 from markupsafe import Markup
 
 from analysis.results.record import counted
 from analysis.style import FAINT
 from market import AskSeller, Buy, Query
+from market.advisors import Peer
 from market.buyer import Buyer
 from scenarios.browser.history import BuyerHistory
 from scenarios.browser.recorder import Recorder
+from scenarios.browser.views.buyers import BuyerRow
 from scenarios.browser.views.markup import (
     BAD,
     GOOD,
     NEUTRAL,
-    amount,
+    WIDTH,
     dot,
     legend,
     quality_colour,
@@ -27,10 +28,8 @@ from scenarios.browser.views.markup import (
 )
 from scenarios.browser.views.sentences import said, subject, tone
 from scenarios.browser.views.shapes import (
-    LEFT,
+    MARGIN,
     MAX_DRAWN,
-    RIGHT,
-    WIDTH,
     Grid,
     Point,
     arrow,
@@ -38,69 +37,88 @@ from scenarios.browser.views.shapes import (
     name_tag,
 )
 
-HEIGHT = 372
 MAX_OFFERS, MAX_PER_GROUP = 12, 8
 UNKNOWN = "#eceef0"
 TONES = {"good": GOOD, "bad": BAD, "plain": FAINT}
 
 
-def draw_market(recorder: Recorder, history: BuyerHistory, *, truth: bool) -> Markup:
+def draw_market(
+    recorder: Recorder, history: BuyerHistory, *, truth: bool, width: int = WIDTH
+) -> Markup:
     """This tick, coloured by the hidden truth or by the beliefs of the watched buyer."""
-    drawing = _Drawing(recorder, history, truth)
+    drawing = _Drawing(recorder, history, truth, width)
     return drawing.picture() + drawing.legend()
 
 
 class _Drawing:
-    def __init__(self, recorder: Recorder, history: BuyerHistory, truth: bool) -> None:
-        self.recorder, self.history, self.truth = recorder, history, truth
+    def __init__(self, recorder: Recorder, history: BuyerHistory, truth: bool, width: int) -> None:
+        self.recorder, self.history, self.truth, self.width = recorder, history, truth, width
         self.market, self.rules = recorder.market, recorder.market.rules
-        self.sellers = Grid.of(self.market.sellers.names, 19, 52, 15)
-        self.advisors = Grid.of(self.market.advisors.names, 194, 60, 30)
+        band = 60 if width > 600 else 96  # a narrow picture needs more rows of advisors
+        self.sellers = Grid.of(self.market.sellers.names, 19, (width, 52), 15)
+        self.advisors = Grid.of(self.market.advisors.names, 194, (width, band), 30)
+        self.buyers = BuyerRow(recorder, history.buyer.group.label, width, 276 + band)
+        by_name = self.market.advisors.by_name
+        self.peers = {  # the buyers who advise, and their labels
+            name: by_name[name].group.label
+            for name in self.advisors.places
+            if type(by_name[name]) is Peer
+        }
         self.type_colours = type_colours(self.rules)
         self.level_colours = [quality_colour(s, self.rules) for s in self.rules.satisfaction]
 
         offered = sorted(history.buyer.offered)
         ordered = [history.decision.seller] if isinstance(history.decision, Buy) else []
-        offered = sorted(list(dict.fromkeys(ordered + offered))[:MAX_OFFERS])
-        step = min(130, (RIGHT - LEFT - 120) / len(offered))
-        self.offers = in_a_row(offered, step, 110)
-
-        labels = list(recorder.groups)
-        rows = ceil(len(labels) / 7)
-        across = ceil(len(labels) / rows)
-        self.pill = min(150, (RIGHT - LEFT) / across)
-        self.height = HEIGHT + 30 * (rows - 1)
-        self.buyers: dict[str, Point] = {}
-        for row in range(rows):
-            self.buyers |= in_a_row(labels[row * across :][:across], self.pill, 336 + 30 * row)
+        room = width - 76  # beside the heading
+        offered = sorted(list(dict.fromkeys(ordered + offered))[: min(MAX_OFFERS, room // 36)])
+        self.offer_step = min(130, room / len(offered))
+        self.offers = in_a_row(offered, self.offer_step, (72 + room / 2, 110))
 
     def picture(self) -> Markup:
         market, watched = self.market, self.history.buyer
-        others = [b for group in self.recorder.groups.values() for b in group[:MAX_PER_GROUP]]
+        groups = [self.recorder.groups[label] for label in self.buyers.places]
+        others = [buyer for group in groups for buyer in group[:MAX_PER_GROUP]]
         crowd = self.advisors.crowd(self._advisor_colour, "round")
         roomy = self.advisors.roomy  # else the crowd would hide the arrows
         headings = [
             (_counted(len(market.sellers.names), "seller"), 11),
             ("on offer", 114),
-            (_counted(len(market.advisors.names), "advisor"), self.advisors.top - 8),
-            (_counted(len(market.buyers), "buyer"), 311),
+            (self._advisors_heading(), self.advisors.top - 8),
+            (self.buyers.heading, self.buyers.y - 25),
         ]
-        return svg(
-            WIDTH,
-            self.height - 12 * (self.height > HEIGHT),
-            "The market",
+        layers = [  # always the same ones, so that a buyer keeps the focus from tick to tick
             tag("g.crowd", *self.sellers.crowd(self._seller_colour, "square")),
-            *self._tethers(),
+            tag("g", *self._tethers(), *self._voices()),
             tag("g.others", *(line for b in others if b is not watched for line in self._acts(b))),
-            *(() if roomy else crowd),
+            tag("g", *(() if roomy else crowd)),
             tag("g.watched", *self._acts(watched)),
-            *(crowd if roomy else ()),
-            *(tag("text.heading", text, x=LEFT, y=y) for text, y in headings),
-            *self._advisors(),
-            *self._offers(),
-            *self._buyers(),
-            self._bubble(),
-        )
+            tag("g", *(crowd if roomy else ())),
+            tag("g", *(tag("text.heading", text, x=MARGIN, y=y) for text, y in headings)),
+            tag("g", *self._advisors(), *self._offers()),
+            tag("g", *self.buyers.draw()),
+            tag("g", self._bubble()),
+        ]
+        return svg(self.width, self.buyers.bottom, "The market", *layers, role="group")
+
+    def _advisors_heading(self) -> str:
+        market = self.market
+        count, peers = len(market.advisors.names), sum(bool(b.voice) for b in market.buyers)
+        if peers and peers == count:
+            return f"{_counted(count, 'buyer')} as advisors"
+        heading = _counted(count, "advisor") + f", {peers:,} of them buyers" * bool(peers)
+        if (platform := market.population.platform) and platform.advises:
+            heading += ", with the platform" if count > 1 else ": the platform"
+        return heading
+
+    def _voices(self) -> Iterator[Markup]:
+        """A line from each buyer who advises to its label: to all, or in a crowd to those asked."""
+        asked = {query.advisor for query, _ in self.recorder.news.get(self.history.buyer, ())}
+        for name, label in self.peers.items():
+            if label in self.buyers.places and (self.advisors.roomy or name in asked):
+                (x1, y1), (x2, y2) = self.advisors.places[name], self.buyers.top_of(label)
+                kind = "line.voice.speaks" if name in asked else "line.voice"
+                colour = self.recorder.buyers.styles[label].colour
+                yield tag(kind, x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour)
 
     def _seller_colour(self, name: int) -> str:
         if self.truth:
@@ -126,8 +144,8 @@ class _Drawing:
 
     def _offers(self) -> Iterator[Markup]:
         for name, (x, y) in self.offers.items():
-            colour = self._seller_colour(name)
-            yield tag("rect", x=x - 25, y=y - 15, width=50, height=30, rx=5, fill=colour)
+            colour, wide = self._seller_colour(name), min(50, self.offer_step - 3)
+            yield tag("rect", x=x - wide / 2, y=y - 15, width=wide, height=30, rx=5, fill=colour)
             yield name_tag(name, (x, y), colour, 14)
 
     def _advisors(self) -> Iterator[Markup]:
@@ -137,25 +155,7 @@ class _Drawing:
             colour, (x, y) = self._advisor_colour(name), grid.places[name]
             if name in asked:
                 yield tag("circle.asked", cx=x, cy=y, r=max(grid.pitch * 0.45, 11), fill=colour)
-            yield name_tag(name, (x, y), colour, 11.5 if name < 100 else 9.5)
-
-    def _buyers(self) -> Iterator[Markup]:
-        for place, (label, (x, y)) in enumerate(self.buyers.items()):
-            group, colour = self.recorder.groups[label], self.recorder.buyers.styles[label].colour
-            count, wide = f" ×{len(group)}" * (len(group) > 1), self.pill - 8
-            rewards = [buyer.outcome.reward for buyer in group if buyer.outcome]
-            yield tag(
-                "g.buyer.chosen" if label == self.history.buyer.group.label else "g.buyer",
-                tag("title", f"Look inside {label}"),
-                tag("rect", x=x - wide / 2, y=y - 13, width=wide, height=26, rx=13),
-                tag("text", short(label, int(wide / 7.4) - len(count)) + count, x=x, y=y + 4.5),
-                style=f"--own:{colour}",
-                data_buyer=place,
-            )
-            if rewards and self.height == HEIGHT:
-                reward = sum(rewards) / len(rewards)
-                fill = GOOD if reward >= 0 else BAD
-                yield tag("text.reward", amount(reward), x=x, y=y + 30, fill=fill)
+            yield name_tag(name, (x, y), colour, 11.5 if name < 100 else 10.5)
 
     def _seller_at(self, name: int) -> Point | None:
         if offer := self.offers.get(name):
@@ -165,7 +165,7 @@ class _Drawing:
     def _acts(self, buyer: Buyer) -> Iterator[Markup]:
         """Its question and the answers, or else its order, or else its goods."""
         label, bold = buyer.group.label, buyer is self.history.buyer
-        home = self.buyers[label][0], self.buyers[label][1] - 13
+        home = self.buyers.top_of(label)
         colour, rim = (
             self.recorder.buyers.styles[label].colour,
             max(self.advisors.pitch * 0.43, 11 * bold) + 2,
@@ -207,8 +207,9 @@ class _Drawing:
         (query, answer), ((x0, y0), (x1, y1), (x2, y2)) = news[0], route
         words = f"{subject(query)}? “{said(answer)}”"
         wide = 6.6 * len(words) + 14
-        x = min(max((x0 + 2 * x1 + x2) / 4, wide / 2 + 2), WIDTH - wide / 2 - 2)
+        x = min(max((x0 + 2 * x1 + x2) / 4, wide / 2 + 2), self.width - wide / 2 - 2)
         y = (y0 + 2 * y1 + y2) / 4 - 13 * (y1 < min(y0, y2))  # an arc's bubble sits on top of it
+        y = min(y, self.advisors.top - 31)
         box = tag("rect", x=x - wide / 2, y=y - 12, width=wide, height=24, rx=7)
         text = tag("text", words, x=x, y=y + 4.5)
         return tag("g.bubble", box, text, style=f"--own:{TONES[tone(answer)]}")
@@ -224,6 +225,7 @@ class _Drawing:
             advisors = [(GOOD, "trusted"), (NEUTRAL, "unsure"), (BAD, "taken for a liar")]
             advisors.append((UNKNOWN, "no opinion"))
         kinds = {"question": "question", "answer": "answer", "order": "purchase"}
+        voice = svg(26, 12, "", tag("line.voice.speaks", x1=0, y1=6, x2=26, y2=6, stroke=FAINT))
         return legend(
             [
                 *((dot(colour, "square"), short(text, 24)) for colour, text in sellers),
@@ -232,6 +234,7 @@ class _Drawing:
                     (svg(26, 12, "", arrow(kind, (0, 6), (26, 6), TONES["plain"], False)), text)
                     for kind, text in kinds.items()
                 ),
+                *([(voice, "a buyer as advisor")] if self.peers else []),
             ]
         )
 

@@ -12,6 +12,7 @@ from analysis.text import money_text, true_minus
 from market import Rules
 from scenarios.browser.snapshot import MOVED, candour
 
+WIDTH = 770  # of the pictures on a laptop. One unit is a fourteenth of the size of the page's text.
 GOOD, NEUTRAL, BAD = "#17837a", "#d5d8dc", "#cf3f27"
 _SCALE = LinearSegmentedColormap.from_list("lean", [BAD, "#eeab97", NEUTRAL, "#8cc5bd", GOOD])
 _SHADES = 10  # on each side of neutral
@@ -41,9 +42,9 @@ def join(parts: Iterable[object]) -> Markup:
     return Markup("".join([escape(part) for part in parts if part is not None]))
 
 
-def svg(width: float, height: float, about: str, *children: object) -> Markup:
+def svg(width: float, height: float, about: str, *children: object, role: str = "img") -> Markup:
     """A picture that scales to its place on the page."""
-    return tag("svg", *children, viewBox=f"0 0 {width:g} {height:g}", role="img", aria_label=about)
+    return tag("svg", *children, viewBox=f"0 0 {width:g} {height:g}", role=role, aria_label=about)
 
 
 def legend(entries: Iterable[tuple[Markup, str]]) -> Markup:
@@ -62,17 +63,17 @@ def section(title: str, note: str, *children: object) -> Markup:
 
 
 def log(title: str, lines: Sequence[object]) -> Markup:
-    """A section of lines that scrolls, and keeps the last in view."""
-    items = [tag("li", line) for line in reversed(lines)]
-    return tag("section.grows", tag("h4", title), tag("ol.log", *items))
+    """A section of lines that scrolls, and keeps the last in view unless it is being read."""
+    items = tag("ol.log", *(tag("li", line) for line in lines), tabindex=0, aria_label=title)
+    held = tag("small.held", "held: scroll down to follow")
+    return tag("section.grows", tag("h4", title, held), items)
 
 
 def bar(share: float, colour: str, was: float | None = None) -> Markup:
-    """A bar filled to a share. If that has moved, it slides there from a mark where it was."""
-    if was is None or abs(share - was) < MOVED:
-        return tag("span.bar", tag("i", style=f"width:{share:.1%};background:{colour}"))
-    fill = tag("i.slides", style=f"width:{share:.1%};background:{colour};--was:{was:.1%}")
-    return tag("span.bar", fill, tag("u", style=f"left:{was:.1%}"))
+    """A bar filled to a share. If that has moved, a mark shows where it was."""
+    moved = was is not None and abs(share - was) >= MOVED
+    fill = tag("i", style=f"width:{share:.1%};background:{colour}")
+    return tag("span.bar", fill, tag("u", style=f"left:{was:.1%}") if moved else None)
 
 
 def type_colours(rules: Rules) -> list[str]:

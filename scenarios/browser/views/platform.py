@@ -5,7 +5,7 @@ from markupsafe import Markup
 from analysis.platform import ANSWERS
 from analysis.text import true_minus
 from scenarios.browser.recorder import Recorder
-from scenarios.browser.views.markup import money, tag
+from scenarios.browser.views.markup import money, section, tag
 
 SHOWN = {
     "welfare": "buyers’ utility a task",
@@ -33,4 +33,4 @@ def draw_platform(recorder: Recorder) -> Markup:
             stake = recorder.market.rules.stake
             text = money(of / per, stake) if metric.paid_to else true_minus(metric.show(of / per))
         figures.append(tag("div", tag("b", text), caption))
-    return tag("div.answers", tag("h4", "Platform"), *figures)
+    return section("The platform", "in this run so far", tag("div.answers", *figures))

@@ -3,8 +3,11 @@
 from markupsafe import Markup
 
 from market import Answer, AskSeller, Buy, Query
+from market.advisors import Peer
+from market.buyer import Buyer
+from market.platform import Voice
 from scenarios.browser.history import BuyerHistory
-from scenarios.browser.views.markup import amount, join, listed, tag
+from scenarios.browser.views.markup import amount, join, listed, short, tag
 
 
 def said(answer: Answer | None) -> str:
@@ -29,7 +32,7 @@ def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
     """A sentence for each of the latest things that the buyer has done in this task."""
     buyer, decision = history.buyer, history.decision
     lines = [join([f"Is offered {listed('seller', sorted(buyer.offered), 6)}."])]
-    lines += [_question(query, answer) for query, answer in buyer.heard[-most:]]
+    lines += [_question(buyer, query, answer) for query, answer in buyer.heard[-most:]]
     if isinstance(decision, Buy):
         lines.append(tag("b", f"Buys from seller {decision.seller}."))
     elif decision:
@@ -48,6 +51,18 @@ def subject(query: Query) -> str:
     return f"seller {query.seller}" if isinstance(query, AskSeller) else f"advisor {query.other}"
 
 
-def _question(query: Query, answer: Answer | None) -> Markup:
+def speaker(buyer: Buyer, name: int, noun: str = "advisor") -> str:
+    """An advisor that this buyer asks, and who that is if it is a buyer or the platform."""
+    advisor = buyer.model.advisors.by_name[name]
+    if isinstance(advisor, Voice):
+        return f"{noun} {name} (the platform)"
+    if advisor is buyer.voice:
+        return f"{noun} {name} (itself)"
+    if isinstance(advisor, Peer):
+        return f"{noun} {name} (a buyer, “{short(advisor.group.label, 20)}”)"
+    return f"{noun} {name}"
+
+
+def _question(buyer: Buyer, query: Query, answer: Answer | None) -> Markup:
     reply = tag(f"b.{tone(answer)}", f"“{said(answer)}”")
-    return join([f"Asks advisor {query.advisor} about {subject(query)}: ", reply])
+    return join([f"Asks {speaker(buyer, query.advisor)} about {subject(query)}: ", reply])

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from analysis.style import ink_on
 from scenarios.browser.views.markup import tag
 
-WIDTH, LEFT, RIGHT = 800, 8, 792
+MARGIN = 4
 MAX_DRAWN = 3000  # sellers or advisors in a crowd
 NUMBERED = 22  # the least pitch that leaves room for a number
 
@@ -28,13 +28,13 @@ class Grid:
     top: float
 
     @classmethod
-    def of(cls, names: Sequence[int], top: float, height: float, widest: float) -> "Grid":
-        names, width = names[:MAX_DRAWN], RIGHT - LEFT
+    def of(cls, names: Sequence[int], top: float, size: Point, widest: float) -> "Grid":
+        names, width, height = names[:MAX_DRAWN], size[0] - 2 * MARGIN, size[1]
         ideal = sqrt(len(names) * height / width) if len(names) * NUMBERED > width else 1
         shapes = [(rows, ceil(len(names) / rows) or 1) for rows in (int(ideal), ceil(ideal))]
         rows, across = max(shapes, key=lambda shape: min(height / shape[0], width / shape[1]))
         pitch, step = min(height / rows, width / across, widest), min(width / across, 3 * widest)
-        x, y = (WIDTH - step * (across - 1)) / 2, top + (height - pitch * (rows - 1)) / 2
+        x, y = (size[0] - step * (across - 1)) / 2, top + (height - pitch * (rows - 1)) / 2
         places = {
             name: (x + step * (i // rows), y + pitch * (i % rows)) for i, name in enumerate(names)
         }
@@ -55,10 +55,10 @@ class Grid:
             yield tag("path", d="".join(path), stroke=fill, stroke_width=size, stroke_linecap=cap)
 
 
-def in_a_row(names: Sequence[Name], step: float, y: float) -> dict[Name, Point]:
-    """Places side by side, centred."""
-    left = (WIDTH - step * (len(names) - 1)) / 2
-    return {name: (left + step * place, y) for place, name in enumerate(names)}
+def in_a_row(names: Sequence[Name], step: float, centre: Point) -> dict[Name, Point]:
+    """Places side by side."""
+    left = centre[0] - step * (len(names) - 1) / 2
+    return {name: (left + step * place, centre[1]) for place, name in enumerate(names)}
 
 
 def name_tag(name: int, at: Point, fill: str, size: float) -> Markup:

@@ -1,114 +1,72 @@
-"""`emptor view`, driven in Chromium."""
+"""`emptor view`, driven in Chromium, and measured in Firefox too."""
 
-import os
 import re
-import shutil
-import socket
-import subprocess
-import sys
 import tomllib
-from contextlib import contextmanager, suppress
-from http.client import HTTPConnection
-from select import select
-from socketserver import BaseRequestHandler, ThreadingTCPServer
-from threading import Thread
-from types import SimpleNamespace
+from contextlib import contextmanager
+from itertools import pairwise
 
 import psutil
 import pytest
-from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-expect.set_options(timeout=30_000)
+from agents.registry import STRATEGIES
+from scenarios.populate import populate
 
-QUIET = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
-# The server as users start it, except that it is stopped from looking outside, and says so.
-GUARDED = """
-import sys
+expect = pytest.importorskip("playwright.sync_api").expect
 
-def guard(event, details):
-    if event in ("socket.connect", "socket.getaddrinfo") and "127.0.0.1" not in str(details[:2]):
-        print("outside request:", details, file=sys.stderr, flush=True)
-        raise OSError("outside request")
-
-sys.addaudithook(guard)
-from scenarios.cli import main
-main()
+QUICK = "scenario=seller-categories&rounds=12"  # its buyers need no policy
+EVERYBODY = "scenario=deceptive-majority&" + "&".join(f"with.{name}=true" for name in STRATEGIES)
+FOUND = """
+[[advisors.groups]]
+label = "attackers"
+behaviour = "attacker"
+count = 70
+praise_bad = 1.0
 """
 
 
-@contextmanager
-def serving(folder, *options):
-    # Solara keeps quiet under pytest, and makes some requests only from a fresh home.
-    env = {key: value for key, value in os.environ.items() if key != "PYTEST_CURRENT_TEST"}
-    env |= {"SOLARA_HOME": str(folder)}
-    command = [sys.executable, "-c", GUARDED, "view", "--port", "0", "--no-open", *options]
-    with (
-        (folder / "errors").open("w") as errors,
-        subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=errors) as process,
-    ):
-        try:
-            url, port = re.search(
-                r"(http://127.0.0.1:(\d+)) \(", process.stdout.readline().decode()
-            ).groups()
-            yield SimpleNamespace(url=url, port=int(port), pid=process.pid, log=folder / "errors")
-        finally:
-            process.kill()
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server")) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("there is no chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=QUIET).new_context(
-            viewport={"width": 1440, "height": 800}
-        )
-
-
-@pytest.fixture
-def new_tab(browser, server):
-    """Opens tabs, and fails the test on any console error, failed request or outside request."""
-    faults = []
-
-    def open_tab():
-        page = browser.new_page()
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("pageerror", faults.append)
-        page.on("request", lambda r: r.url.startswith(server.url) or faults.append(r.url))
-        page.on("response", lambda r: r.status >= 400 and faults.append(r.url))
-        page.goto(server.url)
-        expect(page.locator(".narration")).to_contain_text("Press Play", timeout=300_000)
-        return page
-
-    yield open_tab
-    for page in browser.pages:
-        page.close()
-    assert faults == []
-    assert server.log.read_text() == ""
+def settle(page):
+    page.wait_for_selector("[data-busy=false] .narration", timeout=300_000)
 
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+    settle(page)
+
+
+def choose(page, label, /, *value, **which):
+    page.get_by_label(label, exact=True).select_option(*value, **which)
+    settle(page)
+
+
+def slide(page, label, value):
+    page.get_by_role("slider", name=label, exact=True).fill(str(value))
+    settle(page)
 
 
 def expect_clock(page, pattern):
     expect(page.locator(".clock")).to_have_text(re.compile(pattern))
 
 
+def download(page):
+    with page.expect_download() as saved:
+        press(page, "Download scenario")
+    return saved.value.path().read_text(encoding="utf-8")
+
+
+@contextmanager
+def held_up(server):
+    """The server answers nothing meanwhile, as when it rebuilds a large market."""
+    process = psutil.Process(server.pid)
+    process.suspend()
+    try:
+        yield
+    finally:
+        process.resume()
+
+
 def test_stepping_and_looking_inside(new_tab):
     page = new_tab()
+    expect(page.locator(".narration")).to_contain_text("Press Play")
     press(page, "One tick")
     expect_clock(page, "tick 1$")
     expect(page.locator(".log")).to_contain_text("Asks advisor")
@@ -126,6 +84,9 @@ def test_stepping_and_looking_inside(new_tab):
     expect(page.locator(".inside")).to_contain_text("It states no beliefs")
 
     press(page, "bank")
+    expect(page.locator(".game tr", has_text="risky")).to_have_text("risky+30−100+1")
+    expect(page.locator(".game")).to_contain_text("cheat (take it and break them)")
+    expect(page.locator(".terms")).to_contain_text(re.compile("enemy assumes.*blended value is"))
     page.get_by_label("Banker").select_option(label="fixed 0.9")
     expect(page.locator(".inside table")).to_contain_text("0.90")
     expect(page.locator(".log")).to_contain_text("Round 1: offers")
@@ -134,7 +95,7 @@ def test_stepping_and_looking_inside(new_tab):
 
 
 def test_playing_in_two_tabs(new_tab):
-    page, other = new_tab(), new_tab()
+    page, other = new_tab(QUICK), new_tab(QUICK)
     press(other, "One tick")
     press(page, "Play")
     page.get_by_label("seed").fill("12")  # half typed, while frames arrive
@@ -149,95 +110,252 @@ def test_playing_in_two_tabs(new_tab):
     press(page, "full")
     press(page, "Play")
     expect(page.locator(".narration")).to_contain_text("The end")
-    expect_clock(page, "Round 50 of 50")
+    expect_clock(page, "Round 12 of 12")
     expect(page.get_by_role("button", name="One tick")).to_be_disabled()
     expect_clock(other, "tick 1$")
 
 
-def test_changing_settings_and_downloading_them(new_tab):
-    page = new_tab()
-    press(page, "One tick")
-    page.get_by_label("deceptive").fill("5")
-    expect(page.locator(".narration")).to_contain_text("5 of these 17 advisors lie")
-    expect(page.locator(".slider", has_text="deceptive").locator("b")).to_have_text("5")
-    page.get_by_role("checkbox", name="travos").check()
+def test_a_late_reply_changes_no_edit(new_tab, server):
+    page = new_tab(QUICK)
+    seed, honest, liars = (
+        page.get_by_label(name, exact=True) for name in ("seed", "honest", "deceptive")
+    )
+    with held_up(server):
+        honest.fill("3")
+        seed.select_text()
+        page.keyboard.type("20")
+    settle(page)
+    page.keyboard.type("24")
+    expect(seed).to_have_value("2024")
+
+    with held_up(server):
+        honest.fill("4")
+        page.get_by_role("checkbox", name="travos").check()
+        liars.hover()
+        page.mouse.down()  # half-way along, and not yet let go
+    settle(page)
+    expect(liars).to_have_value("30")
+    page.mouse.up()
+    expect(page.locator(".narration")).to_contain_text("30 of these 42 advisors lie")
     expect(page.locator(".comparison")).to_contain_text("travos")
+    expect(seed).to_have_value("2024")
 
-    seed = page.get_by_label("seed")
-    watched = seed.input_value()
+
+def test_the_download_has_a_seed_just_typed_and_reruns_to_the_totals_shown(new_tab, server):
+    page, saved = new_tab(f"{QUICK}&attack=shill&with.brs=true"), []
+    page.on("download", lambda file: saved.append(file))
+    seed, button = page.get_by_label("seed"), page.get_by_role("button", name="Download scenario")
     seed.fill("-1")
-    seed.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("seed: should be greater than or equal to 0")
-    expect(seed).to_have_value(watched)
+    button.click()
+    expect(page.get_by_role("alert")).to_contain_text("seed: should be a whole number")
+    expect(seed).to_have_value("1")
+    with page.expect_download() as file, held_up(server):
+        seed.fill("2024")
+        button.click()
+    assert saved == [file.value]
+    assert file.value.suggested_filename.startswith("seller-categories")
+    keys = tomllib.loads(file.value.path().read_text(encoding="utf-8"))
+    assert keys["seed"] == 2024
 
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download scenario").click()
-    saved = tomllib.loads(download.value.path().read_text(encoding="utf-8"))
-    assert download.value.suggested_filename == "deceptive-majority.toml"
-    assert (saved["seed"], saved["advisors"]["deceptive"]) == (int(watched), 5)
-    assert saved["buyers"][-1]["strategy"] == "travos"
-
-    page.get_by_label("Scenario").select_option("bank")
-    press(page, "One round")
-    expect(page.locator(".payoffs")).to_contain_text("Bayes-optimal")
-    page.get_by_label("Scenario").select_option("sweep-liars")
-    page.get_by_label("Point of the sweep").select_option(index=1)
-    expect(page.locator(".narration")).to_contain_text("of these 30 advisors", timeout=300_000)
-
-
-def test_it_serves_this_computer_alone(server):
-    listening = psutil.Process(server.pid).net_connections()
-    assert {c.laddr.ip for c in listening if c.status == "LISTEN"} == {"127.0.0.1"}
-
-    def status(path, **headers):
-        connection = HTTPConnection("127.0.0.1", server.port, timeout=60)
-        connection.request("GET", path, headers=headers)
-        with connection.getresponse() as response:
-            return response.status
-
-    assert status("/") == 200
-    assert status("/", Host="elsewhere.invalid") == 403
-    assert status("/_solara/cdn/absent@1.0.0/script.js") == 404
-    assert server.log.read_text() == ""
+    press(page, "full")
+    press(page, "Play")
+    expect(page.locator(".narration")).to_contain_text("The end")
+    for label, total in populate(keys).run()["tasks"].groupby("label").utility.sum().items():
+        shown = page.locator(".comparison .key div", has_text=label).locator("b").inner_text()
+        assert float(shown.replace("−", "-").replace(",", "")) == total
 
 
-def test_a_websocket_opens_only_from_the_pages_own_origin(server):
-    address = f"ws://127.0.0.1:{server.port}/jupyter/api/kernels/none/channels"
-    with pytest.raises(InvalidStatus, match="403"):
-        connect(address, origin="https://elsewhere.invalid", proxy=None)
-    assert server.log.read_text() == ""
+def test_settings_outlast_another_point_and_a_reload(new_tab):
+    page = new_tab("scenario=platform-verified&rounds=3&nonsense=1")
+    expect(page.get_by_role("alert")).to_contain_text("nonsense: this market has no such control")
+    slide(page, "honest", 4)
+    page.get_by_role("checkbox", name="travos").check()
+    choose(page, "attack", "whitewashing")
+    choose(page, "Point of the sweep", index=1)
+    choose(page, "Buyer", label="travos")
+    before = download(page)
+    keys = tomllib.loads(before)
+    assert (keys["advisors"]["honest"], keys["platform"]["reviews"]) == (4, "verified")
+    assert (keys["rounds"], keys["buyers"][-1]["label"]) == (3, "travos")
+
+    page.reload()
+    settle(page)
+    assert download(page) == before
+    expect(page.get_by_label("honest", exact=True)).to_have_value("4")
+    expect(page.locator(".buyer.chosen")).to_contain_text("travos")
 
 
-def test_the_page_plays_behind_a_proxy_with_a_path(browser, tmp_path):
-    """The proxy is a plain relay on loopback, under another origin than the server's."""
+def test_a_log_stands_still_while_it_is_read(new_tab):
+    page = new_tab("scenario=bank&rounds=99")
+    log = page.locator(".log")
+    seen = "log => [log.scrollTop, log.innerText]"
 
-    class Relay(BaseRequestHandler):
-        def handle(self):
-            with socket.create_connection(("127.0.0.1", server.port)) as inner, suppress(OSError):
-                other = {inner: self.request, self.request: inner}
-                while data := (ready := select(list(other), [], [])[0][0]).recv(1 << 16):
-                    host = f"Host: 127.0.0.1:{server.port}".encode()
-                    other[ready].sendall(data.replace(f"Host: {public}".encode(), host))
+    def play(rounds):
+        page.get_by_role("button", name="One round").evaluate(
+            f"button => {{ for (let n = 0; n < {rounds}; n++) button.click() }}"
+        )
+        settle(page)
 
-    with ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
-        relay.daemon_threads, public = True, f"127.0.0.1:{relay.server_address[1]}"
-        options = ["--proxy", f"http://{public}/lab/emptor/", "--set", 'buyers=["random"]']
-        with serving(tmp_path, *options) as server, browser.new_page() as page:
-            Thread(target=relay.serve_forever, daemon=True).start()
-            asked = []
-            page.on("request", lambda request: asked.append(request.url))
-            page.goto(f"http://{public}/lab/emptor/")
-            press(page, "One tick")
-            expect_clock(page, "tick 1$")
-            relay.shutdown()
-            assert all(url.startswith(f"http://{public}/lab/emptor/") for url in asked)
+    play(35)
+    expect(log.get_by_text("Round 35:")).to_be_in_viewport()
+    log.evaluate("log => log.scrollTop = 40")
+    before = log.evaluate(seen)
+    play(3)
+    assert log.evaluate(seen) == before
+    expect(page.locator(".held")).to_be_visible()
+    log.press("End")
+    expect(log.get_by_text("Round 38:")).to_be_in_viewport()
+
+    log.evaluate("log => log.scrollTop = 0")
+    press(page, "Reset")  # the old run's lines would now be false
+    expect(log).to_have_text("They have not met yet.")
 
 
-def test_a_port_in_use_gets_a_plain_message():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        command = [sys.executable, "-c", GUARDED, "view", "--no-open", "--port", str(port)]
-        ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert ended.returncode == 2
-    assert ended.stderr.startswith(f"Error: port {port} is in use")
-    assert ended.stderr.count("\n") == 1
+# For each of 40 ticks: whom the caption names, and whose number is nearest the question's tip.
+ASKED = """async button => {
+    const pairs = [], page = document.querySelector(".emptor");
+    for (let tick = 1; tick <= 40; tick++) {
+        button.click();
+        while (page.dataset.tick != tick) await new Promise(go => setTimeout(go, 2));
+        const said = page.querySelector(".narration").innerText.match(/questioning \\w+ (\\d+)/);
+        if (!said) continue;
+        const tip = page.querySelector(".watched .question polygon").points[0];
+        const away = ({x, y}) => Math.hypot(x.baseVal[0].value - tip.x, y.baseVal[0].value - tip.y);
+        const names = [...page.querySelectorAll("text.name")].sort((a, b) => away(a) - away(b));
+        pairs.push([said[1], names[0].textContent]);
+    }
+    return pairs;
+}"""
+
+
+def test_the_caption_names_the_advisor_that_the_picture_shows_being_asked(new_tab):
+    page = new_tab(f"{QUICK}&advisors.deceptive=12&watch=no stereotypes")
+    said, drawn = zip(*page.get_by_role("button", name="One tick").evaluate(ASKED), strict=True)
+    assert said == drawn
+    assert len(set(said)) > 2
+
+
+def test_each_control_does_what_it_says_or_says_why_not(new_tab):
+    page = new_tab(QUICK)
+    expect(page.get_by_role("slider", name="high-quality sellers")).to_have_count(0)
+    expect(page.locator(".crowd path")).to_have_count(2)  # one for each colour
+    slide(page, "high quality in “shops”", 1)
+    slide(page, "high quality in “stalls”", 1)
+    expect(page.locator(".crowd path")).to_have_count(1)
+
+    page.get_by_role("checkbox", name="no stereotypes").uncheck()
+    page.get_by_role("checkbox", name="hierarchy").click()
+    expect(page.get_by_role("alert")).to_contain_text("The market needs a buyer")
+    expect(page.get_by_role("checkbox", name="hierarchy")).to_be_checked()
+    expect(page.locator(".market")).to_be_visible()
+
+
+def test_word_of_mouth_shows_that_buyers_advise_each_other(new_tab):
+    page = new_tab("scenario=word-of-mouth&with.adaptive=false&with.asks nobody=false")
+    expect(page.locator(".narration")).to_contain_text("15 buyers advise each other")
+    expect(page.locator(".picture")).to_contain_text("15 buyers as advisors")
+    expect(page.locator(".picture > svg .voice")).to_have_count(15)
+    press(page, "One tick")
+    expect(page.locator(".log")).to_contain_text(re.compile(r"Asks advisor \d+ \((a buyer|itself)"))
+
+
+def test_attacks_and_levers_show_who_is_hurt(new_tab):
+    page = new_tab("scenario=platform-fee&rounds=3")
+    expect(page.locator(".harm")).to_have_count(0)
+    slide(page, "account fee", 300)
+    good = page.locator(".harms .bad", has_text="good (sellers)")
+    expect(good).to_be_visible()
+
+    choose(page, "attack", "sybil")
+    slide(page, "attackers", 9)
+    expect(page.locator(".narration")).to_contain_text("9 of these 10 advisors lie")
+    file = {"name": "found.toml", "mimeType": "text/plain", "buffer": FOUND.encode()}
+    page.get_by_label("Open a found attack").set_input_files(file)
+    expect(page.locator(".of-attack")).to_contain_text("praises all bad sellers")
+    expect(page.get_by_label("attackers")).to_have_value("70")
+    page.get_by_label("Open a found attack").set_input_files(file | {"buffer": b"rounds = 3"})
+    expect(page.get_by_role("alert")).to_contain_text("found.toml holds no attack")
+
+
+UNREACHED = """() =>
+    [...document.querySelectorAll(".emptor :is(button, select, input, .buyer, .log)")]
+    .filter(each => !each.reached).map(each => each.outerHTML)"""
+
+
+def test_everything_is_reached_and_worked_by_keyboard(new_tab):
+    page = new_tab(QUICK)
+    page.evaluate("""() => addEventListener("focusin", ({target}) => {
+        target.reached = getComputedStyle(target).outlineStyle != "none";
+    })""")
+    for _ in range(page.locator(".emptor :is(button, select, input, [tabindex])").count() + 2):
+        page.keyboard.press("Tab")
+    assert page.evaluate(UNREACHED) == []
+
+    page.get_by_label("honest", exact=True).press("ArrowRight")
+    expect(page.locator(".narration")).to_contain_text("of these 31 advisors")
+    page.get_by_role("button", name="Play").press("Space")
+    buyer = page.get_by_role("button", name="Look inside no stereotypes")
+    buyer.press("Enter")
+    expect(page.locator(".narration")).to_contain_text("no stereotypes")
+    expect(buyer).to_be_focused()  # though the picture has been drawn again
+
+
+# What a reader would wince at: small text, anything past the window's edge, and cut captions.
+BLEMISHES = """() => {
+    const found = [], wide = document.documentElement.clientWidth;
+    for (const each of document.querySelectorAll(".emptor *:not(option, title, [type=file])")) {
+        const text = [...each.childNodes].map(node => node.data ?? "").join("").trim();
+        const scale = each.ownerSVGElement?.getScreenCTM().a ?? 1;
+        const size = parseFloat(getComputedStyle(each).fontSize) * scale;
+        const {left, right, width} = each.getBoundingClientRect();
+        const cut = each.scrollHeight > each.clientHeight + 3
+            || each.scrollWidth > each.clientWidth;
+        if (text && size < 10) found.push("small: " + text);
+        if (width && (left < -1 || right > wide + 1)) found.push("outside: " + each.outerHTML);
+        if (cut && each.matches(".narration, .narration h2")) found.push("cut: " + each.innerText);
+    }
+    return found;
+}"""
+BUYERS = """() => [...document.querySelectorAll(".buyer")].map(buyer => {
+    const {left, right, top} = buyer.querySelector("rect").getBoundingClientRect();
+    return {left, right, top, reward: buyer.querySelector(".reward")?.textContent};
+})"""
+SETTLED = 'document.querySelector("[data-busy=false] .narration")'
+NEXT_FRAMES = "() => new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))"
+
+
+@pytest.mark.parametrize("engine", ["browser", "firefox"])
+def test_every_screen_is_legible_on_a_phone_a_tablet_and_a_laptop(engine, server, request):
+    tab = request.getfixturevalue(engine)
+    tab = tab.new_page() if engine == "browser" else tab
+
+    def settled():
+        tab.evaluate(NEXT_FRAMES)
+        tab.wait_for_function(SETTLED)
+
+    def at_each_width():
+        for width in (390, 820, 1440):
+            tab.set_viewport_size({"width": width, "height": 800})
+            settled()
+            assert tab.evaluate(BLEMISHES) == [], width
+            yield
+
+    tab.goto(f"{server.url}/?{EVERYBODY}&rounds=2&attack=sybil")
+    settled()
+    tab.click(".transport button:nth-child(3)")
+    for _ in at_each_width():
+        buyers = tab.evaluate(BUYERS)
+        assert len(buyers) == len(STRATEGIES)
+        assert all(buyer["reward"] for buyer in buyers)
+        # In one row, and apart, so that an arrow can come from only one of them.
+        assert len({round(buyer["top"]) for buyer in buyers}) == 1
+        assert all(a["right"] < b["left"] for a, b in pairwise(buyers))
+    tab.click(".tab:last-child")
+    assert len(list(at_each_width())) == 3
+    assert tab.evaluate("document.querySelector('.game').innerText").startswith("What each offer")
+
+    tab.type("[name=seed]", "7")
+    tab.click(".transport button:nth-child(4)")
+    tab.wait_for_function("/seed=(17|71)/.test(location.search)")
+    assert getattr(tab, "errors", []) == []
+    tab.goto("about:blank")

@@ -1,17 +1,22 @@
 import time
+from contextlib import suppress
 from queue import SimpleQueue
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from market import InputError
 from scenarios.browser import frame
+from scenarios.browser.fields import Choice, Seed, Slider
 from scenarios.browser.history import TurningPoint
 from scenarios.browser.page import view
 from scenarios.browser.player import Player
 from scenarios.browser.session import Session
-from scenarios.browser.settings import PageConfig
+from scenarios.browser.settings import PageConfig, Settings
 from scenarios.catalogue import builtins
+from scenarios.runner.points import points_of
 from scenarios.runner.running import run
 
 MINE = """
@@ -25,7 +30,7 @@ class Fussy(Strategy):
 
 def opened(scenario, **overrides):
     session = Session(PageConfig(scenario, overrides))
-    session.reset()
+    session.open()
     return session
 
 
@@ -42,8 +47,8 @@ def assert_download_replays(session, folder):
     for name, text in session.settings.files().items():
         (folder / name).write_text(text, encoding="utf-8")
     (file,) = folder.glob("*.toml")
-    results = run(file, {"replications": 2}, out=folder / "out", jobs=1, report=False, quiet=True)
-    for name in {"tasks", "bank"} & session.recorder.market.tables().keys():
+    results = run(file, {"replications": 1}, out=folder / "out", jobs=1, report=False, quiet=True)
+    for name in {"tasks", "bank", "platform"} & session.recorder.market.tables().keys():
         watched = session.recorder.market.tables()[name]
         first = getattr(results, name).query("replication == 0")[watched.columns]
         assert_frame_equal(first, watched, check_dtype=False, check_categorical=False)
@@ -55,8 +60,8 @@ def test_the_download_runs_as_what_was_watched(tmp_path):
     for key, value in {"advisors.random": 11, "sellers.high_quality": 0.3, "seed": "12"}.items():
         session.set_key(key, value)
     session.set_key("rounds", 6)
-    session.set_buyer("noaq", False)
-    session.set_buyer("blade", True)
+    session.set_key("with.noaq", False)
+    session.set_key("with.blade", True)
     assert {"blade", "noaq"} & session.recorder.groups.keys() == {"blade"}
     assert len(session.recorder.market.advisors.names) == 9 + 11 + 18
     assert_download_replays(session, tmp_path / "saved")
@@ -67,22 +72,91 @@ def test_a_point_of_a_sweep_downloads_alone_with_the_users_own_file(tmp_path):
     buyers = [f"{tmp_path / 'mine.py'}:Fussy", {"strategy": "brs", "label": "v1.5", "budget": 2}]
     session = opened({"rounds": 2, "buyers": buyers, "sweep": {"advisors": {"honest": [1, 4]}}})
     session.choose_point("1")
-    session.set_buyer("v1.5", False)
-    session.set_buyer("v1.5", True)
+    session.set_key("with.v1.5", False)
+    session.set_key("with.v1.5", True)
     assert len(session.recorder.market.advisors.names) == 4 + 8 + 7
     assert session.recorder.groups["v1.5"][0].strategy.budget == 2
     assert_download_replays(session, tmp_path / "saved")
 
 
-def test_every_slider_sets_its_own_key():
-    types = [{"name": name, "count": 2, "about_sellers": [[1, 0], [0, 1]]} for name in ("a.b", "c")]
-    own = {"types": types, "groups": [{"label": "late.comers", "type": "c", "arrives": 2}]}
-    for advisors in (own, {}):
-        session = opened({"advisors": advisors, "buyers": ["random"]})
-        for heading, sliders in session.settings.sliders().items():
-            for key, slider in sliders.items():
-                session.set_key(key, slider.max)
-                assert session.settings.sliders()[heading][key].value == slider.max
+TYPES = [{"name": name, "count": 2, "about_sellers": [[1, 0], [0, 1]]} for name in ("a.b", "c")]
+MARKETS = [
+    {
+        "buyers": [
+            "hierarchy",
+            {"strategy": "brs", "label": "v1.5", "count": 2, "advises": "honest"},
+        ],
+        "bankers": [{"confidence": "wang"}],
+        "sweep": {"advisors": {"honest": [1, 4]}},
+    },
+    {
+        "buyers": [{"strategy": "follower", "count": 3}, "travos"],
+        "sellers": {"count": 6, "groups": [{"label": "a & b", "high_quality": 0.2}]},
+        "platform": {"score": {"model": "brs", "quantile": 0.1}},
+        "sweep": {"platform": {"account_fee": [0, 20]}},
+    },
+    {
+        "buyers": ["majority"],
+        "advisors": {
+            "types": TYPES,
+            "groups": [{"label": "late.comers", "type": "c", "arrives": 2}],
+        },
+    },
+]
+SOLVED = {"sale", "noaq", "advisor-pomdp", "adaptive", "oracle"}  # each new setting takes seconds
+
+
+def values_of(field):
+    if isinstance(field, Slider):
+        steps = int(
+            (min(field.max, 6 if field.label == "rounds" else 600) - field.min) / field.step
+        )
+        return st.integers(0, steps).map(lambda n: f"{field.min + n * field.step:g}")
+    if isinstance(field, Choice):
+        return st.sampled_from(list(field.options))
+    return st.integers(-1, 2**63).map(str) if isinstance(field, Seed) else st.booleans()
+
+
+@pytest.mark.parametrize("market", MARKETS)
+@settings(max_examples=8)
+@given(data=st.data())
+def test_whatever_is_set_the_download_and_the_link_give_the_rows_shown(
+    market, tmp_path_factory, data
+):
+    session = opened(market, rounds=3)
+    for _ in range(8):
+        sections = [fields for fields in session.settings.sections.values() if fields]
+        fields = data.draw(st.sampled_from(sections))
+        key = data.draw(st.sampled_from([k for k in fields if fields[k].label not in SOLVED]))
+        with suppress(InputError):
+            session.set_key(key, data.draw(values_of(fields[key])))
+        if data.draw(st.integers(0, 3)) == 3:
+            session.set_key("point", data.draw(st.integers(0, 1)))
+        session.tick()
+    assert_download_replays(session, tmp_path_factory.mktemp("set") / "saved")
+    again = Session(PageConfig(market, {"rounds": 3}))
+    again.open(session.link)
+    assert again.settings.files() == session.settings.files()
+
+
+@pytest.mark.parametrize("market", MARKETS)
+def test_every_slider_sets_its_own_key(market):
+    first = opened(market).settings
+    for key, field in first.fields.items():
+        if isinstance(field, Slider):
+            value = field.min if field.value == field.max else field.max
+            assert Settings(points_of(first.with_key(key, value).scenario)).values[key] == value
+
+
+def test_a_point_overrules_only_the_keys_that_it_sets_and_says_so():
+    session = opened(MARKETS[0])
+    session.set_key("advisors.honest", 9)
+    session.set_key("advisors.random", 2)
+    assert frame.controls(session)["points"][0] == "changed from advisors.honest = 1"
+    session.set_key("point", 1)
+    advisors = session.settings.scenario.advisors
+    assert (advisors.honest, advisors.random) == (4, 2)
+    assert session.notice.endswith("honest: the sweep sets this.")
 
 
 @pytest.mark.parametrize("name", [name for name in builtins() if name.startswith("bank")])
@@ -99,8 +173,8 @@ def test_the_picker_opens_a_bank_on_its_own_tab(name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda session: session.set_key("seed", "lucky"), "seed: should be a valid integer"),
-        (lambda session: session.set_buyer("random", False), "the market is empty"),
+        (lambda session: session.set_key("seed", "lucky"), "seed: should be a whole number"),
+        (lambda session: session.set_key("with.random", False), "The market needs a buyer"),
     ],
 )
 def test_an_impossible_setting_is_refused_and_the_run_goes_on(change, message):
@@ -143,7 +217,7 @@ def test_a_burst_of_slider_moves_opens_one_market():
     while "views" not in pictures.get(timeout=60):
         openings += 1
     stop()
-    assert openings == 3  # the blank page, the last move, and the start
+    assert openings == 3  # the blank page, the start, and the last move
     assert player.session.settings.scenario.advisors.honest == 19
 
 
@@ -174,7 +248,7 @@ def test_the_notebook_widget_plays_while_on_show_and_never_reports_home(monkeypa
     assert not hasattr(box, "_ipython_display_")  # by which Solara's elements report
     box._view_count = 1  # as the notebook's front end does
     (template,) = [w for w in box.children[0].children if hasattr(w, "vue_send")]
-    template.vue_send(["round"])
+    template.vue_send({"number": 1, "command": ["round"]})
     for _ in range(600):
         if template.status["tick"] == 2 and ticks[-1:] == [2]:
             break

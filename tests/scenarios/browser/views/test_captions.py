@@ -78,7 +78,7 @@ def captions(recorder, history, ticks):
 def test_a_buyer_is_fooled_and_burned_and_then_turns_the_tables(watching):
     recorder, history, names = watching("deceptive")
     told = captions(recorder, history, 8)
-    assert told[0].detail == "It does not know that advisor 0 lies."
+    assert told[0].detail == "It is questioning liar 0, and does not know that it lies."
     assert told[2].headline == f"Fooled: “Gull” buys from seller {names['bad']}"
     assert told[3].headline == "Burned: “Gull” loses 102"
     assert "rises from 10% to 90%" in told[3].detail

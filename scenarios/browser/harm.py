@@ -1,0 +1,56 @@
+"""Who is hurt by an attack or a lever. One run is mostly luck, so replications are paired."""
+
+from collections.abc import Iterator
+from time import thread_time
+
+import pandas as pd
+
+from analysis.platform import BY_GROUP
+from market.model import Market
+from scenarios.populate import populate
+from scenarios.schema.scenario import Scenario
+
+REPLICATIONS = 20
+SECONDS = 60  # of CPU, after which no further replication is begun
+
+Party = tuple[str, str]  # "buyers" or "sellers", and a label
+
+
+class Harm:
+    """Each party's earnings in a scenario and in its reference, worked out a tick at a time."""
+
+    def __init__(self, scenario: Scenario, reference: Scenario) -> None:
+        self.before: list[dict[Party, float]] = []  # by replication
+        self.after: list[dict[Party, float]] = []
+        self.finished, self._seconds = False, 0.0
+        self._ticks = self._play(scenario, reference)
+
+    def step(self) -> bool:
+        """Play a tick. Returns whether there is more to show."""
+        start, known = thread_time(), len(self.after)
+        self.finished = True  # for good, if a user's class raises
+        self.finished = next(self._ticks, True)
+        self._seconds += thread_time() - start
+        return self.finished or len(self.after) > known
+
+    def _play(self, scenario: Scenario, reference: Scenario) -> Iterator[bool]:
+        while len(self.after) < REPLICATIONS and self._seconds < SECONDS:
+            pair = []
+            for each in reference, scenario:
+                market = populate(each, len(self.after))
+                while market.running:
+                    yield False
+                    market.step()
+                pair.append(_earnings(market))
+            self.before.append(pair[0])
+            self.after.append(pair[1])
+
+
+def _earnings(market: Market) -> dict[Party, float]:
+    """Each label's expected utility a task, and each group's profit per seller and round."""
+    tables = market.tables()
+    means = {"buyers": tables["tasks"].groupby("label", sort=False).expected_utility.mean()}
+    if market.platform:
+        profit, sellers = BY_GROUP["profit"].sums(tables["platform"].groupby("seller_group").sum())
+        means["sellers"] = (profit / sellers).dropna()
+    return pd.concat(means).to_dict()

@@ -1,0 +1,87 @@
+"""The buyers in the picture of the market. They share one row, so no arrow passes another."""
+
+from collections.abc import Iterator
+from math import cos, radians, sin
+
+from markupsafe import Markup
+
+from analysis.results.record import counted
+from scenarios.browser.recorder import Recorder
+from scenarios.browser.views.markup import BAD, GOOD, amount, short, tag
+from scenarios.browser.views.shapes import MARGIN, Point, in_a_row
+
+LETTER = 6.9  # the mean width of one
+LONGEST = 16  # letters of a name
+LEAST_STEP = 16
+
+
+class BuyerRow:
+    """A node for each label: a pill with its name, or if those do not fit, a dot above it."""
+
+    def __init__(self, recorder: Recorder, watched: str, width: int, y: float) -> None:
+        self.recorder, self.watched, self.y = recorder, watched, y
+        labels, room = list(recorder.groups), width - 2.0 * MARGIN
+        self.heading = counted(len(recorder.market.buyers), "buyer")
+        if len(labels) > (most := int(room - 50) // LEAST_STEP):
+            kept = list(dict.fromkeys([watched, *labels]))[:most]
+            self.heading += f", {most} of {len(labels):,} labels drawn"
+            labels = [label for label in labels if label in kept]
+        self.names = {label: self._name(label) for label in labels}
+        longest = max(map(len, self.names.values())) * LETTER
+        self.step, self.slant, self.bottom = min(170, room / len(labels)), 0, y + 36
+        if longest + 16 > self.step:
+            self.slant = 30 if self.step > 44 else 45 if self.step > 30 else 70
+            across, down = cos(radians(self.slant)), sin(radians(self.slant))
+            reach = (longest + 40) * across  # of a name and a reward, to the left of their dot
+            first = (len(self.names[labels[0]]) * LETTER + 40) * across
+            room -= max(first - self.step / 2, reach - 1.2 * self.step, 0)
+            self.step, self.bottom = room / len(labels), y + 16 + (longest + 40) * down
+        self.places = in_a_row(labels, self.step, (width - MARGIN - room / 2, y))
+
+    def _name(self, label: str) -> str:
+        count = len(self.recorder.groups[label])
+        return short(label, LONGEST) + f" ×{count}" * (count > 1)
+
+    def top_of(self, label: str) -> Point:
+        """Where a label's arrows start and end."""
+        return self.places[label][0], self.y - 13
+
+    def draw(self) -> Iterator[Markup]:
+        places = {label: place for place, label in enumerate(self.recorder.groups)}
+        for label, (x, y) in self.places.items():
+            yield tag(
+                "g.buyer.chosen" if label == self.watched else "g.buyer",
+                tag("title", f"Look inside {label}"),
+                *(self._dot if self.slant else self._pill)(label, x, y),
+                style=f"--own:{self.recorder.buyers.styles[label].colour}",
+                data_buyer=places[label],
+                role="button",
+                tabindex=0,
+            )
+
+    def _pill(self, label: str, x: float, y: float) -> Iterator[Markup | None]:
+        wide = self.step - 6
+        yield tag("rect", x=x - wide / 2, y=y - 13, width=wide, height=26, rx=13)
+        yield tag("text", self.names[label], x=x, y=y + 4.5)
+        yield self._reward("text", label, x=x, y=y + 30)
+
+    def _dot(self, label: str, x: float, y: float) -> Iterator[Markup]:
+        wide = min(self.step - 4, 18)
+        yield tag("rect", x=x - wide / 2, y=y - 13, width=wide, height=wide, rx=wide / 2)
+        turn = f"translate({x + 3:.1f} {y + wide:.1f}) rotate(-{self.slant})"
+        yield tag(
+            "text.slanted", self._reward("tspan", label), " ", self.names[label], transform=turn
+        )
+
+    def _reward(self, kind: str, label: str, **place: float) -> Markup | None:
+        """The mean of what has just arrived."""
+        rewards = [buyer.outcome.reward for buyer in self.recorder.groups[label] if buyer.outcome]
+        if not rewards:
+            return None
+        reward = sum(rewards) / len(rewards)
+        return tag(
+            f"{kind}.reward",
+            amount(reward),
+            style=f"--tone:{GOOD if reward >= 0 else BAD}",
+            **place,
+        )

@@ -1,0 +1,48 @@
+"""Who is hurt: what each party earns, beside the same market with no attack and no lever moved."""
+
+import numpy as np
+from markupsafe import Markup
+
+from analysis.results.record import counted
+from analysis.results.statistics import mean_interval
+from scenarios.browser.harm import Harm, Party
+from scenarios.browser.views.markup import BAD, GOOD, NEUTRAL, bar, money, section, short, tag
+
+COLOURS = {"bad": BAD, "good": GOOD, "unsure": NEUTRAL}
+
+
+def draw_harm(harm: Harm, stake: float) -> Markup:
+    """The change for each label of buyers and group of sellers, the worst first."""
+    if not harm.after:
+        waiting = "The market is being played with and without your attack and levers."
+        return section("Who is hurt?", "", tag("p.none", waiting))
+    rows = {party: _change(harm, party) for party in harm.after[0]}
+    largest = max(abs(change) for change, *_ in rows.values()) or 1
+    cells = [
+        tag(
+            f"div.{mood}",
+            tag(
+                "span", short(label, 24) + " (sellers)" * (role == "sellers" != label), title=label
+            ),
+            tag("b", money(change, stake, 1, "+")),
+            bar(abs(change) / largest, COLOURS[mood]),
+            tag("small", f"{money(was, stake, 1)} → {money(was + change, stake, 1)}"),
+        )
+        for (role, label), (change, was, mood) in sorted(rows.items(), key=lambda row: row[1])
+    ]
+    what = "a buyer’s expected utility a task that the attack makes"
+    if any(role == "sellers" for role, _ in rows):
+        what = "a buyer’s expected utility a task, or a seller’s profit a round, that your attack "
+        what += "and levers make"
+    key = f"This is the change in {what}. It is grey if its 95% interval includes 0."
+    runs = f"mean of {counted(len(harm.after), 'replication')}" + " so far" * (not harm.finished)
+    return section("Who is hurt?", runs, tag("div.harms", *cells), tag("p.none", key))
+
+
+def _change(harm: Harm, party: Party) -> tuple[float, float, str]:
+    """The mean change, the mean before it, and its verdict. One who is absent earns nothing."""
+    before, after = (
+        np.array([run.get(party, 0.0) for run in runs]) for runs in (harm.before, harm.after)
+    )
+    change, low, high = map(float, mean_interval(after - before))
+    return change, float(before.mean()), "bad" if high < 0 else "good" if low > 0 else "unsure"

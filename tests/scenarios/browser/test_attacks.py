@@ -1,0 +1,119 @@
+"""Attacks on the page, and what a link or a file from a stranger can make the server do."""
+
+import json
+from urllib.parse import urlencode
+
+import pytest
+
+from market import InputError
+from scenarios.browser import frame
+from scenarios.browser.attacks import MAX_FILE_BYTES, found_in
+from scenarios.browser.session import Session
+from scenarios.browser.settings import PageConfig
+from scenarios.loading import load
+from scenarios.runner.attacking import attack
+from scenarios.runner.points import points_of
+
+MARKET = {"rounds": 3, "buyers": ["majority", "beta"], "sellers": {"count": 8}}
+SHOP = MARKET | {"platform": {}}
+
+
+def opened(scenario, /, **link):
+    session = Session(PageConfig(scenario))
+    with session.reporting():
+        session.open(urlencode(link))
+    return session
+
+
+@pytest.mark.parametrize(
+    ("market", "labels"), [(MARKET, ["beta"]), (MARKET, ["majority", "beta"]), (SHOP, ["platform"])]
+)
+def test_an_opened_attack_is_the_one_that_was_found(market, labels, tmp_path, short_races):
+    search = {"trials": 1, "runs": 2, "attackers": 70, "jobs": 1, "quiet": True}
+    file = attack(market, labels, out=tmp_path / "worst.toml", **search).files[0]
+    session = opened(market)
+    session.open_attack(file.name, file.read_text(encoding="utf-8"))
+    written = points_of(load(file))[0].scenario
+    assert load(session.settings.scenario, {"title": written.title}).to_toml() == written.to_toml()
+    again = Session(PageConfig(market))
+    again.open(session.link)
+    assert again.settings.files() == session.settings.files()
+    assert opened(file).harm  # as in `emptor view worst.toml`
+
+
+def test_every_named_attack_plays_and_is_described():
+    session = opened(SHOP)
+    for name in list(session.settings.fields["attack"].options)[1:]:
+        session.set_key("attack", name)
+        session.set_key("attack.size", 2)
+        session.round()
+        market = session.recorder.market
+        assert len(market.advisors.everybody) + len(market.sellers.everybody) == 31 + 8 + 2
+        assert frame.controls(session)["conduct"].endswith(".")
+
+
+def test_an_attack_by_sellers_and_one_by_advisors_may_share_a_name():
+    options = opened(SHOP).settings.fields["attack"].options
+    assert {"whitewashing", "whitewashing (sellers)"} <= set(options.values())
+
+
+def test_no_link_or_file_reaches_a_file_or_a_module(tmp_path, monkeypatch):
+    (tmp_path / "trap.py").write_text("raise SystemExit('it ran')")
+    (tmp_path / "trap.toml").write_text('buyers = ["trap.py:Trap"]')
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    read, usual = [], opened(SHOP).settings
+    monkeypatch.setattr("scenarios.plugins.read_text", read.append)
+    keys = ["scenario", "point", "buyers", "platform.score.model", *usual.fields]
+    for name in ("trap.py:Trap", "trap:Trap", "trap.toml"):
+        groups = [{"behaviour": name}, {"behaviour": "attacker", "redraw": name}]
+        groups += [
+            {"behaviour": "attacker", " Behaviour": name},
+            {"behaviour": "sybil", "x": [name]},
+        ]
+        links = [{key: name} for key in keys if not key.startswith("with.")]
+        links += [{f"with.{name}": "true"}, *({"attack": json.dumps(group)} for group in groups)]
+        for link in links:
+            session = opened(SHOP, **link)
+            assert "link" in session.problem
+            assert session.settings.files() == usual.files()
+        for group in groups:
+            lines = "".join(f'"{key}" = {json.dumps(value)}\n' for key, value in group.items())
+            with pytest.raises(InputError, match="attack: "):
+                session.open_attack("x.toml", f'[[advisors.groups]]\nlabel = "attackers"\n{lines}')
+        own = f'buyers = ["{name}"]\n[[advisors.groups]]\nlabel = "attackers"\nbehaviour = "sybil"'
+        session.open_attack("x.toml", own)
+        assert session.settings.scenario.advisors.groups[0].behaviour == "sybil"
+    assert read == []
+
+
+@pytest.mark.parametrize(
+    ("link", "reason"),
+    [
+        ({"rounds": "1000000"}, "from 1 to 200"),
+        ({"advisors.accuracy": "nan"}, "from 0 to 1"),
+        ({"attack": '{"behaviour":"attacker","count":99999}'}, "from 1 to 10000"),
+        ({"attack": '{"behaviour":"attacker","gangs":0}'}, "gangs: should be greater"),
+        ({"attack": '{"behaviour":"fraudster"}'}, "an attack on a platform"),
+        ({"attack": '{"behaviour":"atta'}, "cut short"),
+        ({"with.majority": "false", "with.beta": "false"}, "needs a buyer"),
+    ],
+)
+def test_a_wrong_link_opens_a_market_and_names_the_cause(link, reason):
+    session = opened(MARKET, **link)
+    assert reason in session.problem
+    assert session.can_step
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("a,b\n1,2", "not valid TOML"),
+        ("a = " + "[" * 9999, "not valid"),
+        ("#" * (MAX_FILE_BYTES + 1), "limit"),
+    ],
+    ids=["csv", "nested", "large"],
+)
+def test_a_wrong_file_is_refused(text, reason):
+    with pytest.raises(InputError, match=reason):
+        found_in("x.toml", text)

@@ -1,0 +1,45 @@
+from xml.etree import ElementTree
+
+import pytest
+from scipy.stats import ttest_rel
+
+from scenarios.browser import frame
+from scenarios.browser.harm import REPLICATIONS
+from scenarios.browser.session import Session
+from scenarios.browser.settings import PageConfig
+from scenarios.runner.running import run
+
+
+def shown(market, link):
+    """By name: the verdict and the change on the page."""
+    session = Session(PageConfig(market))
+    session.open(link)
+    while not session.harm.finished:
+        session.harm.step()
+    cells = ElementTree.fromstring(frame.views(session)["harm"]).find("div")
+    return {c[0].text: (c.get("class"), float(c[1].text.replace("−", "-"))) for c in cells}
+
+
+def test_the_harm_is_the_paired_difference_of_two_batches(tmp_path):
+    market = {"rounds": 4, "replications": REPLICATIONS, "buyers": ["majority", "random"]}
+    attack = {"advisors.groups": [{"label": "attackers", "behaviour": "sybil", "count": 60}]}
+    before, after = (
+        run(market, keys, out=tmp_path / str(len(keys)), jobs=1, report=False, quiet=True)
+        .tasks.query("label == 'majority'")
+        .groupby("replication")
+        .expected_utility.mean()
+        for keys in ({}, attack)
+    )
+    assert ttest_rel(after, before).pvalue < 0.05
+    assert shown(market, "attack=sybil&attack.size=60") == {
+        "majority": ("bad", pytest.approx((after - before).mean(), abs=0.051)),
+        "random": ("unsure", 0),  # it asks nobody
+    }
+
+
+def test_a_fee_costs_each_seller_that_fee_once():
+    market = {"rounds": 4, "buyers": ["random"], "sellers": {"count": 6}, "platform": {}}
+    assert shown(market, "platform.account_fee=100") == {
+        "sellers": ("bad", -100 / 4),
+        "random": ("unsure", 0),
+    }
