@@ -17,7 +17,8 @@ from scipy.stats import rankdata
 from agents.attacker import Attacker
 from analysis.ratings.detectors import burst, fairness, rev2
 from analysis.ratings.planting import Campaign, plant
-from analysis.ratings.suspects import FLAGGED, Suspects
+from analysis.ratings.rings import FLAGGED
+from analysis.ratings.suspects import Suspects
 from market.ratings.log import Log
 from market.ratings.reading import read_log
 

@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 import tomli_w
 
-from agents.trust.latent_classes import TYPES
 from analysis.files import require_format, write_output
 from analysis.ratings.adequacy import remarks
-from analysis.ratings.estimates import estimate_market
+from analysis.ratings.estimates import SHARES, estimate_market
 from analysis.text import visible
 from market import InputError
 from market.arrays import Floats
@@ -22,7 +21,13 @@ from market.ratings.reading import Source, read_log
 from market.rules import STANDARD_TYPES
 
 MOST_SELLERS, MOST_ADVISORS = 1000, 100  # in the scenario; the shares are the log's
-BEHAVIOURS = {"praiser": "quiet-stuffing", "smearer": "quiet-bad-mouthing", "shill": "shill"}
+BEHAVIOURS = {
+    "praiser": "quiet-stuffing",
+    "smearer": "quiet-bad-mouthing",
+    "shill": "shill",
+    "slanderer": "attacker",
+}
+TARGETS = {"shill": "shill_targets", "slanderer": "slander_targets"}
 BUYERS = ("adaptive", "sale", "brs", "travos", "blade", "oracle")
 
 
@@ -92,7 +97,7 @@ def _scenario(
     value = estimates["estimate"]
     sellers, raters = len(np.unique(log.ratees)), len(np.unique(log.raters))
     advisors = min(raters, MOST_ADVISORS)
-    counts = dict(zip(TYPES, _apportion(value[list(TYPES)].to_numpy(), advisors), strict=True))
+    counts = dict(zip(SHARES, _apportion(value[list(SHARES)].to_numpy(), advisors), strict=True))
 
     def span(name: str) -> str:
         _, low, high = estimates.loc[name]
@@ -126,7 +131,9 @@ def _scenario(
         if counts[name]:
             lines.append(f'\n[[advisors.groups]]\nbehaviour = "{behaviour}"')
             lines.append(key(f"count = {counts[name]}", f"{name}s: a share of {span(name)}"))
-    if counts["shill"]:
-        lines.append(key(f"targets = {value['shill_targets']:.3f}", span("shill_targets")))
+            if name == "slanderer":
+                lines.append("slander_good = 1.0")
+            if share := TARGETS.get(name):
+                lines.append(key(f"targets = {max(value[share], 0.001):.3f}", span(share)))
     lines += [f'\n[[buyers]]\nstrategy = "{name}"' for name in BUYERS]
     return "\n".join(lines) + "\n"

@@ -8,10 +8,12 @@ from scipy.special import expit, logit
 
 from agents.trust.latent_classes import DECEPTIVE, HONEST, TYPES, Posterior, sample_types
 from analysis.ratings.adequacy import compare
+from analysis.ratings.paid import Paid, find_paid
 from market import InputError
 from market.arrays import Floats
 from market.ratings.log import Log
 
+SHARES = (*TYPES, "slanderer")  # the estimates that sum to 1
 LEAST_RATINGS = 20
 USUAL_ACCURACY = 0.9
 DRAWS, BURN_IN = 500, 300
@@ -27,10 +29,30 @@ def estimate_market(
     if len(set(log.good)) == 1:
         kind = "good" if log.good[0] else "bad"
         raise InputError(f"{log.source}: every rating is {kind}; --good-from moves the line")
-    raters = sample_types(log, DRAWS, BURN_IN)
-    draws = _parameters(raters, *_two_levels(log, raters), accuracy, satisfaction)
+    paid = find_paid(log)
+    rest = paid.others(log)
+    raters = sample_types(rest, DRAWS, BURN_IN)
+    market = _parameters(raters, *_two_levels(rest, raters), accuracy, satisfaction)
+    draws = _with_paid(market, paid, log)
     estimates = draws.quantile([0.5, 0.025, 0.975]).T.set_axis(["estimate", "low", "high"], axis=1)
-    return estimates, tuple(_caveats(estimates, accuracy, satisfaction)), compare(log, draws)
+    caveats = _caveats(estimates, paid, accuracy, satisfaction)
+    return estimates, tuple(caveats), compare(rest, market)
+
+
+def _with_paid(market: pd.DataFrame, paid: Paid, log: Log) -> pd.DataFrame:
+    """The draws for the other raters, with the rings' members added as slanderers and shills."""
+    counts, ratees = paid.members.sum(1), len(np.unique(log.ratees))
+    sizes = [*counts, len(np.unique(log.raters)) - counts.sum()]
+    smear, praise, others = np.random.default_rng(0).dirichlet(sizes, len(market)).T
+    draws, high = market.copy(), market["high_quality"]
+    draws[list(TYPES)] *= others[:, None]
+    if counts[1]:
+        sought = paid.targets[1].sum() / (ratees * (1 - high))
+        weight = praise / (praise + draws["shill"])
+        draws["shill_targets"] += weight * (sought - draws["shill_targets"])
+    draws["shill"] += praise
+    draws["slanderer"], draws["slander_targets"] = smear, paid.targets[0].sum() / (ratees * high)
+    return draws.clip(0, 1)
 
 
 def _two_levels(log: Log, raters: Posterior) -> tuple[Floats, Floats]:
@@ -77,7 +99,9 @@ def _parameters(
         "satisfaction_low": rates[:, 0],
         "satisfaction_high": rates[:, 1],
         **dict(zip(TYPES, raters.mix.T, strict=True)),
+        "slanderer": 0.0,
         "shill_targets": raters.paying,
+        "slander_targets": 0.0,
         "accuracy": accurate,
         "least_accuracy": least,
         "praised_low": praised[:, 0],
@@ -87,7 +111,10 @@ def _parameters(
 
 
 def _caveats(
-    estimates: pd.DataFrame, accuracy: float | None, satisfaction: Sequence[float] | None
+    estimates: pd.DataFrame,
+    paid: Paid,
+    accuracy: float | None,
+    satisfaction: Sequence[float] | None,
 ) -> Iterator[str]:
     value = estimates["estimate"]
     settled = (
@@ -119,10 +146,13 @@ def _caveats(
             f"{value['praiser']:.0%} of the raters praise everybody, and {value['shill']:.0%} the "
             "same poor sellers. Ratings cannot tell whether they were paid to."
         )
-    yield (
-        "Shills are taken to choose whom to rate as others do. Those who seek out their targets "
-        "make them pass for good, and are not counted; emptor replay looks for such rings."
-    )
+    if paid.members.any():
+        smear, praise = paid.members.sum(1)
+        yield (
+            f"Some raters seek out the same sellers, {praise:,} to praise them and {smear:,} to "
+            "run them down. They count as shills and slanderers, though devoted fans and people "
+            "who warn of a cheat look the same. The sellers are fitted and checked without them."
+        )
     if vague := list(estimates.index[estimates["high"] - estimates["low"] > VAGUE]):
         yield f"The log says little about {', '.join(vague)}: each interval is wider than {VAGUE}."
     yield (

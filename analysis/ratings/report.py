@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from analysis.ratings import figures
 from analysis.ratings.replay import UNTIMED, Replay
-from analysis.ratings.suspects import FLAGGED
+from analysis.ratings.rings import FLAGGED
 from analysis.report.templating import TEMPLATES
 from analysis.style import render
 from analysis.text import true_minus, visible

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.special import expit
 
 from agents.trust.latent_classes import DECEPTIVE, RANDOM, TYPES, sample_types
 from analysis.ratings.detectors import burst, rev2
-from analysis.ratings.rings import Ring, find_rings
+from analysis.ratings.rings import FLAGGED, Ring, find_rings
 from analysis.ratings.traits import traits
 from market.arrays import Bools, Floats, Ints
 from market.ratings.log import Log
 
 SHOWN = 5  # ratings quoted as evidence
-FLAGGED = 0.5  # a suspicion above this takes a ring
 NOTABLE = 0.3  # the least evidence, in nats, that is given as a reason
 RING_COLUMNS = "ring suspicion members target push ratings first last score_with score_without"
 
@@ -56,12 +56,14 @@ class Suspects:
         """From 0 to 1: the greater of a rater's part in a ring, and what its ratings show alone.
 
         The first is the ring's suspicion times the chance of membership. The second stays below
-        `FLAGGED`: it grows with the chance of a dishonest type, and with its oddest rating.
+        `FLAGGED`: it grows with the chance of a dishonest type, and a little with the
+        surprise of its oddest rating, less ln of the number of ratings that it is the oddest of.
         """
         dissents = np.bincount(self.log.raters, self._dissents, len(self.log.names))
         dishonest = self._types[:, DECEPTIVE:].sum(1, float).clip(max=1) * dissents / (dissents + 2)
-        surprise = self._oddest[1]
-        alone = FLAGGED * (1 - (1 - dishonest) * (1 - 0.3 * surprise / (surprise + 10)))
+        given = np.bincount(self.log.raters, minlength=len(dissents)).clip(1)
+        odd = expit((self._oddest[1] - np.log(given) - 5) / 2)
+        alone = FLAGGED * (1 - (1 - dishonest**2) * (1 - 0.02 * odd))
         for ring in self._fitted:
             alone[ring.raters] = np.maximum(alone[ring.raters], ring.suspicion * ring.membership)
         return alone
@@ -212,7 +214,9 @@ def describe(ring: Ring) -> str:
     """What marks a ring's members, the weightiest first."""
     weightiest = sorted(ring.evidence, key=lambda name: -ring.evidence[name])
     signs = [name for name in weightiest if ring.evidence[name] > NOTABLE] or weightiest[:1]
-    words = _OF_A_RING | ({} if len(ring.targets) > 1 else {"together": "rate little else"})
+    words = _OF_A_RING | (
+        {} if len(ring.targets) > 1 else {"together": "are alike in how much they rate"}
+    )
     return f"Its {len(ring.members)} members {_listed([words[name] for name in signs])}."
 
 

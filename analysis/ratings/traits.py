@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from market.arrays import Bools, Floats
+from market.arrays import Bools, Floats, Ints
 from market.ratings.log import Log
 
 NEW = 0.02  # an account is new until this share of the log's ratings has followed its first
@@ -11,19 +11,24 @@ TRAITS = ("extreme", "new", "unreturned", "unverified")
 
 
 def traits(log: Log) -> dict[str, tuple[Bools, Floats]]:
-    """For each trait: which ratings have it, and its rate among like ratings of their period."""
+    """For each trait: which ratings have it, and its rate among like ratings of their period.
+
+    A ratee that rates nobody returns no rating, so that says nothing of its raters.
+    """
     found = {"extreme": (log.ratings == log.ratings.max()) | (log.ratings == log.ratings.min())}
     if log.timed:
         born = np.ones(len(log.names))
         np.minimum.at(born, np.append(log.raters, log.ratees), np.tile(log.clock, 2))
         found["new"] = log.clock - born[log.raters] <= NEW
-    if np.isin(log.raters, log.ratees).any():
+    rates_too = np.isin(log.ratees, log.raters, kind="table")
+    if rates_too.any():
         found["unreturned"] = ~np.isin(log.ratees << 32 | log.raters, log.raters << 32 | log.ratees)
     if log.verified is not None:
         found["unverified"] = ~log.verified
     group = 2 * (log.clock * PERIODS).astype(int) + log.good
-    sizes = np.bincount(group)
-    return {
-        name: (has, ((np.bincount(group, has) + 1) / (sizes + 2))[group])
-        for name, has in found.items()
-    }
+    groups = dict.fromkeys(found, group) | {"unreturned": 2 * group + rates_too}
+    return {name: (has, _rate(has, groups[name])) for name, has in found.items()}
+
+
+def _rate(has: Bools, group: Ints) -> Floats:
+    return ((np.bincount(group, has) + 1) / (np.bincount(group) + 2))[group]

@@ -51,7 +51,7 @@ def _show(result: "Replay") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from analysis.ratings.suspects import FLAGGED
+    from analysis.ratings.rings import FLAGGED
     from analysis.text import visible
 
     def show(title: str, columns: dict[str, list[str]]) -> None:

@@ -85,6 +85,42 @@ def test_a_small_ring_does_not_turn_honest_raters_into_shills(seed):
     assert estimates.loc["praised_low", "estimate"] < 0.25
 
 
+def sought_out(marks, cover=0, seed=0):
+    """Stars in which 230 of 1,000 raters give these marks to 4 of 15 items that others seldom
+    rate, and that deserve the opposite. They also rate `cover` other items honestly."""
+    rng = np.random.default_rng(seed)
+    quality = np.append(np.full(15, 2.3 if np.mean(marks) > 3 else 4.4), rng.normal(3.8, 0.6, 185))
+    appeal = np.repeat([0.2, 1], [15, 185])
+    rows = []
+    for user in range(1000):
+        items = rng.choice(200, cover if user < 230 else 8, False, appeal / appeal.sum())
+        stars = rng.normal(quality[items], 0.8).round().clip(1, 5)
+        given = dict(zip(items, stars, strict=True))
+        if user < 230:
+            given |= dict(zip(rng.choice(15, 4, False), rng.choice(marks, 4), strict=True))
+        rows += [(user, *rating) for rating in given.items()]
+    return pd.DataFrame(rows, columns=["user", "item", "stars"])
+
+
+@pytest.mark.parametrize(
+    ("marks", "cover", "name", "behaviour"),
+    [([5], 0, "shill", "shill"), ([4, 5], 8, "shill", "shill"), ([1], 8, "slanderer", "attacker")],
+)
+def test_a_fit_counts_raters_who_seek_out_their_targets(marks, cover, name, behaviour, tmp_path):
+    result = fit(sought_out(marks, cover))
+    assert result.estimates.loc[name, "estimate"] == pytest.approx(0.23, abs=0.03)
+    scenario = load(result.save(tmp_path / "fitted.toml"), {"buyers": ["random"]})
+    group = max(scenario.advisors.groups, key=lambda group: group.count)
+    assert group.count == pytest.approx(23, abs=3)
+    assert f'behaviour = "{behaviour}"' in result.toml
+    assert len(populate(scenario).run()["tasks"]) == 50
+
+
+def test_fans_who_are_sometimes_disappointed_are_no_shills():
+    found = fit(sought_out([3, 4, 4, 5, 5, 5], cover=8)).estimates["estimate"]
+    assert found[["praiser", "shill"]].sum() < 0.05
+
+
 def test_taste_is_not_noise_and_five_stars_for_pay_are_not_taste():
     rng = np.random.default_rng(0)
     user, item = np.nonzero(rng.random((200, 150)) < 0.2)

@@ -5,7 +5,8 @@ import pytest
 from agents.attacker import Attacker
 from analysis.ratings.detectors import burst, fairness
 from analysis.ratings.planting import Campaign, plant
-from analysis.ratings.suspects import FLAGGED, Suspects
+from analysis.ratings.rings import FLAGGED
+from analysis.ratings.suspects import Suspects
 from market.ratings.reading import read_log
 from scenarios.replaying import replay
 
@@ -36,6 +37,13 @@ def test_a_planted_gang_tops_the_list(honest, history, span, camouflage):
     top = {log.names[rater] for rater in np.argsort(-Suspects(log).suspicion)[:30]}
     assert len(top & liars) >= 26
     assert camouflage or len(flagged(log) ^ liars) <= 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("accounts", "targets", "span"), [(10, 3, 0.02), (40, 1, 0.5)])
+def test_a_small_gang_and_a_slow_one_are_flagged(honest, accounts, targets, span, seed):
+    log, liars = plant(honest, Campaign(Attacker(praise_bad=1), accounts, targets, span), seed)
+    assert len(flagged(log) ^ liars) <= accounts / 5
 
 
 def test_an_attacker_that_waits_plants_nothing_meanwhile(honest):

@@ -1,0 +1,62 @@
+"""Raters who seek out a few ratees to praise or to smear.
+
+They give so many of those ratees' ratings that what they say passes for the truth, so a model of
+the ratings alone cannot see them. They show in whom they choose to rate, as rings.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.ratings.rings import FLAGGED, LARGE, Ring, find_large_rings
+from market.arrays import Bools
+from market.ratings.log import Log
+
+LEAST_ODDS = 5  # the odds ratio of a member's ratings on the targets and in the whole log
+LEAST_LEAD = 0.1
+MOST_LAPSES = 0.05  # the share of members' ratings of the targets that may go the other way
+LAPSE_RATIO = 7  # how many times rarer than in others' ratings that must be
+LEAST_GAIN = 100  # of a large ring in all
+MOST_RETURNED = 0.25
+LEAST_LEFT = 20  # ratings
+
+
+@dataclass(frozen=True)
+class Paid:
+    """The members of the rings that look paid. Arrays are [smear or praise, trader]."""
+
+    members: Bools
+    targets: Bools
+
+    def others(self, log: Log) -> Log:
+        """The log without their ratings."""
+        kept = ~self.members.any(0)[log.raters]
+        columns = "raters", "ratees", "ratings", "times"
+        return replace(log, verified=None, **{name: getattr(log, name)[kept] for name in columns})
+
+
+def find_paid(log: Log) -> Paid:
+    """A rater counts once, in the direction of the most suspect ring that it is in."""
+    members, targets = np.zeros((2, 2, len(log.names)), bool)
+    for ring in find_large_rings(log):
+        praises, taken = (ring.targets % 2).mean() >= 0.5, members.any(0)
+        left = ~taken[log.raters] & ~np.isin(log.raters, ring.members, kind="table")
+        if left.sum() >= LEAST_LEFT and _looks_paid(log, ring, praises):
+            members[int(praises), ring.members] |= ~taken[ring.members]
+            targets[int(praises), ring.targets[ring.targets % 2 == praises] // 2] = True
+    return Paid(members, targets)
+
+
+def _looks_paid(log: Log, ring: Ring, praises: bool) -> bool:
+    """Its members seek out their targets, rate them beyond what others do, and hardly ever lapse.
+
+    People who share a taste seek out the same ratees too, but are disappointed now and then. A
+    large ring need not be flagged, since a member's gain falls as the ring grows.
+    """
+    theirs, size = np.isin(log.raters, ring.members, kind="table"), len(ring.members)
+    seeks = ring.share * (1 - theirs.mean()) >= LEAST_ODDS * theirs.mean() * (1 - ring.share)
+    lapses = min(MOST_LAPSES, (log.good[~theirs] != praises).mean() / LAPSE_RATIO)
+    large = size >= LARGE * np.count_nonzero(np.bincount(log.raters))
+    proven = large and ring.gain * size >= LEAST_GAIN and ring.returned <= MOST_RETURNED
+    pushes = ring.lead >= LEAST_LEAD and 1 - ring.unanimity <= lapses
+    return bool(seeks and pushes and (proven or ring.suspicion > FLAGGED))
