@@ -221,12 +221,14 @@ class _Model(Entries):
 
     def _related(self, targets: Ints, members: Ints) -> float:
         """The films of a series are rated together by those who dislike them too."""
+        if len(targets) == 1:
+            return 0.0
         entries, which = gather(self.by_target, np.append(targets, targets ^ 1))
         outside = ~np.isin(self.rater[entries], members, kind="table")
         counts = np.bincount(which[outside] % len(targets))
         each = np.unique(self.rater[entries[outside]], return_counts=True)[1]
         due = (counts.sum() ** 2 - counts @ counts) * self.coincidence
-        return np.log((each @ (each - 1) + 4) / (due + 4)).clip(0) * (len(targets) > 1)
+        return np.log((each @ (each - 1) + 4) / (due + 4)).clip(0)
 
     def _contrast(self, targets: Ints, raters: Ints, membership: Floats) -> Floats:
         """[measure, target]: the dissent, the lead and the unanimity.
