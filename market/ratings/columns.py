@@ -34,6 +34,8 @@ def find_columns(raw: RawTable, named: Mapping[str, str | int | None]) -> dict[s
     if raw.cells.empty:
         raise InputError(f"{raw.source} holds no ratings")
     used = _used_columns(raw, raw.cells)
+    if not (raw.header or given) and len(used) == 3 == used[-1] and _rated_in_third(raw.cells):
+        used = [0, 1, 2, 3]  # the empty column is no margin: its names are missing
     if len(used) < len(NEEDED):
         raise InputError(
             f"{raw.source} has {len(used)} of the three columns that a log needs: rater, ratee "
@@ -71,6 +73,12 @@ def _used_columns(raw: RawTable, cells: pd.DataFrame) -> list[int]:
     for place in cells.columns[max(used, default=0) + 1 :] if len(used) >= len(NEEDED) else ():
         raw.refuse(cells[place], cells[place] != "", "{} is one cell more than the others have")
     return used
+
+
+def _rated_in_third(cells: pd.DataFrame) -> bool:
+    """Whether the third column holds ratings, and the fourth is no less varied, like times."""
+    marks = cells[2].unique()
+    return len(marks) <= cells[3].nunique() and all(isfinite(rating_value(m)) for m in marks)
 
 
 def title_of(raw: RawTable, place: int) -> str:
@@ -136,6 +144,8 @@ def _fill_in(raw: RawTable, places: dict[str, int], used: list[int]) -> None:
     if missing and not (len(free) == len(missing) and (in_order or len(missing) == 1)):
         if missing == ["time"]:
             return
+        if len(free) < len(missing) - ("time" in missing):
+            raise InputError(f"{raw.source} has no column left for the {missing[0]}")
         raise InputError(
             f"{raw.source}: cannot tell which column holds the {', '.join(missing)}; give "
             f"{', '.join(f'--{role}' for role in missing)}, "

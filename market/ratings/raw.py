@@ -3,8 +3,11 @@
 import csv
 import gzip
 import json
-from collections.abc import Iterable, Sequence
+import re
+import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import dropwhile, islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -69,8 +72,11 @@ def read_raw(source: str | Path | pd.DataFrame, encoding: str, delimiter: str | 
         raise InputError(f"{path.name} cannot be read as a {kind} file: {error}") from None
     raw, lines = RawTable(path.name), _lines(path, encoding)
     start = next((line.strip() for line in lines if not _is_remark(line)), "")
-    if start.startswith(("{", "[{")) or start == "[":
-        return _from_json(raw, lines, start.startswith("["))
+    if start.startswith("[{") or start == "[":
+        return _from_frame(_table(_records(raw, [(0, "".join(lines))], whole=True)), path.name)
+    if start.startswith("{"):
+        table = _table(_records(raw, (row for row in enumerate(lines) if not _is_remark(row[1]))))
+        return RawTable(path.name, "line", table.set_axis(range(table.shape[1]), axis=1), [*table])
     return _under_title(raw, _table(_split(raw, lines, delimiter)))
 
 
@@ -103,9 +109,11 @@ def _from_frame(frame: pd.DataFrame, source: str) -> RawTable:
 
 
 def _from_workbook(path: Path) -> RawTable:
-    sheets = pd.read_excel(
-        path, None, header=None, dtype=object, na_filter=False, engine="calamine"
-    )
+    with warnings.catch_warnings():  # pandas leaves out an option that is nothing to us
+        warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
+        sheets = pd.read_excel(
+            path, None, header=None, dtype=object, na_filter=False, engine="calamine"
+        )
     name = max(sheets, key=lambda name: len(sheets[name]))
     raw = RawTable(path.name, "row")
     if len(sheets) > 1:
@@ -128,7 +136,7 @@ def _lines(path: Path, encoding: str) -> list[str]:
     except EOFError:
         raise InputError(f"{path.name} is cut short") from None
     _check_size(max(len(lines) - lines.count("\n"), len(lines) // 2) - 1, path.name)
-    if "\0" in "".join(lines[:2]):
+    if "\0" in "".join(lines[:1]):
         raise InputError(f"{path.name} is not UTF-8 text; if it is UTF-16, give --encoding utf-16")
     return lines
 
@@ -137,23 +145,17 @@ def _is_remark(line: str) -> bool:
     return line.isspace() or line.startswith(("#", "//", "```"))
 
 
-def _from_json(raw: RawTable, lines: list[str], one_array: bool) -> RawTable:
-    def records() -> Rows:
-        for line, text in enumerate(["".join(lines)] if one_array else lines, 1):
-            try:
-                found = json.loads(text) if not _is_remark(text) else {}
-            except json.JSONDecodeError as error:
-                place = error.lineno if one_array else line
-                raise raw.fault(place, f"this is not JSON: {error.msg}") from None
-            raw.unit = "row" if one_array else "line"
-            for place, record in enumerate(found, 1) if one_array else [(line, found)]:
-                if not isinstance(record, dict):
-                    raise raw.fault(place, "this is not a JSON object")
-                yield place, record
-
-    table = _table(records())
-    raw.header, raw.cells = list(table), table.set_axis(range(table.shape[1]), axis=1)
-    return raw
+def _records(raw: RawTable, texts: Rows, whole: bool = False) -> Rows:
+    """The objects in these JSON texts, each of which comes with the number of lines above it."""
+    for above, text in texts:
+        try:
+            found = json.loads(text.rstrip())
+        except json.JSONDecodeError as error:
+            raise raw.fault(above + error.lineno, f"this is not JSON: {error.msg}") from None
+        for place, record in enumerate(found if whole else [found], above + 1):
+            if not isinstance(record, dict):
+                raise InputError(f"{raw.source}: record {place} is not a JSON object")
+            yield place, record
 
 
 def _split(raw: RawTable, lines: list[str], delimiter: str | None) -> Rows:
@@ -165,35 +167,31 @@ def _split(raw: RawTable, lines: list[str], delimiter: str | None) -> Rows:
     delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
     if delimiter and len(delimiter) > 1:
         return _split(raw, [line.replace(delimiter, "\x1f") for line in lines], "\x1f")
-    text = "".join(sample)
+    text = "".join(sample).replace("\0", "")
     # A space parts the cells only where nothing else does, as names, dates and text hold spaces.
-    marks = [mark for mark in ",\t;|" if text.count(mark) >= len(sample)]
-    marks = [delimiter] if delimiter else marks or [" " if " " in text else ","]
+    marks = list(delimiter or [mark for mark in ",\t;|" if text.count(mark) >= len(sample)] or " ")
+    if ";" in marks and not re.search(r"\D,|,\D", text):
+        marks = [mark for mark in marks if mark != ","]  # they are decimal commas
     dialect = clevercsv.Detector().detect(text, marks) if text else None
-    delimiter = (dialect and dialect.delimiter) or max(marks, key=text.count)
-    # If every line has all the cells, a quotation mark cannot have joined two lines or two cells.
-    counts = {line.count(delimiter) for line in filled[len(sample) // 3 :]}
-    if counts == {max((line.count(delimiter) for line in sample), default=0)} and delimiter != " ":
-        return enumerate((tuple(_unquoted(line, delimiter)) for line in lines), 1)
-    escape = "\\" if dialect and dialect.escapechar == "\\" else None
-    return _quoted(raw, lines, delimiter, escape)
-
-
-def _unquoted(line: str, delimiter: str) -> list[str]:
-    cells = line.split(delimiter)
-    if '"' not in line:
-        return cells
-    try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
-        return [cell.strip().strip('"') for cell in cells]
-
-
-def _quoted(raw: RawTable, lines: Sequence[str], delimiter: str, escape: str | None) -> Rows:
+    mark = (dialect and dialect.delimiter) or max(marks, key=text.count)
     # Being strict stops an open quotation mark from swallowing the rows below it.
-    reader = csv.reader(
-        lines, delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=True
-    )
+    reader = partial(csv.reader, delimiter=mark, skipinitialspace=True, strict=True)
+    # If every line has all the cells, a quotation mark cannot have joined two lines or two cells.
+    counts = {line.count(mark) for line in filled[len(sample) // 3 :]}
+    if counts == {max((line.count(mark) for line in sample), default=0)} and mark != " ":
+        return enumerate((tuple(_one_line(reader, line, mark)) for line in lines), 1)
+    escape = "\\" if dialect and dialect.escapechar == "\\" else None
+    return _numbered(raw, reader(lines, escapechar=escape))
+
+
+def _one_line(reader: Any, line: str, mark: str) -> list[str]:
+    try:
+        return next(reader([line])) if '"' in line else line.split(mark)
+    except csv.Error:
+        return [cell.strip().strip('"') for cell in line.split(mark)]
+
+
+def _numbered(raw: RawTable, reader: Any) -> Rows:
     line = 1
     try:
         for row in reader:

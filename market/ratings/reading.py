@@ -45,31 +45,19 @@ def read_log(
     if isinstance(file, Log):
         return file
     named = dict(zip(USUAL_NAMES, (rater, ratee, rating, time, verified), strict=True))
-    log = _understand(
-        read_raw(file, encoding, delimiter), named, good_from, day_first, shared_names
-    )
-    pa.default_memory_pool().release_unused()  # the text, which Arrow would keep
-    return log
-
-
-def _understand(
-    raw: RawTable,
-    named: dict[str, str | int | None],
-    good_from: float | None,
-    day_first: bool | None,
-    shared_names: bool | None,
-) -> Log:
+    raw = read_raw(file, encoding, delimiter)
     places = find_columns(raw, named)
     _leave_out(raw, places)
     for role in "rater", "ratee":
         raw.refuse(raw.cells[places[role]], raw.cells[places[role]] == "", f"the {role} is missing")
-    names, pairs = _traders(raw, places, shared_names, named["rater"] is named["ratee"] is None)
+    names, pairs = _traders(raw, places, shared_names, rater is ratee is None)
     titles = (f"{role} = {title_of(raw, places[role])}" for role in named if role in places)
     raw.notes.append(f"Columns: {', '.join(titles)}.")
-    cells = {role: raw.cells[place] for role, place in places.items()}
-    ratings, neutral = read_ratings(raw, cells["rating"], good_from)
+    ratings, neutral = read_ratings(raw, raw.cells[places["rating"]], good_from)
     times, dated = _times(raw, places.get("time"), day_first)
-    bought = _verified(raw, cells["verified"]) if "verified" in cells else None
+    bought = _verified(raw, raw.cells[places["verified"]]) if "verified" in places else None
+    del raw.cells
+    pa.default_memory_pool().release_unused()  # the text, which Arrow would keep
 
     # Ties in time go by name, so that the order of the rows changes nothing.
     order = np.lexsort((ratings, pairs[:, 1], pairs[:, 0], times))

@@ -143,6 +143,9 @@ def test_an_option_settles_the_order_of_day_and_month(read):
         ("a,1\nc,1\n", "2 of the three columns"),
         ('{"user": "a", "item": "b", "stars": 5}\n{"user"\n', "line 2: this is not JSON"),
         ("".join(f"i{n % 3},u{n},5,{n}\n" for n in range(20)), "--rater 2 --ratee 1"),
+        (",x,5,1\n,x,4,2\n,y,1,3\n", "line 1: the rater is missing"),
+        ("a,,5,1\nb,,5,2\nc,y,1,3\n", "line 1: the ratee is missing"),
+        ("seller,stars,date\nx,5,2024-01-13\n", "no column left for the rater"),
         ("a,b,five,1\n" + text(header=""), "line 1: the rating 'five'"),
         (text() + "\nbob,,5,1\n", "line 7: the ratee is missing"),
         (text() + "bob,Smith, Jones,5,1\n", "line 6: '1' is one cell more"),
@@ -207,6 +210,7 @@ def test_logs_as_people_hold_them(name, ratings, raters, items, said):
     assert log.timed == (said != "no order")
 
 
+@pytest.mark.filterwarnings("error")
 def test_json_workbooks_and_a_stated_delimiter(read):
     records = [dict(zip(["user", "seller", "stars", "ts"], row[:4], strict=True)) for row in ROWS]
     for log in [
@@ -240,6 +244,20 @@ def test_numbers_are_one_series_only_if_the_ratings_show_it(read):
     trades = "".join(f"{a} {b} 5 {n}\n{b} {a} 5 {n}\n" for n, (a, b) in enumerate(pairs))
     assert "numbered apart" in repr(read(films))
     assert len(read(trades).names) == len(read(films, shared_names=True).names) == 40
+
+
+@pytest.mark.parametrize("content", [",a,x,5\n,b,y,1\n", ",7,1,5\n,8,2,1\n,9,3,5\n"])
+def test_an_empty_margin_is_passed_over(read, content):
+    assert read(content).ratings.tolist()[:2] == [5, 1]
+
+
+def test_decimal_commas_do_not_split_a_file_of_numbers(read):
+    log = read("".join(f"2 25{n};3 744;-5;1 364 294 34{n},5\n" for n in range(9)), good_from=1)
+    assert (log.names[:2], log.times[0]) == (["2 250", "3 744"], 1364294340.5)
+
+
+def test_a_nul_in_a_review_is_no_obstacle(read):
+    assert len(read("user,item,stars,text\na,x,5,so\0so\nb,x,1,bad\n")) == 2
 
 
 def test_a_price_is_no_time_and_two_orders_are_no_repeat(read):
