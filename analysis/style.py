@@ -249,11 +249,11 @@ def _without_layout_tables() -> Iterator[None]:
 def save(figure: Figure, stem: Path) -> list[Path]:
     """Write `stem`.png, .svg and .pdf. The layout is worked out once, and then stays fixed."""
     stem.parent.mkdir(parents=True, exist_ok=True)
+    figure.set_dpi(max(RC_PARAMS["savefig.dpi"], ceil(_LEAST_PIXELS / figure.get_figwidth())))
     if engine := figure.get_layout_engine():
         engine.execute(figure)  # `savefig` would draw the whole figure to do this
         figure.set_layout_engine(None)
-    dpi = max(RC_PARAMS["savefig.dpi"], ceil(_LEAST_PIXELS / figure.get_figwidth()))
     paths = [stem.with_name(f"{stem.name}.{format}") for format in FORMATS]
     for format, path in zip(FORMATS, paths, strict=True):
-        write_atomically(path, render(figure, format, dpi=dpi))
+        write_atomically(path, render(figure, format, dpi="figure"))
     return paths

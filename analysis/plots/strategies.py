@@ -63,7 +63,7 @@ def compare_cases(
     labels = best_first(rows, metric)
     groups, cases = pd.factorize(rows[key])
     pitch = len(labels) + 1
-    ax = ax or new_axes(height=0.9 + 0.17 * pitch * len(cases))
+    ax = ax or new_axes(height=max(0.9 + 0.17 * pitch * len(cases), 2))
     _intervals(
         ax, rows.assign(place=groups * pitch + labels.get_indexer(rows.label)), metric, styles
     )
@@ -72,7 +72,7 @@ def compare_cases(
     ax.set_yticks(
         starts + (len(labels) - 1) / 2, [plain(coordinate_text(case), 22) for case in cases]
     )
-    ax.set(ylim=(len(cases) * pitch - 1, -1), ylabel=plain(key, 40))
+    ax.set(ylim=(len(cases) * pitch - 1, -1), ylabel=plain(key, 20))
     for start in starts[1:]:
         ax.axhline(start - 1, color=FAINT, lw=0.4)
     ax.tick_params(axis="y", length=0)

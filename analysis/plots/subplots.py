@@ -12,6 +12,8 @@ from analysis.plots.maps import colour_bar, heat_map
 from analysis.plots.strategies import compare, height_for
 from analysis.style import WIDTH, new_figure, plain, styled
 
+_LONGEST_LABEL = 14  # letters that leave room for two subplots beside them
+
 
 @styled()
 def side_by_side(
@@ -26,16 +28,17 @@ def side_by_side(
 
 @styled()
 def comparisons(summary: pd.DataFrame, metrics: Sequence[str]) -> Figure:
-    """The labels compared on each metric, two subplots to a row. Those that earn most lead."""
-    rows = [list(metrics[i : i + 2]) for i in range(0, len(metrics), 2)]
+    """The labels compared on each metric, a subplot for each. Those that earn most lead."""
+    across = 2 if summary.dropna(subset=list(metrics), how="all").label.str.len().max() <= _LONGEST_LABEL else 1
+    rows = [list(metrics[i : i + across]) for i in range(0, len(metrics), across)]
     tables = [summary.dropna(subset=row, how="all") for row in rows]
     heights = [height_for(table.label, 0.7) for table in tables]
     figure = new_figure(WIDTH, sum(heights))
     grid = figure.add_gridspec(len(rows), len(rows[0]), height_ratios=heights, hspace=0.04)
     for place, metric in enumerate(metrics):
         ax = figure.add_subplot(grid[place])
-        compare(summary, metric, ax, best_first(tables[place // 2], metric))
-        if place % 2:
+        compare(summary, metric, ax, best_first(tables[place // across], metric))
+        if place % across:
             ax.set_yticks([])
     return figure
 

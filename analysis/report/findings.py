@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.metrics import MAIN_METRIC, METRICS, Metric, coordinate_text, measured
+from analysis.metrics import MAIN_METRIC, METRICS, Metric, coordinate_text, measured, place_text
 from analysis.report import platform
 from analysis.report.tables import gap_texts
 from analysis.study import Analysis
@@ -236,7 +236,7 @@ def _effect(analysis: Analysis, role: str, label: str) -> Iterator[str]:
     if measured(rows, main) and rows[main].nunique() > 1:
         worst, best = (
             f"{analysis.metric(main, row.point).show(row[main])} "
-            f"({axis}: {coordinate_text(row[axis])})"
+            f"({place_text(axis, row[axis])})"
             for row in (rows.iloc[0], rows.iloc[-1])
         )
         yield f"What “{label}” earns ranges from {worst} to {best}."

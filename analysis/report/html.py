@@ -13,7 +13,7 @@ from analysis.plots.gallery import FigureSpec, gallery
 from analysis.report.findings import findings, headline
 from analysis.report.opening import market_facts, read_scenario, sweep_facts
 from analysis.report.participants import participants
-from analysis.report.platform import answers_table, groups_table
+from analysis.report.platform import answers_table, groups_table, sentences
 from analysis.report.standings import ranks_table, standings_latex
 from analysis.report.tables import TextTable, latex, means, pairs
 from analysis.report.templating import TEMPLATES
@@ -76,6 +76,7 @@ def write_report(
         run=provenance,
         study=analysis,
         headlines={role: headline(analysis, role) for role in analysis.overall.roles},
+        bad_sales=list(sentences(analysis, ["bad_share"])),
         participants=participants(analysis, scenario, provenance.sources),
         market=list(market_facts(scenario, provenance.swept)),
         sweep=sweep_facts(analysis) if analysis.axes else "",

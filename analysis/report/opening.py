@@ -53,7 +53,7 @@ def market_facts(scenario: _Keys, swept: Iterable[str]) -> Iterator[str]:
 def sweep_facts(analysis: Analysis) -> str:
     """What differs between the points."""
     if analysis.unit == "market":
-        return "The markets differ in their settings, which the scenario at the end gives."
+        return "The markets differ in their settings, which run.json lists."
     axes = []
     for axis, column in analysis.points.items():
         values = [coordinate_text(value) for value in column.unique()]

@@ -96,7 +96,7 @@ def _settings(label: str, strategy: str, entries: Mapping[Any, _Keys]) -> str:
     own = [
         f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}"
         for key, value in entries.get(label, {}).items()
-        if key != "label" and any(peer.get(key) != value for peer in peers)
+        if key not in ("label", "count") and any(peer.get(key) != value for peer in peers)
     ]
     if own:
         return f" It is {strategy} with {listed(own)}."
@@ -109,8 +109,9 @@ def _banker(keys: _Keys, sources: Mapping[str, str]) -> str:
     if "strategy" in keys:
         return _strategy(keys["strategy"], sources)
     if models := keys.get("models"):
-        kinds = listed(dict.fromkeys(_MODELS.get(m.get("kind"), "a custom model") for m in models))
-        return f"Predicts each customer from {kinds}."
+        kinds = [_MODELS.get(model.get("kind"), "a model of its own") for model in models]
+        kinds += ["a prior guess"] * any(model.get("prior") for model in models)
+        return f"Predicts each customer from {listed(dict.fromkeys(kinds))}."
     confidence = keys.get("confidence", "wang")
     return _CONFIDENCE.get(confidence) or (
         f"Gives a customer’s record a weight of {confidence}, and the rest to the assumption "

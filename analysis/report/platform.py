@@ -1,6 +1,6 @@
 """A platform's answers as tables and sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from math import isnan
 
 import pandas as pd
@@ -9,6 +9,7 @@ from analysis.metrics import coordinate_text, measured
 from analysis.platform import ANSWERS, BY_GROUP, Ratio, answers, by_group
 from analysis.report.tables import TextTable
 from analysis.study import Analysis
+from analysis.text import listed
 
 _MOST_COLUMNS = 4
 
@@ -38,18 +39,21 @@ def groups_table(analysis: Analysis, most: int) -> TextTable:
     return _by_row("Sellers, per seller and round", by_group(analysis), names, BY_GROUP, most)
 
 
-def sentences(analysis: Analysis) -> Iterator[str]:
+def sentences(analysis: Analysis, names: Iterable[str] = ANSWERS) -> Iterator[str]:
     """Each answer's value, or in a sweep its lowest and its highest."""
-    table = answers(analysis)
-    for name, ratio in ANSWERS.items():
+    table, first = answers(analysis), True
+    for name in names:
+        ratio = ANSWERS[name]
         if not measured(table, name) or not table[name].abs().max():
             continue
         show, texts = ratio.sized(table[name]).show, []
         for row in dict.fromkeys([table[name].idxmin(), table[name].idxmax()]):
-            place = ", ".join(f"{a}: {coordinate_text(table.at[row, a])}" for a in analysis.axes)
-            varies = table[name].nunique() > 1
-            texts.append(show(table.at[row, name]) + f" ({place})" * varies)
-        yield f"{ratio.metric.title}: {'from ' * (len(texts) > 1)}{' to '.join(texts)}."
+            place = ", ".join(coordinate_text(table.at[row, axis]) for axis in analysis.axes)
+            varies = table[name].nunique(dropna=False) > 1
+            texts.append(show(table.at[row, name]) + f" (at {place})" * varies)
+        along = f", by {listed(analysis.axes)}" if varies and first else ""
+        yield f"{ratio.metric.title}{along}: {'from ' * (len(texts) > 1)}{' to '.join(texts)}."
+        first = first and not varies
 
 
 def _by_row(

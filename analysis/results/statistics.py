@@ -93,6 +93,7 @@ def paired_differences(scores: pd.DataFrame, oracles: Collection[str] = ()) -> p
     tie = TIE * np.nanmax(np.abs(values), initial=0)
     gaps[np.abs(gaps) < tie] = 0
     count, mean, deviation = _moments(gaps)
+    mean[np.abs(mean) < tie] = 0
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(mean == 0, 0, np.abs(mean) * np.sqrt(count) / deviation)
     p = 2 * stdtr(np.where(count > 1, count - 1, np.nan), -t)
