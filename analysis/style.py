@@ -255,5 +255,5 @@ def save(figure: Figure, stem: Path) -> list[Path]:
         figure.set_layout_engine(None)
     paths = [stem.with_name(f"{stem.name}.{format}") for format in FORMATS]
     for format, path in zip(FORMATS, paths, strict=True):
-        write_atomically(path, render(figure, format, dpi="figure"))
+        write_atomically(path, render(figure, format, dpi=figure.dpi))
     return paths

@@ -235,8 +235,7 @@ def _effect(analysis: Analysis, role: str, label: str) -> Iterator[str]:
     rows = analysis.ranking(role).loc[lambda rows: rows.label == label].sort_values(main)
     if measured(rows, main) and rows[main].nunique() > 1:
         worst, best = (
-            f"{analysis.metric(main, row.point).show(row[main])} "
-            f"({place_text(axis, row[axis])})"
+            f"{analysis.metric(main, row.point).show(row[main])} ({place_text(axis, row[axis])})"
             for row in (rows.iloc[0], rows.iloc[-1])
         )
         yield f"What “{label}” earns ranges from {worst} to {best}."

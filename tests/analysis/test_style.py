@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 import matplotlib as mpl
 from matplotlib.colors import rgb_to_hsv, to_rgb
+from matplotlib.image import imread
 
 from agents.registry import STRATEGIES
 from analysis.style import STRATEGY_STYLES, buyer_styles, legend, new_axes, plain, render, save
@@ -48,4 +49,5 @@ def test_saving_writes_three_formats_and_leaves_the_users_style_alone(tmp_path):
         "fixed 0.9.svg": b"<?xm",
         "fixed 0.9.pdf": b"%PDF",
     }
+    assert imread(paths[0]).shape[:2] == (640, 1280)  # enough for a slide
     assert mpl.rcParams["font.size"] == before["font.size"]

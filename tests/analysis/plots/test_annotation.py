@@ -28,7 +28,9 @@ def figures(replications):
     }
     runs = [populate(keys | {"seed": seed}).run() for seed in range(replications)]
     tables = {
-        name: pd.concat([run[name].assign(replication=n) for n, run in enumerate(runs)], ignore_index=True)
+        name: pd.concat(
+            [run[name].assign(replication=n) for n, run in enumerate(runs)], ignore_index=True
+        )
         for name in runs[0]
     }
     return {spec.name: spec.figure("The study") for spec in gallery(analyse(tables))}

@@ -15,14 +15,20 @@ from analysis.study import Analysis
 
 def _study(utility, families=None):
     """`utility` has each label's scores as [replication] or [replication, market]."""
-    scores = {label: np.array(each, float).reshape(len(each), -1) for label, each in utility.items()}
+    scores = {
+        label: np.array(each, float).reshape(len(each), -1) for label, each in utility.items()
+    }
     rows = [
         (market, replication, label, label, value)
         for label, table in scores.items()
         for (replication, market), value in np.ndenumerate(table)
     ]
-    tasks = pd.DataFrame(rows, columns=["point", "replication", "label", "strategy", "expected_utility"])
-    tasks = tasks.assign(round=1, queries=2, decision="buy", bad_purchase=False, dishonest_seller=False)
+    tasks = pd.DataFrame(
+        rows, columns=["point", "replication", "label", "strategy", "expected_utility"]
+    )
+    tasks = tasks.assign(
+        round=1, queries=2, decision="buy", bad_purchase=False, dishonest_seller=False
+    )
     points = pd.DataFrame(index=pd.RangeIndex(tasks.point.max() + 1, name="point"))
     if len(points) > 1:
         points["market"] = [f"m{number}" for number in points.index]
@@ -37,7 +43,9 @@ def _text(markup):
 def _read(folder):
     body = (folder / "report.html").read_text("utf-8").partition("<main>")[2]
     tables = {}
-    for title, table in re.findall(r'(?s)<h3 id="table-\d+">(.*?)</h3>.*?<table(.*?)</table>', body):
+    for title, table in re.findall(
+        r'(?s)<h3 id="table-\d+">(.*?)</h3>.*?<table(.*?)</table>', body
+    ):
         rows = re.findall("<tr>(.*?)</tr>", table)
         header, *cells = ([*map(_text, re.findall("<t[hd].*?</t[hd]>", row))] for row in rows)
         tables[_text(title)] = pd.DataFrame(cells, columns=header)

@@ -17,7 +17,9 @@ def tournament(markets=38, labels=15, replications=3, seed=1, noise=3):
     return utility | {"oracle": luck + rng.normal(6, 1, shape)}
 
 
-def test_the_gap_to_the_oracle_has_one_interval_in_the_text_the_tables_and_the_files(reported, study):
+def test_the_gap_to_the_oracle_has_one_interval_in_the_text_the_tables_and_the_files(
+    reported, study
+):
     utility = tournament(markets=1)
     best = max(list(utility)[:-1], key=lambda label: utility[label].mean())
     test = stats.ttest_rel(utility["oracle"][:, 0], utility[best][:, 0])
@@ -40,7 +42,7 @@ def test_the_standings_and_the_averages_give_one_regret_where_markets_form_famil
     means = tables["Buyers’ earnings, averaged over all markets"].set_index("buyer").regret
     assert ranks.to_dict() == means.drop("oracle").to_dict()
     regret = np.average((utility["oracle"] - utility["b0"]).mean(axis=0), weights=[1, 1, 1, 3, 3])
-    assert ranks["b0"].startswith(f"{regret:.1f} ±")
+    assert ranks["b0"].startswith(f"{regret:.2f} ±")
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -49,9 +51,14 @@ def test_every_verdict_is_that_of_the_table(reported, seed):
     pairs = report.tables["Buyers’ paired differences"].set_index(["higher", "lower"])
     checked = 0
     for sentence in report.findings:
-        if found := re.search(rf"(beats|cannot be told apart from) .*?{NUMBER} \((.*?)\)", re.sub("“.*?”", "_", sentence)):
+        if found := re.search(
+            rf"(beats|cannot be told apart from) .*?{NUMBER} \((.*?)\)",
+            re.sub("“.*?”", "_", sentence),
+        ):
             label, *others = re.findall("“(.*?)”", sentence)
-            assert tuple(pairs.loc[label, others[0]][["difference", "interval"]]) == found.groups()[1:]
+            assert (
+                tuple(pairs.loc[label, others[0]][["difference", "interval"]]) == found.groups()[1:]
+            )
             verdicts = {pairs["told apart"][label, other] for other in others}
             assert verdicts == {"yes" if found[1] == "beats" else "no"}
             checked += 1

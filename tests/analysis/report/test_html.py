@@ -18,7 +18,9 @@ MARKET = {
     "advisors": {"honest": 3, "random": 0, "deceptive": 5},
     "buyers": ["majority", "travos", "random"],
     "bankers": [{"confidence": 0.9}, {"label": "wary", "confidence": 0}],
-    "sweep": {"cases": {f"a market with a long name, {n}": {"sellers.count": 10 + n} for n in range(14)}},
+    "sweep": {
+        "cases": {"name": "market"} | {f"a market with a long name, {n}": {"sellers.count": 10 + n} for n in range(14)}
+    },
 }
 LAYOUT = """() => ({
     overflow: document.documentElement.scrollWidth - innerWidth,
@@ -54,14 +56,18 @@ def test_each_term_and_strategy_is_defined_where_it_first_appears(reported):
     report = reported({name: rng.normal(size=3) for name in BUYERS})
     for term in ["replication", "task", "query", "utility", "95% interval", "beats", "oracle"]:
         assert report.markup[: report.markup.index(term)].endswith("<dfn>"), term
-    assert re.search(r"regret of “\S+”, which is how much less", report.text).start() == report.text.lower().index("regret")
+    assert re.search(
+        r"regret of “\S+”, which is how much less", report.text
+    ).start() == report.text.lower().index("regret")
     for name in BUYERS:
         quoted, defined = (report.markup.find(form) for form in (f"“{name}”", f"<dfn>{name}</dfn>"))
         assert defined >= 0
         assert quoted < 0 or "</p>" not in report.markup[quoted:defined]
 
 
-def test_a_strategy_with_no_entry_is_described_by_its_docstring_and_never_run(reported, monkeypatch):
+def test_a_strategy_with_no_entry_is_described_by_its_docstring_and_never_run(
+    reported, monkeypatch
+):
     monkeypatch.delitem(participants._STRATEGIES, "noaq")
     source = 'raise SystemExit\nclass Poll:\n    """Asks <five>.\n\n    And more."""'
     report = reported({"poll.py:Poll": [1], "noaq": [0]}, sources={"poll.py": source})
@@ -90,7 +96,9 @@ def test_the_keyboard_reaches_the_end_of_a_long_table(browser, folder):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.querySelectorAll('tr').length > 40"):
             break
-    assert page.evaluate("document.activeElement.scrollHeight > document.activeElement.clientHeight")
+    assert page.evaluate(
+        "document.activeElement.scrollHeight > document.activeElement.clientHeight"
+    )
     page.keyboard.press("End")
     box = "document.activeElement"
     page.wait_for_function(f"() => {box}.scrollTop + {box}.clientHeight > {box}.scrollHeight - 2")
