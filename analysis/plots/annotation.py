@@ -2,6 +2,7 @@
 
 import textwrap
 from math import ceil
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
@@ -11,6 +12,14 @@ from analysis.style import FAINT, INK, LEGEND, WIDTH, plain, styled
 
 _MARGIN = 0.07  # inches
 _LETTER = 0.53 / 72  # the inches of an average letter, for each point of its size
+_LEGEND: dict[str, Any] = {
+    "alignment": "left",
+    "borderaxespad": 0,
+    "handlelength": 2.2,
+    "handletextpad": 0.5,
+    "columnspacing": 1.1,
+    "labelspacing": 0.3,
+}
 
 
 @styled()
@@ -53,7 +62,8 @@ def _paragraph(figure: Figure, text: str, size: float, colour: str, most: int) -
 
 def _shared_legend(figure: Figure) -> Artist | None:
     """One legend in place of those of the axes."""
-    keys, title = {}, ""
+    keys: dict[str, Any] = {}
+    title = ""
     for box in filter(None, (ax.get_legend() for ax in figure.axes)):
         keys |= dict(zip((text.get_text() for text in box.texts), box.legend_handles, strict=True))
         title = box.get_title().get_text()
@@ -67,14 +77,9 @@ def _shared_legend(figure: Figure) -> Artist | None:
         ["label"] * len(keys),
         loc="upper left",
         ncols=ceil(len(keys) / rows),
-        title=title,
-        alignment="left",
-        borderaxespad=0,
-        handlelength=2.2,
-        handletextpad=0.5,
-        columnspacing=1.1,
-        labelspacing=0.3,
+        **_LEGEND,
     )
+    box.set_title(title)
     for text, label in zip(box.texts, keys, strict=True):
         text.set_text(label)  # set late, or Matplotlib drops those that start with "_"
     return box

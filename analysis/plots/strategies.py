@@ -134,8 +134,16 @@ def market_share(shares: pd.DataFrame, ax: Axes | None = None) -> Axes:
     starts = wide.cumsum(axis=1) - wide
     bars, used = [], Counter[str]()
     for group, style in banker_styles(wide.columns).items():
-        look = {"color": style.colour, "ec": "white", "hatch": "//" * used[style.colour]}
-        bars.append(ax.barh(range(len(wide)), wide[group], 0.7, starts[group], **look)[0])
+        row = ax.barh(
+            range(len(wide)),
+            wide[group],
+            0.7,
+            starts[group],
+            color=style.colour,
+            ec="white",
+            hatch="//" * used[style.colour],
+        )
+        bars.append(row[0])
         used[style.colour] += 1
     _name_rows(ax, wide.index)
     name_axis(ax.xaxis, "purchases")

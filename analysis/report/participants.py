@@ -62,16 +62,27 @@ def participants(
     """For each role, a sentence or two on each label. `sources` holds the user's own files."""
     found: dict[str, dict[str, str]] = {}
     for role in analysis.roles:
-        rows = analysis.summary[analysis.summary.role == role].drop_duplicates("label")
+        rows = analysis.summary[analysis.summary.role == role]
+        strategies = rows.groupby("label", sort=False).strategy.unique()
         entries = [entry for entry in scenario.get(f"{role}s", []) if isinstance(entry, dict)]
         keys = {entry.get("label", entry.get("strategy")): entry for entry in entries}
         found[role] = {
-            label: _strategy(strategy, sources) + _settings(label, strategy, keys)
+            str(label): _buyer(str(label), list(used), keys, sources)
             if role == "buyer"
             else _banker(keys.get(label, {}), sources)
-            for label, strategy in zip(rows.label, rows.strategy, strict=True)
+            for label, used in strategies.items()
         }
     return found
+
+
+def _buyer(
+    label: str, used: list[str], entries: Mapping[Any, _Keys], sources: Mapping[str, str]
+) -> str:
+    if len(used) > 1:
+        return "Its strategy is swept. " + " ".join(
+            f"{name}: {_strategy(name, sources)}" for name in used
+        )
+    return _strategy(used[0], sources) + _settings(label, used[0], entries)
 
 
 def _strategy(name: str, sources: Mapping[str, str]) -> str:

@@ -19,7 +19,8 @@ MARKET = {
     "buyers": ["majority", "travos", "random"],
     "bankers": [{"confidence": 0.9}, {"label": "wary", "confidence": 0}],
     "sweep": {
-        "cases": {"name": "market"} | {f"a market with a long name, {n}": {"sellers.count": 10 + n} for n in range(14)}
+        "cases": {"name": "market"}
+        | {f"a market with a long name, {n}": {"sellers.count": 10 + n} for n in range(14)}
     },
 }
 LAYOUT = """() => ({
