@@ -68,6 +68,7 @@ class Reasons:
     buy: float | None = None
     decline: float | None = None
     weights: Mapping[str, float] = field(default_factory=dict)  # of the models behind `buy`
+    why: str = ""  # in a plain sentence
 
 
 class Strategy(ABC):

@@ -1,104 +1,115 @@
-"""Priors that a buyer learns as it goes: a belief hierarchy over the agents that it has met.
+"""Priors that a buyer learns as it goes: Jamroga's hierarchy over the agents that it has met.
 
-A stranger is expected to be like its category, failing that like the market, and failing that like
-the default. Each component of the belief has its own tally, so the buyer does not learn "most are
-honest" from advisors who are honest only in one of two mirror worlds.
+A stranger is expected to be like its own kind, failing that like the rest, and failing that like
+the default. Each particle counts for itself, so the buyer does not learn "most are honest" from
+advisors who are honest in only one of two mirror worlds.
 """
 
-from collections.abc import Hashable
-from functools import reduce
+from functools import cache
 
 import numpy as np
 
-from agents.beliefs.mixture import Mixture, Singles
-from agents.beliefs.panel import Register
 from agents.hierarchy import Hierarchy, wang
-from market.arrays import Ints
-from market.jit import cached_njit
+from market import Rules, Task
+from market.arrays import Floats, Floats32, Ints
 
-_HIERARCHY = Hierarchy({"category": {"market": 1}, "market": {"default": 1}, "default": {}})
-_MOST_CONFIDENCE = 0.8
-"""The tallies rest on the priors that they feed, so a stereotype must never be beyond doubt."""
+FOUNDERS, NEWCOMERS = COHORTS = 0, 1
+"""The advisors who were there at the start, and those who came later."""
+HALF_SURE = [4.0, 3.0]  # [cohort]: the members at which the confidence in it is one half
+_HIERARCHY = Hierarchy({"newcomers": {"founders": 1}, "founders": {"default": 1}, "default": {}})
+
+_SHARES = {0.03: 0.01, 0.2: 0.15, 0.35: 0.15, 0.65: 0.15, 0.8: 0.15, 0.98: 0.04}
+"""Shares of acceptable sellers, with their prior chances. The rules' own share has the rest."""
+_CATEGORIES = 8  # any more share the last
+_FIRST_NAMES = 15
+_LIKE_THE_MARKET = 0.5  # the chance that a category's share is the market's, and no draw of its own
 
 
-class Stereotypes:
-    """What to expect of the sellers, or of the advisors.
+def model_weights(founders: int, newcomers: int) -> dict[str, float]:
+    """How much each model counts in a stranger's prior, given so many members of each cohort.
 
-    A stereotype of `half_sure` members has confidence one half. Members who have lost their rows
-    can no longer be corrected, so their part of a tally shrinks by `keep` each round.
+    The confidence n / (n + k) makes the blend the prediction of a Dirichlet prior of weight k.
+    """
+    sizes = {
+        "founders": founders / HALF_SURE[FOUNDERS],
+        "newcomers": newcomers / HALF_SURE[NEWCOMERS],
+    }
+    return _HIERARCHY.weights({model: wang(size) for model, size in sizes.items()}, check=False)
+
+
+@cache
+def cohort_weights(founders: int, newcomers: int) -> Floats:
+    """[cohort, (a founder, a newcomer, the default mix)]: their weights in a member's prior."""
+    rows = []
+    for others in (max(founders - 1, 0), 0), (founders, max(newcomers - 1, 0)):
+        weights = model_weights(*others)
+        rows.append([weights["founders"], weights["newcomers"], weights["default"]])
+        for cohort, size in enumerate(others):  # a lone member's weight is used for nobody
+            rows[-1][cohort] /= max(size, 1)
+    return np.array(rows)
+
+
+class SellerCategories:
+    """Numbers the kinds of seller: each public category's first sellers, and its newcomers.
+
+    Names are given in rising order, so those in the first tasks show how many there were at first.
     """
 
-    def __init__(self, register: Register, mixture: Mixture, half_sure: float, keep: float) -> None:
-        self._register, self._mixture = register, mixture
-        self._half_sure, self._keep = half_sure, keep
-        self._default = register.prior
-        self._nobody = np.zeros_like(register.prior[0])
-        self._categories: dict[int, Hashable] = {}  # by name
-        self._retired: dict[Hashable, Singles] = {}  # [value]: a tally
-        self._tallies: dict[Hashable, Singles] = {}  # [component, value]
-        self._priors: dict[Hashable, Singles] = {}
-        register.on_retirement = self._retire
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[str, bool], int] = {}
+        self._first_names: list[int] = []
 
-    def _retire(self, name: int, marginal: Singles) -> None:
-        category = self._categories[name]
-        self._retired[category] = self._retired.get(category, self._nobody) + marginal
+    def __len__(self) -> int:
+        return min(len(self._numbers), _CATEGORIES)
 
-    def age(self) -> None:
-        """Let a round pass."""
-        for tally in self._retired.values():
-            tally *= self._keep
-
-    def update(self) -> None:
-        """Tally the agents that there is evidence about, and renew the register's prior."""
-        register, chances = self._register, self._mixture.chances
-        members: dict[Hashable, list[int]] = {category: [] for category in self._retired}
-        for name, row in register.rows.items():
-            if name not in register.unproven:
-                members.setdefault(self._categories[name], []).append(row)
-        self._tallies = {
-            category: _tally(
-                chances, np.array(rows, np.int64), self._retired.get(category, self._nobody)
+    def of(self, task: Task) -> list[int]:
+        """[offer]: its kind."""
+        names = self._first_names
+        if len(names) < _FIRST_NAMES:
+            names += task.sellers
+        newest = (max(names) + 1) * (1 + 1.5 / len(names))
+        return [
+            self._numbers.setdefault(
+                (category, name > newest), min(len(self._numbers), _CATEGORIES - 1)
             )
-            for category, rows in members.items()
-        }
-        self._priors = {}
-        register.prior = self._blend(None) if members else self._default
-
-    def prior(self, name: int, category: Hashable) -> Singles:
-        """[1 or component, value] for an agent of this category, as of the last `update`."""
-        self._categories[name] = category
-        if len(self._tallies) < 2 or category not in self._tallies:
-            return self._register.prior  # the market says it all
-        if category not in self._priors:
-            self._priors[category] = self._blend(self._tallies[category])
-        return self._priors[category]
-
-    def weights(self, category: Hashable) -> dict[str, float]:
-        """How much each model counts in the prior of this category."""
-        own = self._tallies.get(category) if len(self._tallies) > 1 else None
-        return _HIERARCHY.weights(self._models(own)[0])
-
-    def _blend(self, own: Singles | None) -> Singles:
-        return _HIERARCHY.evaluate(*self._models(own), check=False)
-
-    def _models(self, own: Singles | None) -> tuple[dict[str, float], dict[str, Singles | float]]:
-        confidences: dict[str, float] = {}
-        values: dict[str, Singles | float] = {"default": self._default}
-        market = reduce(np.add, self._tallies.values()) if self._tallies else None
-        for model, tally in ("category", own), ("market", market):
-            members = 0.0 if tally is None else sum(tally[0].tolist())
-            confidences[model] = min(wang(members / self._half_sure), _MOST_CONFIDENCE)
-            values[model] = tally / members if tally is not None and members > 1e-6 else 0.0
-        return confidences, values
+            for name, category in zip(task.sellers, task.categories, strict=True)
+        ]
 
 
-@cached_njit(fastmath=True)
-def _tally(chances: Singles, rows: Ints, start: Singles) -> Singles:
-    tally = np.empty((len(chances), len(start)), np.float32)
-    for component in range(len(chances)):
-        for value in range(len(start)):
-            total = start[value]
-            for i in range(len(rows)):
-                total += chances[component, np.uint64(rows[i]), value]
-            tally[component, value] = total
-    return tally
+class SellerShares:
+    """The share of acceptable sellers in the market and in each category, on a small grid."""
+
+    def __init__(self, rules: Rules) -> None:
+        default = rules.seller_prior + 1e-6
+        good, poor = default * rules.acceptable, default * ~rules.acceptable
+        shares = _SHARES if good.any() and poor.any() else {}
+        rows = [share * good / good.sum() + (1 - share) * poor / poor.sum() for share in shares]
+        self.grid: Floats32 = np.array([default / default.sum(), *rows], np.float32)
+        """[share, level]."""
+        self._prior = np.array([1 - sum(shares.values()), *shares.values()])
+
+    def _given_market(self, factors: Floats) -> Floats:
+        """[category, the market's share, particle]: the likelihood of that category's evidence."""
+        return (
+            _LIKE_THE_MARKET * factors + (1 - _LIKE_THE_MARKET) * (self._prior @ factors)[:, None]
+        )
+
+    def log_evidence(self, factors: Floats) -> Floats:
+        """[particle]: `factors` [category, share, particle], with the shares summed out."""
+        total = factors[0] if len(factors) == 1 else self._given_market(factors).prod(axis=0)
+        return np.log(self._prior @ total + 1e-300)
+
+    def draw(self, factors: Floats, rng: np.random.Generator) -> Floats32:
+        """[category, level, particle]: a draw from the posterior of the shares."""
+        prior = self._prior[:, None]
+        if len(factors) > 1:
+            market = _choose(prior * self._given_market(factors).prod(axis=0), rng)
+            same = np.arange(len(prior))[:, None] == market
+            prior = _LIKE_THE_MARKET * same + (1 - _LIKE_THE_MARKET) * prior
+        return np.array([self.grid.T[:, _choose(prior * each, rng)] for each in factors])
+
+
+def _choose(weights: Floats, rng: np.random.Generator) -> Ints:
+    """[particle]: an index along the first axis, drawn in proportion to `weights`."""
+    edges = weights.cumsum(axis=0)
+    return (edges[:-1] < edges[-1] * rng.random(edges.shape[1])).sum(axis=0)

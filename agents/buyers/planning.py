@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, NamedTuple, Protocol, get_args
 
 import numpy as np
 
+from agents.beliefs.belief import Belief
 from agents.beliefs.filters import Memory
 from agents.planning.exploration import Explorer
 from agents.planning.library import PolicySpec
@@ -14,25 +15,6 @@ from agents.planning.values import ActionValues
 from agents.settings import Probability, one_of
 from market import Action, Answer, Briefing, Buy, Decline, Query, Reasons, Strategy, Task
 from market.arrays import Floats
-
-
-class Belief(Protocol):
-    """What a buyer believes, and how evidence updates it."""
-
-    def begin(self, task: Task) -> None:
-        """Let a round pass, and take on a task."""
-
-    def observe_answer(self, query: Query, answer: Answer | None) -> None:
-        """Update on an answer."""
-
-    def observe_outcome(self, seller: int, satisfied: bool) -> None:
-        """Update on a purchase."""
-
-    def satisfaction(self) -> Floats:
-        """The chance that each seller on offer satisfies."""
-
-    def liar_chances(self, advisors: Sequence[int]) -> Floats | None:
-        """The chance that each of these advisors is a liar."""
 
 
 class Planner(Protocol):
@@ -100,7 +82,7 @@ class PlanningBuyer(Strategy):
     def hear(self, query: Query, answer: Answer | None) -> None:
         self.planner.asked(query)
         for explorer in self.explorers:
-            explorer.asked(query)
+            explorer.heard(query, answer)
         self.belief.observe_answer(query, answer)
 
     def learn(self, seller: int, satisfied: bool) -> None:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from agents.beliefs.filters import JointFilter, SellerFilter
+from agents.beliefs.belief import Belief
+from agents.beliefs.filters import JointFilter
 from agents.planning.planners import WindowPlanner
 from agents.planning.trials import TrialSchedule
 from agents.planning.values import ActionValues
-from market import AskSeller, Briefing, Query, Task
+from market import Answer, AskSeller, Briefing, Query, Task
 
 _KNOWN = 0.95  # the chance of an advisor's type, from which assuming it adds nothing
 _TASKS = 4  # the horizon of optimism
@@ -22,8 +23,8 @@ class Explorer:
         """The values with later tasks in mind."""
         return values
 
-    def asked(self, query: Query) -> None:
-        """Note a question that was really put."""
+    def heard(self, query: Query, answer: Answer | None) -> None:
+        """Note a question that was really put, and its answer."""
 
     def bought(self, seller: int, satisfied: bool) -> None:
         """Note a purchase, before the belief does."""
@@ -69,7 +70,7 @@ class MostLikelyType(Explorer):
             return None
         return self._planner.values(task, self._belief.mixture.given(row, kind))
 
-    def asked(self, query: Query) -> None:
+    def heard(self, query: Query, answer: Answer | None) -> None:
         self._queries += 1
 
 
@@ -81,7 +82,7 @@ class TrialPurchases(Explorer):
     clearest advice, against the seller that was spoken of worst.
     """
 
-    def __init__(self, belief: SellerFilter, briefing: Briefing, rounds: int) -> None:
+    def __init__(self, belief: Belief, briefing: Briefing, rounds: int) -> None:
         self._belief, self._schedule = belief, TrialSchedule(briefing, rounds)
 
     def begin(self, task: Task) -> None:
@@ -101,7 +102,7 @@ class TrialPurchases(Explorer):
         bonus = good * schedule.miss * min(to_come, _TASKS) * (1 - schedule.rate(task))
         return values._replace(question=None, buy=values.buy + bonus)
 
-    def asked(self, query: Query) -> None:
+    def heard(self, query: Query, answer: Answer | None) -> None:
         if isinstance(query, AskSeller):
             self._asked[query.seller] = None
 

@@ -175,11 +175,8 @@ class InformedPlanner:
         question = None
         if tested >= 0:
             question = AskSeller(self._next[task.sellers[tested]], task.sellers[tested])
-        stop = max(buy, decline)
-        if task.advisors and (stalling := rules.utility(stop, left) - stop) > max(gain, 0):
-            # Under a discount, it may pay to put a loss off by asking.
-            question, gain = question or AskSeller(task.advisors[0], task.sellers[0]), stalling
-        return ActionValues(question, gain, task.sellers[best], buy, decline)
+        values = ActionValues(question, gain, task.sellers[best], buy, decline)
+        return values.or_stall(rules, task)
 
     def asked(self, query: Query) -> None:
         assert isinstance(query, AskSeller)

@@ -14,11 +14,10 @@ from math import ceil, exp, log
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from market import Rules
 from market.arrays import Floats, Ints
-from market.jit import cached_njit
+from market.jit import cached_njit, inner_njit
 
 _MOST_SELLERS = 6  # the most promising ones are planned for, and the rest can only be bought
 _REACH = 6.0  # of the grid, in log odds
@@ -49,7 +48,7 @@ def plan(
     return _plan(*search, np.array([*money, usual]), queries_left)
 
 
-@cached_njit()
+@cached_njit(error_model="numpy")
 def _plan(
     beliefs: Floats,
     satisfaction: Floats,
@@ -104,7 +103,7 @@ def _plan(
     return tested, ask - max(buy, decline) - 1e-9, best, buy, decline
 
 
-@njit
+@inner_njit(error_model="numpy")
 def _purchase(belief: Floats, satisfaction: Floats, reuse: float, terms: Floats) -> float:
     """E[reward] + reuse · E[(the reward expected after this outcome − usual)⁺]."""
     good = twice = 0.0
@@ -116,7 +115,7 @@ def _purchase(belief: Floats, satisfaction: Floats, reuse: float, terms: Floats)
     return terms[1] + stake * good + reuse * (max(if_good, 0.0) + max(if_bad, 0.0))
 
 
-@njit
+@inner_njit(error_model="numpy")
 def _varies(belief: Floats, satisfaction: Floats) -> bool:
     low, high = 1.0, 0.0
     for x in range(len(belief)):
@@ -125,7 +124,7 @@ def _varies(belief: Floats, satisfaction: Floats) -> bool:
     return high > low
 
 
-@njit
+@inner_njit(error_model="numpy")
 def _reservation(belief: Floats, satisfaction: Floats, test: Floats, terms: Floats) -> float:
     """The z at which one test just pays, E[(v − z)⁺] = c, or the value of buying if higher."""
     z = _purchase(belief, satisfaction, 0.0, terms)
@@ -146,7 +145,7 @@ def _reservation(belief: Floats, satisfaction: Floats, test: Floats, terms: Floa
     return z
 
 
-@njit
+@inner_njit(error_model="numpy")
 def _grid(belief: Floats, satisfaction: Floats, test: Floats) -> tuple[Floats, int]:
     """[point, x], by rising mean, and the point of `belief`. The first test moves whole steps."""
     worst, best = satisfaction.argmin(), satisfaction.argmax()
@@ -172,7 +171,7 @@ def _grid(belief: Floats, satisfaction: Floats, test: Floats) -> tuple[Floats, i
     return grid, below
 
 
-@njit
+@inner_njit(error_model="numpy")
 def _test(
     belief: Floats,
     satisfaction: Floats,
@@ -220,7 +219,7 @@ def _test(
     return asking[start]
 
 
-@njit
+@inner_njit(error_model="numpy")
 def _transitions(
     grid: Floats, means: Floats, satisfaction: Floats, test: Floats, lower: Ints, chances: Floats
 ) -> None:

@@ -1,8 +1,9 @@
 """What a planner tells a buyer."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from agents.planning.problem import Question
+from market import AskSeller, Rules, Task
 
 
 class ActionValues(NamedTuple):
@@ -23,3 +24,11 @@ class ActionValues(NamedTuple):
     def stop(self) -> float:
         """The value of the best decision."""
         return max(self.buy, self.decline)
+
+    def or_stall(self, rules: Rules, task: Task) -> Self:
+        """Under a discount, it may pay to put a loss off by asking anything until the cap."""
+        gain = rules.utility(self.stop, task.queries_left) - self.stop
+        if not task.advisors or gain <= (max(self.gain, 0) if self.question else 0):
+            return self
+        question = self.question or AskSeller(task.advisors[0], task.sellers[0])
+        return self._replace(question=question, gain=gain)

@@ -1,0 +1,84 @@
+"""Which advisors have a slot in the particles, which stranger is next, and how long they stay."""
+
+from bisect import bisect
+
+from agents.beliefs.stereotypes import COHORTS, FOUNDERS, NEWCOMERS
+from market import Task
+
+
+class AdvisorSlots:
+    """One stranger of each cohort has a slot too, and stands for all who have not been met."""
+
+    def __init__(self, start: int) -> None:
+        self.slots: dict[int, int] = {}  # by name, the longest unused first
+        self.present: dict[int, int] = {}  # the same, without those who have left
+        self.strangers: dict[int, int] = {}  # names, by cohort
+        self._met: dict[int, None] = {}  # with a slot or not, the earliest first
+        self._lacking: set[int] = set()  # cohorts that may have a stranger to name
+        self._roster: tuple[int, ...] = ()
+        self._last_founder, self._start = -1, start
+        self._turnover = [[1e-3, 200.0], [1.0, 10.0]]  # [cohort]: departures, and rounds at risk
+
+    def cohort(self, name: int) -> int:
+        return NEWCOMERS if name > self._last_founder else FOUNDERS
+
+    def lifetime(self, cohort: int) -> float:
+        """The rounds that a member can be expected to stay."""
+        departures, at_risk = self._turnover[cohort]
+        return at_risk / departures
+
+    def follow(self, task: Task) -> list[int]:
+        """Note who came and went. Returns the strangers who left, whose slots are of no use."""
+        before, now = self._roster, task.advisors
+        if self._last_founder < 0 and now:
+            self._last_founder = now[-1]
+        if before:
+            founders, still = bisect(before, self._last_founder), bisect(now, self._last_founder)
+            at_risk = founders, len(before) - founders
+            stayed = still, bisect(now, before[-1]) - still
+            for counts, exposed, left_over in zip(self._turnover, at_risk, stayed, strict=True):
+                counts[:] = counts[0] + exposed - left_over, counts[1] + exposed
+        if now is before:
+            return []
+        self._roster, self._lacking = now, set(COHORTS)
+        self.present = {name: slot for name, slot in self.slots.items() if task.has_advisor(name)}
+        self._met = {name: None for name in self._met if task.has_advisor(name)}
+        return [name for name in self.strangers.values() if name not in self.present]
+
+    def take(self, name: int, slot: int) -> None:
+        self.slots[name] = self.present[name] = slot
+
+    def release(self, name: int) -> int:
+        """Take an advisor's slot away, and return it."""
+        self.strangers = {cohort: each for cohort, each in self.strangers.items() if each != name}
+        self.present.pop(name, None)
+        self._lacking.add(self.cohort(name))
+        return self.slots.pop(name)
+
+    def meet(self, name: int) -> None:
+        """Note that an advisor with a slot was asked, or asked about."""
+        self.slots[name] = self.slots.pop(name)
+        self._met[name] = self._met.pop(name, None)
+        if self.strangers.get(cohort := self.cohort(name)) == name:
+            del self.strangers[cohort]
+            self._lacking.add(cohort)
+
+    def choose_strangers(self) -> list[int]:
+        """Name a stranger for each cohort that lacks one. Returns those who now need a slot."""
+        chosen = {c: self._next(c) for c in sorted(self._lacking) if c not in self.strangers}
+        new = {cohort: name for cohort, name in chosen.items() if name is not None}
+        self.strangers |= new
+        self._lacking.clear()
+        return list(new.values())
+
+    def _next(self, cohort: int) -> int | None:
+        """Founders come in a random order, and newcomers by seniority. Then come the forgotten."""
+        roster, founders = self._roster, bisect(self._roster, self._last_founder)
+        for turn in range(founders if cohort == FOUNDERS else len(roster) - founders):
+            name = roster[
+                (self._start + turn) % founders if cohort == FOUNDERS else founders + turn
+            ]
+            if name not in self._met:
+                return name
+        forgotten = (name for name in self._met if name not in self.slots)
+        return next((name for name in forgotten if self.cohort(name) == cohort), None)
