@@ -14,7 +14,10 @@ from contextlib import contextmanager
 import numpy as np
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
+from agents.registry import STRATEGIES
+
 CLICKS = 40
+EVERY_STRATEGY = "&".join(f"with.{name}=true" for name in STRATEGIES) + "&watch=adaptive"
 TEN_TIMES = {
     "sellers.count": 2000,
     "advisors.honest": 90,
@@ -25,7 +28,8 @@ QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
-TIME_A_CLICK = """button => new Promise(done => {
+# Returns the milliseconds until the next tick is painted.
+CLICK_AND_WAIT = """button => new Promise(done => {
     const start = performance.now();
     new MutationObserver((_, observer) => {
         observer.disconnect();
@@ -36,15 +40,26 @@ TIME_A_CLICK = """button => new Promise(done => {
 
 
 @contextmanager
-def opened(browser: Browser, name: str, overrides: dict[str, int]) -> Iterator[Page]:
+def chromium() -> Iterator[Browser]:
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        sys.exit("There is no chromium on PATH.")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program, args=QUIET)
+
+
+@contextmanager
+def opened(
+    browser: Browser, name: str, overrides: dict[str, int], link: str = ""
+) -> Iterator[Page]:
+    """A laptop's window on `emptor view`."""
     command = [sys.executable, "-c", "from scenarios.cli import main; main()", "view"]
     command += ["--no-open", "--port=0", *(f"--set={k}={v}" for k, v in overrides.items())]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             page = browser.new_page(viewport={"width": 1440, "height": 800})
-            page.goto(re.findall(r"http\S+", server.stdout.readline())[0])
-            page.wait_for_selector(".narration", timeout=300_000)
+            page.goto(re.findall(r"http\S+", server.stdout.readline())[0] + "/?" + link)
+            page.wait_for_selector("[data-busy=false] .narration", timeout=300_000)
             print(f"{name}: from the command to the market, {time.perf_counter() - start:.1f} s")
             yield page
             page.close()
@@ -55,8 +70,12 @@ def opened(browser: Browser, name: str, overrides: dict[str, int]) -> Iterator[P
 def time_clicks(page: Page) -> None:
     tick = page.get_attribute(".emptor", "data-tick")
     button = page.get_by_role("button", name="One tick")
-    median, slow = np.percentile([button.evaluate(TIME_A_CLICK) for _ in range(CLICKS)], [50, 90])
-    print(f"  {CLICKS} steps from tick {tick}: median {median:.0f} ms, 90% within {slow:.0f} ms")
+    times = [button.evaluate(CLICK_AND_WAIT) for _ in range(CLICKS)]
+    median, slow, slowest = np.percentile(times, [50, 90, 100])
+    print(
+        f"  {CLICKS} steps from tick {tick}: median {median:.0f} ms, "
+        f"90% within {slow:.0f} ms, all within {slowest:.0f} ms"
+    )
 
 
 def play_past(page: Page, tick: int) -> None:
@@ -71,14 +90,15 @@ def play_past(page: Page, tick: int) -> None:
 
 
 def main() -> None:
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        sys.exit("There is no chromium on PATH.")
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=QUIET)
+    with chromium() as browser:
         with opened(browser, "The default page", {}) as page:
             time_clicks(page)
-        for name, overrides in [("With 1,000 rounds", {}), ("And ten times the size", TEN_TIMES)]:
-            with opened(browser, name, {"rounds": 1000} | overrides) as page:
+        for name, overrides, link in [
+            ("With 1,000 rounds", {}, ""),
+            ("And every strategy ticked", {}, EVERY_STRATEGY),
+            ("Or ten times the size", TEN_TIMES, ""),
+        ]:
+            with opened(browser, name, {"rounds": 1000} | overrides, link) as page:
                 time_clicks(page)
                 play_past(page, 1000)
                 time_clicks(page)

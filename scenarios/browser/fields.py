@@ -69,7 +69,7 @@ class Choice(Field):
 
 
 @dataclass(frozen=True)
-class Tick(Field):
+class Checkbox(Field):
     def read(self, given: object) -> bool:
         if (word := str(given).lower()) not in ("true", "false"):
             raise self._refusal("true or false", given)
@@ -161,4 +161,4 @@ def _strategies(scenario: Scenario) -> dict[str, Field]:
     own = [buyer.label for buyer in scenario.buyers]
     names = BUYERS if scenario.platform else STRATEGIES
     spare = [name for name in names if fold(name) not in map(fold, own)]
-    return {WITH + label: Tick(label, label in own) for label in own + spare}
+    return {WITH + label: Checkbox(label, label in own) for label in own + spare}

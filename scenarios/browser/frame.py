@@ -4,20 +4,22 @@ from functools import lru_cache
 from typing import Any
 
 from analysis.metrics import coordinate_text
-from scenarios.browser.attacks import MAX_FILE_BYTES, describe
-from scenarios.browser.fields import Choice, idle_keys
+from scenarios.browser.attacks import describe
+from scenarios.browser.fields import Choice, Slider, idle_keys
+from scenarios.browser.found_attacks import MAX_FILE_BYTES
 from scenarios.browser.harm import Harm
 from scenarios.browser.recorder import Recorder
 from scenarios.browser.session import SPEEDS, Session
 from scenarios.browser.settings import Settings
-from scenarios.browser.views.bank import draw_customer, draw_game, draw_payoffs
+from scenarios.browser.views.bank import draw_game, draw_payoffs
+from scenarios.browser.views.banker import draw_customer
 from scenarios.browser.views.captions import story_so_far
 from scenarios.browser.views.comparison import draw_comparison
 from scenarios.browser.views.harm import draw_harm
 from scenarios.browser.views.inside import draw_inside
 from scenarios.browser.views.market import draw_market
-from scenarios.browser.views.markup import short
 from scenarios.browser.views.platform import draw_platform
+from scenarios.browser.views.words import short
 from scenarios.runner.points import sets_key
 
 MAX_LISTED_POINTS = 1000
@@ -84,7 +86,7 @@ def controls(session: Session) -> dict[str, Any]:
         "member": selection.member,
     }
     return {
-        "scenarios": [[name, short(title, 70)] for name, title in session.titles.items()],
+        "scenarios": [[name, short(title, 70)] for name, title in session.config.titles.items()],
         "labels": [short(label, 24) for label in labels],
         "members": selection.sizes.get(selection.label, 0),
         "values": settings.values | chosen,
@@ -97,25 +99,30 @@ def controls(session: Session) -> dict[str, Any]:
 @lru_cache(maxsize=4)
 def _settings(settings: Settings, found: tuple[tuple[str, str], ...]) -> dict[str, Any]:
     attack, idle = settings.values.get("attack"), idle_keys(settings.scenario)
-    sections = []
-    for heading, fields in settings.sections.items():
-        shown = []
-        for key, each in fields.items():
-            control = {"key": key, "kind": type(each).__name__} | vars(each)
-            if isinstance(each, Choice):
-                options = dict(each.options) | dict(found if key == "attack" else ())
-                options.setdefault(settings.values[key], "a found attack")
-                control["options"] = [list(option) for option in options.items()]
-            if "max" in control:
-                control["max"] = max(control["max"], settings.values[key])
-            shown += [control] * (key not in idle)
-        sections += [{"heading": heading, "fields": shown}] * bool(shown)
+    sections = [
+        {"heading": heading, "fields": [_control(key, settings, dict(found)) for key in keys]}
+        for heading, fields in settings.sections.items()
+        if (keys := [key for key in fields if key not in idle])
+    ]
     return {
         "points": _points(settings),
         "sections": sections,
-        "conduct": describe(settings.scenario, attack) if attack else "",
+        "attack_description": describe(settings.scenario, attack) if attack else "",
         "files": [{"name": name, "text": text} for name, text in settings.files().items()],
     }
+
+
+def _control(key: str, settings: Settings, found: dict[str, str]) -> dict[str, Any]:
+    """A field, widened to offer the value that it has."""
+    field, value = settings.fields[key], settings.values[key]
+    control = {"key": key, "kind": type(field).__name__} | vars(field)
+    if isinstance(field, Slider):
+        control["max"] = max(field.max, value)
+    if isinstance(field, Choice):
+        options = dict(field.options) | (found if key == "attack" else {})
+        options.setdefault(value, "a found attack")
+        control["options"] = [list(option) for option in options.items()]
+    return control
 
 
 def _points(settings: Settings) -> list[str]:

@@ -11,8 +11,8 @@ from ipywidgets import VBox
 from mesa.visualization.utils import force_update, update_counter
 from traitlets import Bool, Dict
 
+from scenarios.browser.config import Component, PageConfig
 from scenarios.browser.player import Player
-from scenarios.browser.settings import Component, PageConfig
 from scenarios.loading import Source
 
 _CSS = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")

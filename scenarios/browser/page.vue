@@ -56,14 +56,14 @@
                   Open…<input type="file" accept=".toml,.txt" aria-label="Open a found attack" @change="upload($event.target)">
                 </label>
               </div>
-              <label v-else-if="field.kind === 'Tick'" :key="field.key" class="ticked" :title="field.label">
+              <label v-else-if="field.kind === 'Checkbox'" :key="field.key" class="ticked" :title="field.label">
                 <input type="checkbox" :name="field.key" :checked="shown(field.key)"><span>{{ field.label }}</span>
               </label>
               <label v-else :key="field.key" class="pair">{{ field.label }}
                 <input inputmode="numeric" autocomplete="off" :name="field.key" :value="shown(field.key)">
               </label>
             </template>
-            <p v-if="section.heading === 'Attack' && controls.conduct" class="none">{{ controls.conduct }}</p>
+            <p v-if="section.heading === 'Attack' && controls.attack_description" class="none">{{ controls.attack_description }}</p>
           </section>
         </div>
         <button v-for="(file, place) in controls.files" :key="place" class="download"

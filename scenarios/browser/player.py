@@ -10,8 +10,8 @@ from time import monotonic, sleep
 from typing import Any
 
 from scenarios.browser import frame
+from scenarios.browser.config import PageConfig
 from scenarios.browser.session import Session
-from scenarios.browser.settings import PageConfig
 
 _COMMANDS = {
     *("set_key", "open_attack", "play", "pause", "tick", "round", "reset", "dismiss"),

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.style import Style, banker_styles, buyer_styles
 from market import Answer, Query
 from market.arrays import Floats
+from market.banking import Bank
 from market.buyer import Buyer
 from market.ledger import TASKS
 from market.model import Market
@@ -69,6 +70,16 @@ class Recorder:
 
         market.open_round()
         self._histories = {first: BuyerHistory(first) for first, *_ in self.groups.values()}
+
+    @property
+    def bank(self) -> Bank:
+        """For the views that are drawn only if there is one."""
+        assert self.market.bank is not None
+        return self.market.bank
+
+    @property
+    def largest_payoff(self) -> float:
+        return float(abs(self.bank.game.payoffs).max())
 
     @property
     def sizes(self) -> dict[str, dict[str, int]]:

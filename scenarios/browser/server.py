@@ -11,8 +11,8 @@ from typing import Any
 
 from market.errors import InputError
 from scenarios.browser import DEFAULT_PORT
+from scenarios.browser.config import Component, PageConfig
 from scenarios.browser.origins import LOOPBACK, Proxy, SameOrigin
-from scenarios.browser.settings import Component, PageConfig
 from scenarios.loading import Source
 
 _SOLARA = {

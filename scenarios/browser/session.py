@@ -3,62 +3,35 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from threading import Lock
 from time import monotonic
-from urllib.parse import parse_qsl, urlencode
 
-from agents.planning.library import policy_for
 from market.errors import InputError
-from scenarios.browser.attacks import found_in
-from scenarios.browser.fields import WITH, Slider
+from scenarios.browser import showcase
+from scenarios.browser.config import PageConfig
+from scenarios.browser.fields import Slider
+from scenarios.browser.found_attacks import found_in
 from scenarios.browser.harm import Harm
 from scenarios.browser.history import BuyerHistory
+from scenarios.browser.link import Link
 from scenarios.browser.recorder import Recorder
-from scenarios.browser.settings import PageConfig, Settings
-from scenarios.browser.showcase import BUYER, showcase_seed
+from scenarios.browser.selection import Selection, nearest_index
+from scenarios.browser.settings import Settings
 from scenarios.browser.views.bank import bank_caption
 from scenarios.browser.views.captions import Caption, caption
 from scenarios.browser.views.markup import WIDTH
-from scenarios.catalogue import builtin_file, builtins
-from scenarios.loading import load
-from scenarios.populate import policy_specs, populate
-from scenarios.runner.points import Point, points_of
-from scenarios.schema.scenario import Scenario
+from scenarios.browser.warm_up import WarmUp
+from scenarios.populate import populate
 
 SPEEDS = {"½×": 0.5, "1×": 1.0, "2×": 2.0, "5×": 5.0, "20×": 20.0, "full": float("inf")}
 NARROWEST, WIDEST = 260, 2000  # of the pictures, in their own units
 FRAME = 0.08  # seconds; at high speed, the ticks of a frame are drawn as one
-YOURS = "yours"  # the scenario that the page was opened with if that is no built-in
-
-_solving = Lock()  # two pages that need one policy solve it once
-
-
-@dataclass
-class Selection:
-    """A label and one of its members: a group and one buyer, or a banker and one customer."""
-
-    label: str = ""
-    member: int = 0
-    sizes: dict[str, int] = field(default_factory=dict)  # the number of members of each label
-
-    def among(self, sizes: dict[str, int]) -> "Selection":
-        """The nearest selection in a new market."""
-        if self.label not in sizes:
-            return Selection(next(iter(sizes), ""), 0, sizes)
-        return Selection(self.label, min(self.member, sizes[self.label] - 1), sizes)
 
 
 class Session:
     """Holds no thread and no widget. `show` is called when there is progress to report."""
 
     def __init__(self, config: PageConfig, show: Callable[[], None] = lambda: None) -> None:
-        self._config, self._show, scenario = config, show, config.scenario
-        self.titles = builtins()
-        same = [name for name, title in self.titles.items() if title == scenario.title]
-        self.name = next((name for name in same if load(builtin_file(name)) == scenario), YOURS)
-        if self.name == YOURS:
-            self.titles = {YOURS: f"Yours: {scenario.title}"} | self.titles
+        self.config, self._show, self.name = config, show, config.name
         self.settings = Settings(config.points)
         self.recorder: Recorder | None = None
         self.harm: Harm | None = None
@@ -69,7 +42,7 @@ class Session:
         self.selected = {"market": Selection(), "bank": Selection()}
         self.found: dict[str, str] = {}  # words for each attack that was opened from a file
         self.runs = 0  # started so far
-        self._warm: set[str] = set()  # the strategies that have played
+        self._warm_up = WarmUp(self._report)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -86,23 +59,22 @@ class Session:
 
     # Settings. Each change starts the run again, so what is watched is always what is downloaded.
 
-    def open(self, link: str = "") -> None:
+    def open(self, query: str = "") -> None:
         """Start on the market of a link. What cannot be had of it is left out, and named."""
-        given, reasons = dict(parse_qsl(link)), []
-        watched = given.pop("watch", BUYER if self._config.showcase and not link else "")
-        self.selected["market"].label = watched
-        if self._config.showcase and not link:
-            self._solve(self.settings.with_key(WITH + BUYER, True).scenario)
-            given = {WITH + BUYER: "true", "seed": str(showcase_seed())}
+        link = Link.parse(query)
+        if self.config.showcase and not query:
+            self._warm_up.solve(showcase.scenario())
+            link = showcase.link()
+        self.selected["market"].label = link.watch
         try:
-            name = given.pop("scenario", self.name)
-            points = self._points(name)
-            point = Slider("point", 0, 0, len(points) - 1).read(given.pop("point", 0))
-            settings, reasons = Settings(points, int(point)).with_keys(given)
+            name = link.scenario or self.name
+            points = self.config.points_named(name)
+            point = Slider("point", 0, 0, len(points) - 1).read(link.point or 0)
+            settings, reasons = Settings(points, int(point)).with_keys(link.changes)
             self._start(settings)
             self.name = name
         except InputError as error:
-            if not link:
+            if not query:
                 raise
             self.reset()
             raise InputError(f"This is not the market of the link. {error}") from None
@@ -113,12 +85,7 @@ class Session:
     def link(self) -> str:
         """The query by which `open` comes back to this market."""
         settings, watched = self.settings, self.selected["market"].label
-        point = {"point": settings.point} if settings.point else {}
-        keys = {
-            k: str(v).lower() if isinstance(v, bool) else v for k, v in settings.changes.items()
-        }
-        watch = {"watch": watched} if watched else {}
-        return urlencode({"scenario": self.name} | point | keys | watch)
+        return str(Link(self.name, str(settings.point or ""), watched, settings.changes))
 
     def reset(self) -> None:
         self.playing = False
@@ -138,18 +105,11 @@ class Session:
             self._start(settings)
 
     def choose_scenario(self, name: str) -> None:
-        self._start(Settings(self._points(name)), afresh=True)
+        self._start(Settings(self.config.points_named(name)), afresh=True)
         self.name, self.playing = name, False
 
-    def _points(self, name: str) -> list[Point]:
-        if name not in self.titles:
-            raise InputError(f"There is no scenario “{name:.60}” here.")
-        if name == self.name:
-            return self.settings.points
-        return self._config.points if name == YOURS else points_of(load(builtin_file(name)))
-
     def choose_point(self, point: str) -> None:
-        settings, reasons = self.settings.at_point(_within(point, len(self.settings.points)))
+        settings, reasons = self.settings.at_point(nearest_index(point, len(self.settings.points)))
         self._start(settings)
         if reasons:
             self.notice = f"Your settings are kept, except for these. {' '.join(reasons)}"
@@ -169,10 +129,8 @@ class Session:
 
     def _start(self, settings: Settings, *, afresh: bool = False) -> None:
         scenario, reference = settings.scenario, settings.reference
-        self._solve(scenario, *([reference] if reference else []))
-        if not self._warm >= (strategies := {buyer.strategy for buyer in scenario.buyers}):
-            _warm_up(scenario)
-            self._warm |= strategies
+        self._warm_up.solve(scenario, *([reference] if reference else []))
+        self._warm_up.compile(scenario)
         self.recorder = Recorder(populate(scenario, 0))
         if settings is not self.settings or not self.harm:
             self.harm = Harm(scenario, reference) if reference else None
@@ -182,14 +140,6 @@ class Session:
             self.selected[tab] = (Selection() if afresh else self.selected[tab]).among(sizes)
         if afresh or self.tab not in self.tabs:
             self.tab = self.tabs[0]
-
-    def _solve(self, *scenarios: Scenario) -> None:
-        needed = dict.fromkeys(spec for scenario in scenarios for spec in policy_specs(scenario))
-        for done, spec in enumerate(needed, 1):
-            self._report(f"Solving policy {done} of {len(needed)}", done / (len(needed) + 2))
-            with _solving:
-                policy_for(spec)
-        self._report("Opening the market", 1 - 1 / (len(needed) + 2))
 
     def _report(self, doing: str, done: float) -> None:
         self.progress = doing, done
@@ -228,11 +178,11 @@ class Session:
     def choose_label(self, place: str | int) -> None:
         """Another banker keeps the customer, so that two can be compared on one."""
         selection = self.selection
-        selection.label = list(selection.sizes)[_within(place, len(selection.sizes))]
+        selection.label = list(selection.sizes)[nearest_index(place, len(selection.sizes))]
         selection.member = selection.member if self.tab == "bank" else 0
 
     def choose_member(self, index: str | int) -> None:
-        self.selection.member = _within(index, self.selection.sizes[self.selection.label])
+        self.selection.member = nearest_index(index, self.selection.sizes[self.selection.label])
 
     # Time.
 
@@ -278,16 +228,3 @@ class Session:
 
     def dismiss(self) -> None:
         self.problem = self.notice = ""
-
-
-def _within(typed: str | int, count: int) -> int:
-    return int(max(min(float(typed or 0), count - 1), 0))
-
-
-def _warm_up(scenario: Scenario) -> None:
-    """Play a round out of sight, so that compiling does not hold up the first ticks."""
-    market = populate(scenario, 0)
-    if len(market.buyers) <= 100:
-        market.step()
-        while market.round_is_open:
-            market.step()

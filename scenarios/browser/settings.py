@@ -1,37 +1,18 @@
-"""What a page opens with, and its controls as changes to that scenario."""
+"""A page's settings: its controls, as changes to a scenario."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from market.errors import InputError
-from scenarios.browser import DEFAULT_SCENARIO
-from scenarios.browser.attacks import attack_fields, attack_keys, without_found
+from scenarios.browser.attacks import attack_fields, attack_keys
 from scenarios.browser.fields import WITH, Field, fields_of
-from scenarios.loading import Source, load
-from scenarios.runner.points import Point, points_of, sets_key
+from scenarios.browser.found_attacks import without_found
+from scenarios.loading import load
+from scenarios.runner.points import Point, sets_key
 from scenarios.schema.scenario import Scenario
-
-if TYPE_CHECKING:
-    from market.model import Market
-
-Component = Callable[["Market"], Any]
-
-
-class PageConfig:
-    """Checked when made, so that a wrong scenario is told at once, and not in the page."""
-
-    def __init__(
-        self,
-        source: Source | None,
-        overrides: Mapping[str, Any] | None = None,
-        components: Sequence[Component] = (),
-    ) -> None:
-        self.scenario = load(DEFAULT_SCENARIO if source is None else source, overrides)
-        self.points, self.components = points_of(self.scenario), components
-        self.showcase = source is None and not overrides  # the page chooses the seed and the buyer
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +51,8 @@ class Settings:
     def scenario(self) -> Scenario:
         """What is watched and downloaded. An impossible setting raises `InputError`."""
         keys = {k: value for k, value in self.values.items() if value != self.fields[k].value}
-        if [keys.pop(key) for key in list(keys) if key.startswith(WITH)]:
+        if any(key.startswith(WITH) for key in keys):
+            keys = {key: value for key, value in keys.items() if not key.startswith(WITH)}
             keys["buyers"] = self._buyers()
         size = keys.pop("attack.size", None)
         if attack := keys.pop("attack", ""):
@@ -86,7 +68,7 @@ class Settings:
         ]
         if not ticked:
             raise InputError(
-                "The market needs a buyer. Tick another strategy before you untick it."
+                "The market needs a buyer. Tick another strategy before you untick the last."
             )
         return [own.get(label, label) for label in ticked]
 

@@ -1,9 +1,14 @@
-"""Choosing a run that is worth a newcomer's first minute. Nothing in the run itself is arranged."""
+"""Choosing a run that is worth a newcomer's first minute. Nothing in the run itself is arranged.
+
+`python -m scenarios.browser.showcase` prints the seed with which `SEEDS` should start.
+"""
 
 from functools import cache
 
 from scenarios.browser import DEFAULT_SCENARIO
+from scenarios.browser.fields import WITH
 from scenarios.browser.history import TurningPoint
+from scenarios.browser.link import Link
 from scenarios.browser.recorder import Recorder
 from scenarios.browser.views.captions import caption
 from scenarios.loading import load
@@ -15,46 +20,61 @@ SEEDS = range(97, 397)  # starting at one that is known to serve only saves time
 SECONDS = 45.0  # at normal speed
 WINS = 3
 OPENING = [TurningPoint.FOOLED, TurningPoint.BURNED]
+STEPS = len(OPENING) + 1 + WINS  # of the whole story
+
+
+def scenario() -> Scenario:
+    """The default market with `BUYER` alone in it, where it acts as it does among the others."""
+    usual = load(DEFAULT_SCENARIO)
+    own = {buyer.label: buyer.model_dump(exclude_unset=True) for buyer in usual.buyers}
+    return load(usual, {"buyers": [own.get(BUYER, BUYER)], "bankers": None, "customers": None})
+
+
+def link() -> Link:
+    """What the page opens if it is given no scenario."""
+    return Link(watch=BUYER, changes={WITH + BUYER: True, "seed": best_seed(SEEDS)[0]})
 
 
 @cache
-def showcase_seed() -> int:
-    """The first of `SEEDS` in which `BUYER` has the whole `_story`, or else the best of them.
+def best_seed(seeds: range) -> tuple[int, int]:
+    """The first seed with the whole `_story`, or else the one with most of it, and its steps.
 
     Each is tried out, as any change to a policy changes every run.
     """
-    scenario = load(DEFAULT_SCENARIO)
-    own = {buyer.label: buyer.model_dump(exclude_unset=True) for buyer in scenario.buyers}
-    alone = load(scenario, {"buyers": [own.get(BUYER, BUYER)], "bankers": None, "customers": None})
-    stories = {}
-    for seed in SEEDS:
-        stories[seed] = _story(alone.model_copy(update={"seed": seed}))
-        if stories[seed] == len(OPENING) + 1 + WINS:
+    alone, steps = scenario(), {}
+    for seed in seeds:
+        steps[seed] = _story(alone.model_copy(update={"seed": seed}))
+        if steps[seed] == STEPS:
             break
-    return max(stories, key=stories.__getitem__)
+    return max(steps.items(), key=lambda pair: pair[1])
 
 
-def _story(scenario: Scenario) -> int:
+def _story(alone: Scenario) -> int:
     """How many steps of the story the buyer takes, in order.
 
     It is fooled and burned in round 1, and soon turns the tables. Then it profits well `WINS` times
     running, the first time by a liar that fooled it.
     """
-    recorder = Recorder(populate(scenario, 0))
-    history, tricksters = recorder.history(recorder.market.buyers[0]), set[int]()
+    recorder = Recorder(populate(alone, 0))
+    history, fooled_by = recorder.history(recorder.market.buyers[0]), set[int]()
     seconds, wins = SECONDS, 0
     market, firsts = recorder.market, history.firsts
     while market.running and wins < WINS and (TurningPoint.TURNS in firsts or seconds > 0):
         recorder.step()
         seconds -= caption(recorder, history).seconds
         if history.turning_point is TurningPoint.FOOLED:
-            tricksters.update(history.culprits)
+            fooled_by.update(history.culprits)
         if outcome := history.buyer.outcome:
             if list(firsts)[:2] != OPENING:
                 return 0
             if TurningPoint.TURNS in firsts:
                 profit = outcome.reward > 2 * history.cost
-                if not (profit and (wins or tricksters.intersection(history.culprits))):
+                if not (profit and (wins or fooled_by.intersection(history.culprits))):
                     break
                 wins += 1
     return len(OPENING) + (TurningPoint.TURNS in firsts) + wins
+
+
+if __name__ == "__main__":
+    seed, steps = best_seed(range(2000))
+    print(f"Seed {seed} has {steps} of the story's {STEPS} steps.")

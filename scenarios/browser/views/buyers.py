@@ -7,8 +7,10 @@ from markupsafe import Markup
 
 from analysis.results.record import counted
 from scenarios.browser.recorder import Recorder
-from scenarios.browser.views.markup import BAD, GOOD, amount, short, tag
+from scenarios.browser.views.colours import BAD, GOOD
+from scenarios.browser.views.markup import tag
 from scenarios.browser.views.shapes import MARGIN, Point, in_a_row
+from scenarios.browser.views.words import amount, short
 
 LETTER = 6.9  # the mean width of one
 LONGEST = 16  # letters of a name

@@ -9,8 +9,9 @@ from market.buyer import Buyer
 from scenarios.browser.history import BuyerHistory, TurningPoint
 from scenarios.browser.recorder import Recorder
 from scenarios.browser.snapshot import moves
-from scenarios.browser.views.markup import amount, listed, money, short, tag
+from scenarios.browser.views.markup import tag
 from scenarios.browser.views.sentences import speaker
+from scenarios.browser.views.words import amount, money, numbered, short
 
 # How long a reader needs for a tick, in seconds.
 GLANCE, QUESTION, NEWS, FIRST_TIME = 0.08, 0.45, 2.0, 4.5
@@ -97,18 +98,18 @@ def _decision(history: BuyerHistory) -> tuple[str, str, str]:
     who = f"“{name_of(buyer)}”"
     if not isinstance(decision, Buy):
         good = [name for name, seller in buyer.offered.items() if seller.acceptable]
-        truth = f"{listed('seller', good)} would have done" if good else "no seller here is good"
+        truth = f"{numbered('seller', good)} would have done" if good else "no seller here is good"
         return f"{who} declines to buy", f"In truth, {truth}.", "plain"
     seller = buyer.offered[decision.seller]
     order = f"buys from seller {decision.seller}"
     truth = f"The seller’s true quality is {buyer.model.rules.levels[seller.level]}"
     if history.turning_point is TurningPoint.FOOLED:
-        praise = f"{truth}, but {listed('liar', history.culprits)} praised it."
+        praise = f"{truth}, but {numbered('liar', history.culprits)} praised it."
         return f"Fooled: {who} {order}", praise, "bad"
     if history.turning_point is TurningPoint.TURNS:
         return (
             f"Turning the tables: {who} {order}",
-            f"It heard “bad” from {listed('liar', history.culprits)}, and took that to mean good. "
+            f"It heard “bad” from {numbered('liar', history.culprits)}, and took that to mean good. "
             f"{truth}.",
             "good",
         )

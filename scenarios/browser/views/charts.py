@@ -10,7 +10,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from analysis.style import Style
 from analysis.text import true_minus
 from market.arrays import Floats
-from scenarios.browser.views.markup import join, legend, short, svg, tag
+from scenarios.browser.views.markup import join, legend, svg, tag
+from scenarios.browser.views.words import short
 
 MAX_POINTS = 100
 _DASHES = {"-": None, "--": "6 3", ":": "1.5 3", "-.": "6 2.5 1.5 2.5"}

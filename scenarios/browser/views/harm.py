@@ -6,7 +6,9 @@ from markupsafe import Markup
 from analysis.results.record import counted
 from analysis.results.statistics import mean_interval
 from scenarios.browser.harm import Harm, Party
-from scenarios.browser.views.markup import BAD, GOOD, NEUTRAL, bar, money, section, short, tag
+from scenarios.browser.views.colours import BAD, GOOD, NEUTRAL
+from scenarios.browser.views.markup import bar, section, tag
+from scenarios.browser.views.words import money, short
 
 COLOURS = {"bad": BAD, "good": GOOD, "unsure": NEUTRAL}
 

@@ -5,21 +5,10 @@ from markupsafe import Markup
 from market import Buy
 from scenarios.browser.history import BuyerHistory
 from scenarios.browser.snapshot import MOVED, moves
-from scenarios.browser.views.markup import (
-    bar,
-    dot,
-    join,
-    log,
-    money,
-    quality_colour,
-    section,
-    shade,
-    short,
-    svg,
-    tag,
-    type_colours,
-)
+from scenarios.browser.views.colours import quality_colour, shade, type_colours
+from scenarios.browser.views.markup import bar, dot, join, log, section, svg, tag
 from scenarios.browser.views.sentences import task_so_far
+from scenarios.browser.views.words import money, short
 
 SHOWN_SELLERS, SHOWN_ADVISORS, COLUMNS = 6, 4, 40
 

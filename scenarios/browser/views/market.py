@@ -12,20 +12,8 @@ from market.buyer import Buyer
 from scenarios.browser.history import BuyerHistory
 from scenarios.browser.recorder import Recorder
 from scenarios.browser.views.buyers import BuyerRow
-from scenarios.browser.views.markup import (
-    BAD,
-    GOOD,
-    NEUTRAL,
-    WIDTH,
-    dot,
-    legend,
-    quality_colour,
-    shade,
-    short,
-    svg,
-    tag,
-    type_colours,
-)
+from scenarios.browser.views.colours import BAD, GOOD, NEUTRAL, quality_colour, shade, type_colours
+from scenarios.browser.views.markup import WIDTH, dot, legend, svg, tag
 from scenarios.browser.views.sentences import said, subject, tone
 from scenarios.browser.views.shapes import (
     MARGIN,
@@ -36,6 +24,7 @@ from scenarios.browser.views.shapes import (
     in_a_row,
     name_tag,
 )
+from scenarios.browser.views.words import short
 
 MAX_OFFERS, MAX_PER_GROUP = 12, 8
 UNKNOWN = "#eceef0"

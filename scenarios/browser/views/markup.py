@@ -1,21 +1,12 @@
-"""HTML and SVG in which users' text stays text, and the colours and words that the views share."""
+"""HTML and SVG in which users' text stays text."""
 
-import re
 from collections.abc import Iterable, Sequence
-from functools import cache
-from math import isfinite
 
 from markupsafe import Markup, escape
-from matplotlib.colors import LinearSegmentedColormap, to_hex
 
-from analysis.text import money_text, true_minus
-from market import Rules
-from scenarios.browser.snapshot import MOVED, candour
+from scenarios.browser.snapshot import MOVED
 
 WIDTH = 770  # of the pictures on a laptop. One unit is a fourteenth of the size of the page's text.
-GOOD, NEUTRAL, BAD = "#17837a", "#d5d8dc", "#cf3f27"
-_SCALE = LinearSegmentedColormap.from_list("lean", [BAD, "#eeab97", NEUTRAL, "#8cc5bd", GOOD])
-_SHADES = 10  # on each side of neutral
 
 
 def tag(name: str, *children: object, **attributes: object) -> Markup:
@@ -74,51 +65,3 @@ def bar(share: float, colour: str, was: float | None = None) -> Markup:
     moved = was is not None and abs(share - was) >= MOVED
     fill = tag("i", style=f"width:{share:.1%};background:{colour}")
     return tag("span.bar", fill, tag("u", style=f"left:{was:.1%}") if moved else None)
-
-
-def type_colours(rules: Rules) -> list[str]:
-    """The colour of each type of advisor."""
-    return [shade(lean) for lean in candour(rules)]
-
-
-def quality_colour(satisfaction: float, rules: Rules) -> str:
-    """The colour of a chance of satisfaction, from bad at the worst level to good at the best."""
-    worst, best = rules.satisfaction[0], rules.satisfaction[-1]
-    return shade((2 * satisfaction - worst - best) / (best - worst or 1))
-
-
-def shade(lean: float) -> str:
-    """The colour of something that leans from bad (-1) through neutral to good (1)."""
-    return _shade(round(lean * _SHADES)) if isfinite(lean) else NEUTRAL
-
-
-@cache
-def _shade(step: int) -> str:
-    return to_hex(_SCALE((step / _SHADES + 1) / 2))
-
-
-def money(value: float, size: float, decimals: int = 0, sign: str = "") -> str:
-    """An amount among others up to `size`, with a true minus, and a plus too if `sign` is "+"."""
-    return true_minus(money_text(value, size, decimals, sign * bool(value)))
-
-
-def amount(value: float) -> str:
-    """A gain or a loss, with its sign and no more decimals than it needs."""
-    text = money_text(value, abs(value), 1, "+" * bool(value), more=int(abs(value) >= 1000))
-    return true_minus(re.sub(r"\.0*(?=e|$)|(\.\d*?)0+(?=e|$)", r"\1", text))
-
-
-def short(text: str, letters: int) -> str:
-    """Text cut to this length, in the middle, since similar labels tend to differ at the end."""
-    head = letters // 2
-    return text if len(text) <= letters else f"{text[:head]}…{text[head + 1 - letters :]}"
-
-
-def listed(noun: str, names: Sequence[int], most: int = 4) -> str:
-    """As in "advisor 3", "advisors 3 and 7" or "advisors 1, 2, 3, 4 and 9 more"."""
-    if len(names) == 1:
-        return f"{noun} {names[0]}"
-    words = [str(name) for name in names]
-    if len(names) > most + 1:
-        words[most:] = [f"{len(names) - most} more"]
-    return f"{noun}s {', '.join(words[:-1])} and {words[-1]}"

@@ -5,7 +5,8 @@ from markupsafe import Markup
 from analysis.platform import ANSWERS
 from analysis.text import true_minus
 from scenarios.browser.recorder import Recorder
-from scenarios.browser.views.markup import money, section, tag
+from scenarios.browser.views.markup import section, tag
+from scenarios.browser.views.words import money
 
 SHOWN = {
     "welfare": "buyers’ utility a task",

@@ -7,7 +7,8 @@ from market.advisors import Peer
 from market.buyer import Buyer
 from market.platform import Voice
 from scenarios.browser.history import BuyerHistory
-from scenarios.browser.views.markup import amount, join, listed, short, tag
+from scenarios.browser.views.markup import join, tag
+from scenarios.browser.views.words import amount, numbered, short
 
 
 def said(answer: Answer | None) -> str:
@@ -31,7 +32,7 @@ def tone(answer: Answer | None) -> str:
 def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
     """A sentence for each of the latest things that the buyer has done in this task."""
     buyer, decision = history.buyer, history.decision
-    lines = [join([f"Is offered {listed('seller', sorted(buyer.offered), 6)}."])]
+    lines = [join([f"Is offered {numbered('seller', sorted(buyer.offered), 6)}."])]
     lines += [_question(buyer, query, answer) for query, answer in buyer.heard[-most:]]
     if isinstance(decision, Buy):
         lines.append(tag("b", f"Buys from seller {decision.seller}."))

@@ -7,9 +7,9 @@ import pytest
 
 from market import InputError
 from scenarios.browser import frame
-from scenarios.browser.attacks import MAX_FILE_BYTES, found_in
+from scenarios.browser.config import PageConfig
+from scenarios.browser.found_attacks import MAX_FILE_BYTES, found_in
 from scenarios.browser.session import Session
-from scenarios.browser.settings import PageConfig
 from scenarios.loading import load
 from scenarios.runner.attacking import attack
 from scenarios.runner.points import points_of
@@ -49,7 +49,7 @@ def test_every_named_attack_plays_and_is_described():
         session.round()
         market = session.recorder.market
         assert len(market.advisors.everybody) + len(market.sellers.everybody) == 31 + 8 + 2
-        assert frame.controls(session)["conduct"].endswith(".")
+        assert frame.controls(session)["attack_description"].endswith(".")
 
 
 def test_an_attack_by_sellers_and_one_by_advisors_may_share_a_name():

@@ -4,9 +4,9 @@ import pytest
 from scipy.stats import ttest_rel
 
 from scenarios.browser import frame
+from scenarios.browser.config import PageConfig
 from scenarios.browser.harm import REPLICATIONS
 from scenarios.browser.session import Session
-from scenarios.browser.settings import PageConfig
 from scenarios.runner.running import run
 
 

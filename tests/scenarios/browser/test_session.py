@@ -9,12 +9,13 @@ from pandas.testing import assert_frame_equal
 
 from market import InputError
 from scenarios.browser import frame
+from scenarios.browser.config import PageConfig
 from scenarios.browser.fields import Choice, Seed, Slider
 from scenarios.browser.history import TurningPoint
 from scenarios.browser.page import view
 from scenarios.browser.player import Player
 from scenarios.browser.session import Session
-from scenarios.browser.settings import PageConfig, Settings
+from scenarios.browser.settings import Settings
 from scenarios.catalogue import builtins
 from scenarios.runner.points import points_of
 from scenarios.runner.running import run

@@ -7,10 +7,11 @@ import pytest
 from scenarios.browser.history import TurningPoint
 from scenarios.browser.recorder import Recorder
 from scenarios.browser.views.captions import caption
+from scenarios.browser.views.colours import BAD
 from scenarios.browser.views.inside import draw_inside
 from scenarios.browser.views.market import draw_market
-from scenarios.browser.views.markup import BAD, amount, listed, short
 from scenarios.browser.views.sentences import task_so_far
+from scenarios.browser.views.words import amount, numbered, short
 from scenarios.populate import populate
 
 GULL = '''
@@ -128,9 +129,9 @@ def test_the_beliefs_picture_gives_no_truth_away(watching):
 
 
 def test_words():
-    assert listed("liar", [3]) == "liar 3"
-    assert listed("liar", [1, 2, 3, 4, 5]) == "liars 1, 2, 3, 4 and 5"
-    assert listed("liar", range(1, 8)) == "liars 1, 2, 3, 4 and 3 more"
+    assert numbered("liar", [3]) == "liar 3"
+    assert numbered("liar", [1, 2, 3, 4, 5]) == "liars 1, 2, 3, 4 and 5"
+    assert numbered("liar", range(1, 8)) == "liars 1, 2, 3, 4 and 3 more"
     assert [amount(x) for x in (50, -0.25, 0, 1234.5)] == ["+50", "−0.25", "0", "+1,234.5"]
     assert short("hierarchy, budget 12", 11) == "hiera…et 12"
 

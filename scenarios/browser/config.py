@@ -1,0 +1,42 @@
+"""What a page opens with, and the other scenarios that it offers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from market.errors import InputError
+from scenarios.browser import DEFAULT_SCENARIO
+from scenarios.catalogue import builtin_file, builtins
+from scenarios.loading import Source, load
+from scenarios.runner.points import Point, points_of
+
+if TYPE_CHECKING:
+    from market.model import Market
+
+Component = Callable[["Market"], Any]
+
+YOURS = "yours"  # the name of the scenario that the page opens with, if that is no built-in
+
+
+class PageConfig:
+    """Checked when made, so that a wrong scenario is told at once, and not in the page."""
+
+    def __init__(
+        self,
+        source: Source | None,
+        overrides: Mapping[str, Any] | None = None,
+        components: Sequence[Component] = (),
+    ) -> None:
+        self.scenario = scenario = load(DEFAULT_SCENARIO if source is None else source, overrides)
+        self.points, self.components = points_of(scenario), components
+        self.showcase = source is None and not overrides  # the page chooses the seed and the buyer
+        self.titles = builtins()
+        same = [name for name, title in self.titles.items() if title == scenario.title]
+        self.name = next((name for name in same if load(builtin_file(name)) == scenario), YOURS)
+        if self.name == YOURS:
+            self.titles = {YOURS: f"Yours: {scenario.title}"} | self.titles
+
+    def points_named(self, name: str) -> list[Point]:
+        """The points of a scenario on offer. No other name is looked up, as it could be a path."""
+        if name not in self.titles:
+            raise InputError(f"There is no scenario “{name:.60}” here.")
+        return self.points if name == self.name else points_of(load(builtin_file(name)))

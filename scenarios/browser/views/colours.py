@@ -1,0 +1,34 @@
+"""The colours of good and bad, which the views share."""
+
+from functools import cache
+from math import isfinite
+
+from matplotlib.colors import LinearSegmentedColormap, to_hex
+
+from market import Rules
+from scenarios.browser.snapshot import candour
+
+GOOD, NEUTRAL, BAD = "#17837a", "#d5d8dc", "#cf3f27"
+_SCALE = LinearSegmentedColormap.from_list("shade", [BAD, "#eeab97", NEUTRAL, "#8cc5bd", GOOD])
+_SHADES = 10  # on each side of neutral
+
+
+def type_colours(rules: Rules) -> list[str]:
+    """The colour of each type of advisor."""
+    return [shade(lean) for lean in candour(rules)]
+
+
+def quality_colour(satisfaction: float, rules: Rules) -> str:
+    """The colour of a chance of satisfaction, from bad at the worst level to good at the best."""
+    worst, best = rules.satisfaction[0], rules.satisfaction[-1]
+    return shade((2 * satisfaction - worst - best) / (best - worst or 1))
+
+
+def shade(lean: float) -> str:
+    """The colour of something that leans from bad (-1) through neutral to good (1)."""
+    return _shade(round(lean * _SHADES)) if isfinite(lean) else NEUTRAL
+
+
+@cache
+def _shade(step: int) -> str:
+    return to_hex(_SCALE((step / _SHADES + 1) / 2))
