@@ -105,6 +105,7 @@ def _settings(settings: Settings, found: tuple[tuple[str, str], ...]) -> dict[st
         if (keys := [key for key in fields if key not in idle])
     ]
     return {
+        "axes": short(", ".join(settings.points[settings.point].coordinates), 120),
         "points": _points(settings),
         "sections": sections,
         "attack_description": describe(settings.scenario, attack) if attack else "",
@@ -126,9 +127,10 @@ def _control(key: str, settings: Settings, found: dict[str, str]) -> dict[str, A
 
 
 def _points(settings: Settings) -> list[str]:
+    """The values at each point of the sweep. Their axes are named once, above the list."""
     names = []
     for point in settings.points[:MAX_LISTED_POINTS]:
-        place = [f"{name} = {coordinate_text(value)}" for name, value in point.coordinates.items()]
+        values = ", ".join(map(coordinate_text, point.coordinates.values()))
         left = point.number == settings.point and any(sets_key(point, k) for k in settings.changes)
-        names.append("changed from " * left + ", ".join(place))
+        names.append("changed from " * left + values)
     return names if any(names) else []

@@ -31,8 +31,9 @@
 
       <aside class="settings" aria-label="Settings">
         <div class="scrolls">
-          <section v-if="controls.points.length">
+          <section v-if="controls.points.length" class="of-sweep">
             <h3>Point of the sweep</h3>
+            <p>{{ controls.axes }}</p>
             <select name="point" aria-label="Point of the sweep">
               <option v-for="(point, number) in controls.points" :key="number" :value="number"
                       :selected="is('point', number)">{{ point }}</option>
@@ -53,7 +54,7 @@
                           :selected="is(field.key, value)">{{ words }}</option>
                 </select>
                 <label v-if="field.key === 'attack'" class="button" title="Add an attack from a file that emptor attack wrote">
-                  Open…<input type="file" accept=".toml,.txt" aria-label="Open a found attack" @change="upload($event.target)">
+                  Open a file…<input type="file" accept=".toml,.txt" aria-label="Open a file with a found attack" @change="upload($event.target)">
                 </label>
               </div>
               <label v-else-if="field.kind === 'Checkbox'" :key="field.key" class="ticked" :title="field.label">

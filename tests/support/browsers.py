@@ -14,6 +14,7 @@ QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
+PATIENCE = 300_000  # milliseconds, in which a busy machine may have to compile and solve
 PREFERENCES = {"network.dns.disabled": True, "network.proxy.type": 0, "fission.autostart": False}
 
 
@@ -27,12 +28,13 @@ def program(*names):
 @pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
-    playwright.expect.set_options(timeout=30_000)
+    playwright.expect.set_options(timeout=PATIENCE)
     chromium = program("chromium", "chromium-browser")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=QUIET).new_context(
-            viewport={"width": 1440, "height": 800}
-        )
+        launched = driver.chromium.launch(executable_path=chromium, args=QUIET)
+        context = launched.new_context(viewport={"width": 1440, "height": 800})
+        context.set_default_timeout(PATIENCE)
+        yield context
 
 
 class FirefoxTab:
@@ -48,7 +50,7 @@ class FirefoxTab:
         self._socket.send(
             json.dumps({"id": next(self._numbers), "method": method, "params": params})
         )
-        while (reply := json.loads(self._socket.recv(timeout=300)))["type"] == "event":
+        while (reply := json.loads(self._socket.recv(PATIENCE / 1000)))["type"] == "event":
             if reply["params"]["level"] == "error":
                 self.errors.append(reply["params"]["text"])
         assert reply["type"] == "success", reply

@@ -85,6 +85,8 @@ def _asking(history: BuyerHistory) -> Caption:
             remark = "and has been told how that liar answers"
         elif lies:
             remark = "and expects to be lied to" if suspected else "and does not know that it lies"
+        elif buyer.model.rules.liars[buyer.model.advisors.by_name[name].kind]:
+            remark = "who is an attacker, but tells it the truth for now"
         else:
             remark = "and wrongly takes it for a liar" if suspected else "who is no liar"
         detail = (
@@ -109,8 +111,8 @@ def _decision(history: BuyerHistory) -> tuple[str, str, str]:
     if history.turning_point is TurningPoint.TURNS:
         return (
             f"Turning the tables: {who} {order}",
-            f"It heard “bad” from {numbered('liar', history.culprits)}, and took that to mean good. "
-            f"{truth}.",
+            f"It heard “bad” from {numbered('liar', history.culprits)}, and took that to mean "
+            f"good. {truth}.",
             "good",
         )
     return f"{who} {order}", f"{truth}." if buyer.heard else f"It asked nobody. {truth}.", "plain"
@@ -176,4 +178,5 @@ def story_so_far(history: BuyerHistory) -> Markup:
     ]
     if not turning_points and not tasks:
         return tag("div.story", tag("h3", "The market"))
-    return tag("div.story", tag("ol", *turning_points), tag("div.tasks", *tasks))
+    marked = tag("div.tasks", tag("small", "Its tasks") if tasks else None, *tasks)
+    return tag("div.story", tag("ol", *turning_points), marked)

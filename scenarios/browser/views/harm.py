@@ -23,22 +23,25 @@ def draw_harm(harm: Harm, stake: float) -> Markup:
     cells = [
         tag(
             f"div.{mood}",
-            tag(
-                "span", short(label, 24) + " (sellers)" * (role == "sellers" != label), title=label
-            ),
+            tag("span", _name(role, label), title=label),
             tag("b", money(change, stake, 1, "+")),
             bar(abs(change) / largest, COLOURS[mood]),
             tag("small", f"{money(was, stake, 1)} → {money(was + change, stake, 1)}"),
         )
         for (role, label), (change, was, mood) in sorted(rows.items(), key=lambda row: row[1])
     ]
-    what = "a buyer’s expected utility a task that the attack makes"
+    key = "Each figure is the change in a buyer’s expected utility a task"
     if any(role == "sellers" for role, _ in rows):
-        what = "a buyer’s expected utility a task, or a seller’s profit a round, that your attack "
-        what += "and levers make"
-    key = f"This is the change in {what}. It is grey if its 95% interval includes 0."
+        key += ", or in a seller’s profit a round, from the market without your attack and levers."
+    else:
+        key += ", from the market without the attack."
+    key += " It is grey if its 95% interval includes 0."
     runs = f"mean of {counted(len(harm.after), 'replication')}" + " so far" * (not harm.finished)
     return section("Who is hurt?", runs, tag("div.harms", *cells), tag("p.none", key))
+
+
+def _name(role: str, label: str) -> str:
+    return short(label, 24) + (" (sellers)" if role == "sellers" and label != role else "")
 
 
 def _change(harm: Harm, party: Party) -> tuple[float, float, str]:

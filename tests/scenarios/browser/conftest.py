@@ -66,7 +66,7 @@ def new_tab(browser, server):
         page.on("request", lambda r: server.url in r.url or faults.append(r.url))
         page.on("response", lambda r: r.status >= 400 and faults.append(r.url))
         page.goto(f"{server.url}/?{query}")
-        page.wait_for_selector("[data-busy=false] .narration", timeout=300_000)
+        page.wait_for_selector("[data-busy=false] .narration")
         return page
 
     yield open_tab

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from agents.registry import STRATEGIES
+from scenarios.loading import load
 from scenarios.populate import populate
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -25,7 +26,7 @@ praise_bad = 1.0
 
 
 def settle(page):
-    page.wait_for_selector("[data-busy=false] .narration", timeout=300_000)
+    page.wait_for_selector("[data-busy=false] .narration")
 
 
 def press(page, name):
@@ -67,18 +68,21 @@ def held_up(server):
 def test_stepping_and_looking_inside(new_tab):
     page = new_tab()
     expect(page.locator(".narration")).to_contain_text("Press Play")
+    expect(page.locator(".buyer.chosen")).to_contain_text("adaptive")
+    page.get_by_label("seed").fill("1")
+    page.locator(".buyer", has_text="hierarchy").click()
+    expect(page.locator(".buyer.chosen")).to_contain_text("hierarchy")
     press(page, "One tick")
     expect_clock(page, "tick 1$")
     expect(page.locator(".log")).to_contain_text("Asks advisor")
     expect(page.locator(".watched .question")).to_have_count(1)
 
     press(page, "One round")
-    expect(page.locator(".narration")).to_contain_text("Burned")
+    expect(page.locator(".narration")).to_contain_text("Its suspicion of advisor")
     expect(page.locator(".belief.moved").first).to_be_visible()
     press(page, "Buyer’s beliefs")
     expect(page.locator(".market .key")).to_contain_text("taken for a liar")
 
-    page.locator(".buyer", has_text="hierarchy").click()
     expect(page.locator(".inside")).to_contain_text("Weight of each model")
     page.get_by_label("Buyer", exact=True).select_option(label="random")
     expect(page.locator(".inside")).to_contain_text("It states no beliefs")
@@ -235,7 +239,7 @@ def test_the_caption_names_the_advisor_that_the_picture_shows_being_asked(new_ta
     assert len(set(said)) > 2
 
 
-def test_each_control_does_what_it_says_or_says_why_not(new_tab):
+def test_the_sliders_for_quality_change_the_sellers_of_each_category(new_tab):
     page = new_tab(QUICK)
     expect(page.get_by_role("slider", name="high-quality sellers")).to_have_count(0)
     expect(page.locator(".crowd path")).to_have_count(2)  # one for each colour
@@ -243,7 +247,11 @@ def test_each_control_does_what_it_says_or_says_why_not(new_tab):
     slide(page, "high quality in “stalls”", 1)
     expect(page.locator(".crowd path")).to_have_count(1)
 
-    page.get_by_role("checkbox", name="no stereotypes").uncheck()
+
+@pytest.mark.parametrize("scenario", ["seller-categories", "deceptive-majority"])  # it has a bank
+def test_the_last_strategy_stays_ticked_and_the_page_says_why(new_tab, scenario):
+    others = [buyer.label for buyer in load(scenario).buyers if buyer.label != "hierarchy"]
+    page = new_tab("&".join([f"scenario={scenario}", *(f"with.{x}=false" for x in others)]))
     page.get_by_role("checkbox", name="hierarchy").click()
     expect(page.get_by_role("alert")).to_contain_text("The market needs a buyer")
     expect(page.get_by_role("checkbox", name="hierarchy")).to_be_checked()
@@ -270,10 +278,10 @@ def test_attacks_and_levers_show_who_is_hurt(new_tab):
     slide(page, "attackers", 9)
     expect(page.locator(".narration")).to_contain_text("9 of these 10 advisors lie")
     file = {"name": "found.toml", "mimeType": "text/plain", "buffer": FOUND.encode()}
-    page.get_by_label("Open a found attack").set_input_files(file)
+    page.get_by_label("Open a file").set_input_files(file)
     expect(page.locator(".of-attack")).to_contain_text("praises all bad sellers")
     expect(page.get_by_label("attackers")).to_have_value("70")
-    page.get_by_label("Open a found attack").set_input_files(file | {"buffer": b"rounds = 3"})
+    page.get_by_label("Open a file").set_input_files(file | {"buffer": b"rounds = 3"})
     expect(page.get_by_role("alert")).to_contain_text("found.toml holds no attack")
 
 
@@ -287,9 +295,12 @@ def test_everything_is_reached_and_worked_by_keyboard(new_tab):
     page.evaluate("""() => addEventListener("focusin", ({target}) => {
         target.reached = getComputedStyle(target).outlineStyle != "none";
     })""")
-    for _ in range(page.locator(".emptor :is(button, select, input, [tabindex])").count() + 2):
-        page.keyboard.press("Tab")
-    assert page.evaluate(UNREACHED) == []
+    for scenario in ("bank", "platform-fee", "seller-categories"):
+        choose(page, "Scenario", scenario)
+        page.get_by_label("Scenario").focus()
+        for _ in range(page.locator(".emptor :is(button, select, input, [tabindex])").count() + 2):
+            page.keyboard.press("Tab")
+        assert page.evaluate(UNREACHED) == [], scenario
 
     page.get_by_label("honest", exact=True).press("ArrowRight")
     expect(page.locator(".narration")).to_contain_text("of these 31 advisors")
@@ -308,10 +319,12 @@ BLEMISHES = """() => {
         const scale = each.ownerSVGElement?.getScreenCTM().a ?? 1;
         const size = parseFloat(getComputedStyle(each).fontSize) * scale;
         const {left, right, width} = each.getBoundingClientRect();
+        const stroked = each.matches("g, path");  // Firefox pads these by the longest mitre
         const cut = each.scrollHeight > each.clientHeight + 3
             || each.scrollWidth > each.clientWidth;
         if (text && size < 10) found.push("small: " + text);
-        if (width && (left < -1 || right > wide + 1)) found.push("outside: " + each.outerHTML);
+        const outside = width && !stroked && (left < -1 || right > wide + 1);
+        if (outside) found.push("outside: " + each.outerHTML);
         if (cut && each.matches(".narration, .narration h2")) found.push("cut: " + each.innerText);
     }
     return found;
@@ -343,6 +356,7 @@ def test_every_screen_is_legible_on_a_phone_a_tablet_and_a_laptop(engine, server
     tab.goto(f"{server.url}/?{EVERYBODY}&rounds=2&attack=sybil")
     settled()
     tab.click(".transport button:nth-child(3)")
+    tab.wait_for_function('document.querySelector(".harms")')
     for _ in at_each_width():
         buyers = tab.evaluate(BUYERS)
         assert len(buyers) == len(STRATEGIES)
@@ -357,5 +371,9 @@ def test_every_screen_is_legible_on_a_phone_a_tablet_and_a_laptop(engine, server
     tab.type("[name=seed]", "7")
     tab.click(".transport button:nth-child(4)")
     tab.wait_for_function("/seed=(17|71)/.test(location.search)")
+
+    tab.goto(f"{server.url}/?scenario=platform-fee&rounds=2&platform.ban_below=0.3")
+    tab.wait_for_function('document.querySelector(".harms")')
+    assert len(list(at_each_width())) == 3
     assert getattr(tab, "errors", []) == []
     tab.goto("about:blank")

@@ -153,7 +153,8 @@ def test_a_point_overrules_only_the_keys_that_it_sets_and_says_so():
     session = opened(MARKETS[0])
     session.set_key("advisors.honest", 9)
     session.set_key("advisors.random", 2)
-    assert frame.controls(session)["points"][0] == "changed from advisors.honest = 1"
+    assert frame.controls(session)["points"][0] == "changed from 1"
+    assert frame.controls(session)["axes"] == "advisors.honest"
     session.set_key("point", 1)
     advisors = session.settings.scenario.advisors
     assert (advisors.honest, advisors.random) == (4, 2)

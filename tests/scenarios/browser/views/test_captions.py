@@ -101,6 +101,13 @@ def test_earnings_are_told_as_they_are_scored_under_a_discount(watching):
     assert history.utility == recorder.market.tables()["tasks"].utility.item()
 
 
+def test_an_attacker_that_bides_its_time_is_not_called_harmless(watching):
+    groups = [{"label": "attackers", "behaviour": "betrayal", "count": 1}]
+    recorder, history, _ = watching("honest", advisors={"honest": 0, "groups": groups})
+    (told,) = captions(recorder, history, 1)
+    assert told.detail.endswith("advisor 0, who is an attacker, but tells it the truth for now.")
+
+
 def test_no_drama_is_told_where_none_happens(watching):
     recorder, history, _ = watching("honest")
     assert "bad" not in {told.mood for told in captions(recorder, history, 12)}
