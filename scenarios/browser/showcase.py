@@ -1,6 +1,6 @@
 """Choosing a run that is worth a newcomer's first minute. Nothing in the run itself is arranged.
 
-`python -m scenarios.browser.showcase` prints the seed with which `SEEDS` should start.
+`python -m scenarios.browser.showcase` prints the value for `FIRST_SEED`.
 """
 
 from functools import cache
@@ -16,7 +16,8 @@ from scenarios.populate import populate
 from scenarios.schema.scenario import Scenario
 
 BUYER = "adaptive"  # quicker than the other POMDP buyers to put a known liar to use
-SEEDS = range(97, 397)  # starting at one that is known to serve only saves time
+FIRST_SEED = 97  # starting at one that is known to serve only saves time
+TRIES = 300
 SECONDS = 45.0  # at normal speed
 WINS = 3
 OPENING = [TurningPoint.FOOLED, TurningPoint.BURNED]
@@ -32,17 +33,17 @@ def scenario() -> Scenario:
 
 def link() -> Link:
     """What the page opens if it is given no scenario."""
-    return Link(watch=BUYER, changes={WITH + BUYER: True, "seed": best_seed(SEEDS)[0]})
+    return Link(watch=BUYER, changes={WITH + BUYER: True, "seed": best_seed(TRIES)[0]})
 
 
 @cache
-def best_seed(seeds: range) -> tuple[int, int]:
+def best_seed(tries: int) -> tuple[int, int]:
     """The first seed with the whole `_story`, or else the one with most of it, and its steps.
 
     Each is tried out, as any change to a policy changes every run.
     """
     alone, steps = scenario(), {}
-    for seed in seeds:
+    for seed in range(FIRST_SEED, FIRST_SEED + tries):
         steps[seed] = _story(alone.model_copy(update={"seed": seed}))
         if steps[seed] == STEPS:
             break
@@ -76,5 +77,5 @@ def _story(alone: Scenario) -> int:
 
 
 if __name__ == "__main__":
-    seed, steps = best_seed(range(2000))
+    seed, steps = best_seed(10 * TRIES)
     print(f"Seed {seed} has {steps} of the story's {STEPS} steps.")
