@@ -317,7 +317,7 @@ class Results:
             title=record.title,
             size=self._size(),
             source=self._source(),
-            swept={key for place in record.points for key in place.settings},
+            settings=[place.settings for place in record.points],
             warnings=warnings_of(self.failures, self.missing),
             failures=in_brief(self.failures),
             sources=record.sources

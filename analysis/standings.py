@@ -14,6 +14,7 @@ from market.arrays import Floats
 from market.errors import InputError, unknown
 from market.intervals import LEVEL
 
+BEST = "the best in each market"  # what regret is against where there is no oracle
 _RESAMPLES = 1000
 _MOST_CELLS = 2_000_000  # ranked at once
 
@@ -57,7 +58,7 @@ def standings(analysis: Analysis, reference: str | None = None) -> pd.DataFrame:
         p=holm([_p(pooled, label, reference) for label in labels]),
         reference=reference,
         worst_point=points[regret.mean(axis=0).argmax(axis=0)],
-        regret_against=oracles[0] if len(oracles) else "the best in each market",
+        regret_against=oracles[0] if len(oracles) else BEST,
         markets=markets,
         replications=len(wide),
     )

@@ -130,6 +130,7 @@ RC_PARAMS: dict[Any, Any] = {
     "font.family": ["DejaVu Sans", *sorted({*_WIDER_FONTS} & {*get_font_names()}), "sans-serif"],
     "font.size": 9,
     "text.usetex": False,
+    "text.hinting": "no_hinting",  # which is slow, and of no use at this many pixels
     "text.color": INK,
     "figure.facecolor": "white",
     "figure.autolayout": False,

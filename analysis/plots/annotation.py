@@ -1,5 +1,6 @@
 """What lets a figure stand alone: a title, how to read it, one legend, and its source."""
 
+import re
 import textwrap
 from math import ceil
 from typing import Any
@@ -56,6 +57,7 @@ def annotate(figure: Figure, title: str, note: str, source: str = "") -> Figure:
 def _paragraph(figure: Figure, text: str, size: float, colour: str, most: int) -> Artist | None:
     """At most this many lines, which a phone shows without scrolling, however wide the figure."""
     letters = int((WIDTH - 2 * _MARGIN) / (_LETTER * size))
+    text = re.sub(r" (?=\S{1,3}$)", "\N{NO-BREAK SPACE}", text)  # no short word alone on a line
     lines = map(plain, textwrap.wrap(text, letters, max_lines=most, placeholder="…"))
     return figure.text(0, 0, "\n".join(lines), size=size, color=colour, va="top") if text else None
 

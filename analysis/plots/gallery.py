@@ -53,19 +53,29 @@ def gallery(analysis: Analysis) -> list[FigureSpec]:
     return [*_platform(analysis), *(_sweep if analysis.axes else _single)(analysis)]
 
 
+def _terms(rows: pd.DataFrame, *metrics: str) -> str:
+    """What these metrics mean, and what the oracle is if the figure shows it."""
+    shown = is_oracle(rows.dropna(subset=list(metrics), how="all")).any()
+    oracle = " The oracle is told who lies." if shown and "regret" not in metrics else ""
+    return meanings(*metrics) + oracle
+
+
 def _platform(analysis: Analysis) -> Iterator[FigureSpec]:
     """The answers along the axis with most values, beside a second one if that has few."""
     if not analysis.has_platform:
         return
-    sizes = analysis.points.nunique().sort_values(ascending=False, kind="stable")
+    values = analysis.points.nunique().sort_values(ascending=False, kind="stable")
     numeric = analysis.points.select_dtypes("number")
-    axes = [str(axis) for axis, size in sizes.items() if axis in numeric or size <= _MOST_DOTS]
-    money = "Utility, profit and spending are in the market’s money. "
+    axes = [str(axis) for axis, size in values.items() if axis in numeric or size <= _MOST_DOTS]
+    terms = (
+        "An attacker is a seller who buys reviews or starts again under a new name, and a top "
+        "seller scores in the top tenth. Utility, profit and spending are in the market’s money. "
+    )
     if axes:
-        shown = axes[:1] + [axis for axis in axes[1:] if sizes[axis] <= _MOST_SERIES][:1]
+        shown = axes[:1] + [axis for axis in axes[1:] if values[axis] <= _MOST_SERIES][:1]
         draw = partial(platform_panels, answers(analysis, shown), ANSWERS, *shown)
         note = _spread(analysis, bands=axes[0] in numeric) + _averaged(analysis, len(shown))
-        yield FigureSpec("platform", f"The platform, by {axes[0]}", money + note, draw)
+        yield FigureSpec("platform", f"The platform, by {axes[0]}", terms + note, draw)
     groups = by_group(analysis, axes[:1])
     if (count := groups.seller_group.nunique()) <= _MOST_DOTS:
         along = axes[:1] if count <= _MOST_SERIES else []
@@ -79,21 +89,20 @@ def _platform(analysis: Analysis) -> Iterator[FigureSpec]:
 def _single(analysis: Analysis) -> Iterator[FigureSpec]:
     summary, curves, bins = analysis.summary, analysis.curves, analysis.bins
     one_round = curves["round"].max() == 1
-    bars, spread = _spread(analysis, bands=False), _spread(analysis, bands=not one_round)
+    spread = _spread(analysis, bands=not one_round)
     if (block := curves["round"].min()) > 1:
         spread += f" Each value is the mean of {block} rounds."
 
     def over_time(name: str, title: str, metric: str) -> FigureSpec:
         plot, table = (plots.compare, summary) if one_round else (plots.by_round, curves)
-        return FigureSpec(name, title, f"{meanings(metric)} {spread}", partial(plot, table, metric))
+        note = f"{_terms(summary, metric)} {spread}"
+        return FigureSpec(name, title, note, partial(plot, table, metric))
 
     if "buyer" in analysis.roles:
         if not one_round:
             title = "What each buyer earns, round by round"
             yield over_time("utility-by-round", title, "expected_utility")
-        note = meanings("expected_utility", *["ceiling"] * measured(summary, "ceiling"))
-        title, draw = "What each buyer earns over all rounds", partial(plots.compare, summary)
-        yield FigureSpec("strategies", title, f"{note} {bars}", draw)
+        yield _strategies(analysis, "What each buyer earns over all rounds")
         yield over_time("queries", "How much each buyer asks", "queries")
         if liars := [name for name in ("judged_right", "liar_mcc") if measured(curves, name)]:
             caption = (
@@ -111,11 +120,9 @@ def _single(analysis: Analysis) -> Iterator[FigureSpec]:
         metrics = [name for name in _OTHERS if measured(summary, name)]
         if "bad_purchases" in metrics and summary.bad_purchases.equals(summary.dishonest_share):
             metrics.remove("dishonest_share")
-        note, draw_others = (
-            f"{meanings(*metrics)} {bars}",
-            partial(subplots.comparisons, summary, metrics),
-        )
-        yield FigureSpec("metrics", "The buyers by other measures", note, draw_others)
+        note = f"{_terms(summary, *metrics)} {_spread(analysis, bands=False)}"
+        draw = partial(subplots.comparisons, summary, metrics)
+        yield FigureSpec("metrics", "The buyers by other measures", note, draw)
     if len(bins):
         subjects = [about for about in ("sellers", "advisors") if (bins.about == about).any()]
         note = (
@@ -132,7 +139,18 @@ def _single(analysis: Analysis) -> Iterator[FigureSpec]:
         yield over_time("bank", "What each banker earns", "payoff")
 
 
+def _strategies(analysis: Analysis, title: str, remark: str = "") -> FigureSpec:
+    summary = analysis.summary
+    terms = _terms(summary, "expected_utility", *["ceiling"] * measured(summary, "ceiling"))
+    note = f"{terms} {_spread(analysis, bands=False)}{remark}"
+    return FigureSpec("strategies", title, note, partial(plots.compare, summary))
+
+
 def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
+    if analysis.unit == "market" and len(analysis.overall.ranking("buyer")) > 1:
+        remark = " Each family of like markets counts once." * (analysis.families is not None)
+        title = "What each buyer earns, averaged over all markets"
+        yield _strategies(analysis.overall, title, remark)
     grid = [axis for axis in analysis.axes if axis not in analysis.sampled]
     for y, x in islice(combinations(grid, 2), _MOST_PAIRS):
         suffix = _suffix(analysis, y, x) * (len(grid) > 2)
@@ -163,7 +181,7 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
                 note += " The best of each row, any oracle aside, is bold." * bool(
                     METRICS[metric].better
                 )
-            note = f"{meanings(metric)} {note}" + _averaged(analysis, 1) * (not sampled)
+            note = f"{_terms(rows, metric)} {note}" + _averaged(analysis, 1) * (not sampled)
             name = _SWEPT[metric] + _suffix(analysis, axis) * (len(analysis.axes) > 1)
             yield FigureSpec(name, f"{METRICS[metric].title}, by {axis}", note, draw)
     yield from _estimation_error(analysis)
@@ -176,7 +194,7 @@ def _estimation_error(analysis: Analysis) -> Iterator[FigureSpec]:
         return
     along = analysis.over_attacker_share()
     if measured(along.summary, "quality_error"):
-        note = f"{meanings('quality_error')} {_spread(analysis, bands=True)}"
+        note = f"{_terms(along.summary, 'quality_error')} {_spread(analysis, bands=True)}"
         if len(along.points) < len(analysis.points):
             note += " Markets with about the same share are averaged, whatever else differs."
         title = "Estimation error, by the attackers’ share"
@@ -207,7 +225,8 @@ def _maps(analysis: Analysis, y: str, x: str, note: str, suffix: str) -> Iterato
             yield FigureSpec(
                 f"{_SWEPT[metric]}-maps{suffix}",
                 f"{METRICS[metric].title}, by {y} and {x}",
-                f"{meanings(metric)} {_cells(analysis)} All maps share one scale.{note}",
+                f"{_terms(analysis.summary, metric)} {_cells(analysis)} "
+                f"All maps share one scale.{note}",
                 partial(subplots.map_for_each_label, analysis.summary, y, x, metric),
             )
 
@@ -228,7 +247,8 @@ def _spread(analysis: Analysis, bands: bool) -> str:
     """What the bands or bars are, if there are any."""
     if not analysis.has_intervals:
         return _ONE_REPLICATION
-    return f"{'Bands' if bands else 'Bars'} are 95% intervals of the mean over replications."
+    meaning = "are 95% intervals of the mean over replications"
+    return f"Bands {meaning}." if bands else f"Bars {meaning}, and a mark may hide a short one."
 
 
 def _cells(analysis: Analysis) -> str:

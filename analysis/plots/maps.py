@@ -13,6 +13,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from analysis.metrics import METRICS, coordinate_text, is_oracle
 from analysis.plots.common import best_first, having, name_axis, one_row_each, styles_in
+from analysis.results.statistics import TIE
 from analysis.style import FAINT, WIDTH, Style, ink_on, legend, new_axes, plain, styled
 from analysis.text import true_minus
 
@@ -47,9 +48,9 @@ def heat_map(
         grid = grid[best_first(table, metric)]
         rivals = grid.drop(columns=table.label[is_oracle(table)].unique()) * better
         if better and rivals.shape[1] > 1:
-            best = rivals.eq(rivals.max(axis=1), axis=0)
+            best = rivals.rsub(rivals.max(axis=1), axis=0) <= TIE * rivals.abs().max().max()
     best = best.reindex(columns=grid.columns, fill_value=False)
-    stretch = max(1, *(len(show(value)) / 6 for value in table[metric]))  # for long numbers
+    stretch = max(1, *(len(show(value)) / 5 for value in table[metric]))  # for long numbers
     ax = ax or new_axes(max(WIDTH, 2.6 + 0.45 * stretch * grid.shape[1]), _height(grid.index))
     low, high = limits or (table[metric].min(), table[metric].max())
     # One hopeless strategy would otherwise wash out the differences among the good ones.

@@ -29,11 +29,8 @@ def side_by_side(
 @styled()
 def comparisons(summary: pd.DataFrame, metrics: Sequence[str]) -> Figure:
     """The labels compared on each metric, a subplot for each. Those that earn most lead."""
-    across = (
-        2
-        if summary.dropna(subset=list(metrics), how="all").label.str.len().max() <= _LONGEST_LABEL
-        else 1
-    )
+    labels = summary.dropna(subset=list(metrics), how="all").label
+    across = 2 if labels.str.len().max() <= _LONGEST_LABEL else 1
     rows = [list(metrics[i : i + across]) for i in range(0, len(metrics), across)]
     tables = [summary.dropna(subset=row, how="all") for row in rows]
     heights = [height_for(table.label, 0.7) for table in tables]

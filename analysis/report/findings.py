@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
-from math import ceil, floor, isfinite, log10
 from typing import Any
 
 import pandas as pd
 
 from analysis.metrics import MAIN_METRIC, METRICS, Metric, coordinate_text, measured, place_text
 from analysis.report import platform
-from analysis.report.tables import gap_texts
+from analysis.report.tables import gap_texts, needed_text, wins_text
 from analysis.study import Analysis
 from analysis.text import listed
 
 _UNIT = {"buyer": "a task", "banker": "a customer and round"}
-_MOST_NAMED = 5
+_MOST_NAMED, _NAMED_OF_MANY = 5, 3
 _MOST_SENTENCES = 3  # of one kind
 _ONE_REPLICATION = "One replication gives no intervals, so any difference here may be luck."
 
@@ -59,7 +58,7 @@ def doubts(analysis: Analysis, role: str) -> str:
 def _names(labels: Iterable[str], last: str = "and") -> str:
     quoted = [f"“{label}”" for label in labels]
     if len(quoted) > _MOST_NAMED:
-        quoted[_MOST_SENTENCES:] = [f"{len(quoted) - _MOST_SENTENCES:,} others"]
+        quoted[_NAMED_OF_MANY:] = [f"{len(quoted) - _NAMED_OF_MANY:,} others"]
     return listed(quoted, last)
 
 
@@ -133,11 +132,9 @@ def _undecided(analysis: Analysis, role: str) -> Iterator[str]:
     whom = f"any other {role}" if len(close) == others > _MOST_NAMED else _names(close.other, "or")
     over = f" over “{pair.other}”" * (len(close) > 1)
     gap = _gap(pair, analysis.metric(MAIN_METRIC[role], pair.point))
-    needed = f", and about {_needed(pair)} replications would show a gap that size"
-    yield (
-        f"“{pair.label}” cannot be told apart from {whom}. "
-        f"Its lead{over} is {gap}{needed if _needed(pair) else ''}."
-    )
+    if (needed := needed_text(pair._asdict())) != "–":
+        gap += f", and about {needed} replications would show a gap that size"
+    yield f"“{pair.label}” cannot be told apart from {whom}. Its lead{over} is {gap}."
 
 
 def _wins(analysis: Analysis, role: str, money: Metric) -> Iterator[str]:
@@ -165,21 +162,13 @@ def _ties(analysis: Analysis, role: str) -> Iterator[str]:
 def _beats(pair: Any, money: Metric) -> str:
     return (
         f"“{pair.label}” beats “{pair.other}” by {_gap(pair, money)}, "
-        f"and comes out ahead in {floor(100 * pair.wins)}% of replications."
+        f"and wins {wins_text(pair.wins)} of replications."
     )
 
 
 def _gap(pair: Any, money: Metric) -> str:
     gap, span = gap_texts(pair._asdict(), money)
     return f"{gap} in each replication" if span == "–" else f"{gap} ({span})"
-
-
-def _needed(pair: Any) -> str:
-    """The replications needed, rounded up to two digits."""
-    if not isfinite(pair.replications_needed) or pair.low > 0:
-        return ""
-    unit = 10 ** max(floor(log10(pair.replications_needed)) - 1, 0)
-    return f"{ceil(pair.replications_needed / unit) * unit:,}"
 
 
 def _interval(row: pd.Series, name: str, money: Metric) -> str:
@@ -195,6 +184,8 @@ def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
         yield from rest
     if analysis.rivals(role).label.nunique() > 1 and analysis.varies(MAIN_METRIC[role]):
         yield from _where(analysis, role)
+    if role == "buyer" and analysis.has_platform and len(overall.ranking(role)) == 1:
+        return  # what the only buyer earns is the first of the platform's answers
     if role in overall.roles and len(best := overall.best(role).label):
         for axis in analysis.axes:
             if axis not in analysis.sampled:
@@ -205,8 +196,9 @@ def _where(analysis: Analysis, role: str) -> Iterator[str]:
     """Who leads at how many points, and where a lead is clear."""
     leaders, unit = analysis.leaders(role), analysis.unit
     wins = leaders.label[~leaders.tied].value_counts()
-    counts = [f"“{label}” in {count:,}" for label, count in wins[:_MOST_NAMED].items()]
-    counts += [f"others in {wins[_MOST_NAMED:].sum():,}"] * (len(wins) > _MOST_NAMED)
+    named = wins[: _MOST_NAMED + (len(wins) == _MOST_NAMED + 1)]
+    counts = [f"“{label}” in {count:,}" for label, count in named.items()]
+    counts += [f"others in {wins.sum() - named.sum():,}"] * (len(wins) > len(named))
     counts += [f"an exact tie in {leaders.tied.sum():,}"] * bool(leaders.tied.any())
     aside = ", the oracle aside," * (len(analysis.rivals(role)) < len(analysis.ranking(role)))
     each = f"Taking the {len(leaders):,} {unit}s one by one"
@@ -218,9 +210,9 @@ def _where(analysis: Analysis, role: str) -> Iterator[str]:
             for label, count in clear.label.value_counts().items()
         ]
         yield (
-            f"One {role} beats all the others in {len(clear):,} of them: {listed(leads)}."
+            f"One {role} beats all the others in {len(clear):,} of the {unit}s: {listed(leads)}."
             if leads
-            else f"In none of them does one {role} beat all the others."
+            else f"There is no {unit} in which one {role} beats all the others."
         )
 
 

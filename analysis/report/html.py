@@ -1,19 +1,20 @@
 """Everything that is made from a run's rows: summaries, figures and the one-file report."""
 
 from base64 import b64encode
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from analysis.files import write_atomically, write_csv
 from analysis.metrics import BELIEFS, EARNINGS, OTHER
 from analysis.platform import answers
 from analysis.plots.gallery import FigureSpec, gallery
 from analysis.report.findings import findings, headline
-from analysis.report.opening import market_facts, read_scenario, sweep_facts
+from analysis.report.opening import market_facts, markets_table, read_scenario, sweep_facts
 from analysis.report.participants import participants
-from analysis.report.platform import answers_table, groups_table, sentences
+from analysis.report.platform import answers_table, groups_table, headlines
 from analysis.report.standings import ranks_table, standings_latex
 from analysis.report.tables import TextTable, latex, means, pairs
 from analysis.report.templating import TEMPLATES
@@ -33,7 +34,7 @@ class Provenance:
     title: str
     size: str
     source: str  # how a figure names the study
-    swept: Collection[str]  # the keys that any point sets
+    settings: Sequence[Mapping[str, Any]]  # what each point changes in the scenario
     warnings: Sequence[str]
     failures: Sequence[str]
     sources: Mapping[str, str]  # the text of the scenario and of the user's own files, by name
@@ -76,12 +77,13 @@ def write_report(
         run=provenance,
         study=analysis,
         headlines={role: headline(analysis, role) for role in analysis.overall.roles},
-        bad_sales=list(sentences(analysis, ["bad_share"])),
+        bad_sales=list(headlines(analysis)),
         participants=participants(analysis, scenario, provenance.sources),
-        market=list(market_facts(scenario, provenance.swept)),
+        market=list(market_facts(scenario, provenance.settings)),
         sweep=sweep_facts(analysis) if analysis.axes else "",
         findings=findings(analysis),
-        tables=[table for table in _tables(analysis) if table.rows],
+        contested=any(len(analysis.contests(role)) for role in analysis.roles),
+        tables=[table for table in _tables(analysis, provenance) if table.rows],
         figures=list(zip(specs, pictures, strict=True)),
     )
     write_atomically(folder / "report.html", page)
@@ -93,11 +95,11 @@ def _publish(folder: Path, source: str, spec: FigureSpec) -> Picture:
     save(figure, folder / spec.name)
     svg = b64encode((folder / f"{spec.name}.svg").read_bytes()).decode()
     narrowest, widest = (round(figure.get_figwidth() * pixels) for pixels in _PIXELS_PER_INCH)
-    wide = figure.get_figwidth() > 1.2 * WIDTH
+    wide = narrowest > round(WIDTH * _PIXELS_PER_INCH[0])
     return Picture(f"data:image/svg+xml;base64,{svg}", narrowest, widest, wide)
 
 
-def _tables(analysis: Analysis) -> Iterator[TextTable]:
+def _tables(analysis: Analysis, provenance: Provenance) -> Iterator[TextTable]:
     if analysis.has_platform:
         yield answers_table(analysis, _MOST_ROWS)
         yield groups_table(analysis, _MOST_ROWS)
@@ -112,3 +114,5 @@ def _tables(analysis: Analysis) -> Iterator[TextTable]:
             for kind in (EARNINGS, BELIEFS, OTHER) if detailed else [EARNINGS]:
                 yield means(view, role, f"{who} {kind}{where}", kind, _MOST_ROWS)
             yield pairs(view, role, f"{who} paired differences{where}", _MOST_ROWS)
+    if unit == "market":
+        yield markets_table(analysis, provenance.settings)

@@ -1,10 +1,12 @@
 """What was run, in figures that are read from the scenario's stored text."""
 
+import json
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from analysis.metrics import coordinate_text
+from analysis.report.tables import TextTable
 from analysis.results.record import counted
 from analysis.study import Analysis
 from analysis.text import listed
@@ -21,9 +23,9 @@ def read_scenario(sources: Mapping[str, str]) -> _Keys:
         return {}
 
 
-def market_facts(scenario: _Keys, swept: Iterable[str]) -> Iterator[str]:
+def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:
     """Who trades and what is at stake, as far as the scenario says and no swept key changes it."""
-    varied = {key.partition(".")[0] for key in swept}
+    varied = {key.partition(".")[0] for keys in settings for key in keys}
     scenario = {name: keys for name, keys in scenario.items() if name not in varied}
     sellers, advisors = scenario.get("sellers", {}), scenario.get("advisors", {})
     if "count" in sellers and all("count" in group for group in sellers.get("groups", [])):
@@ -53,7 +55,7 @@ def market_facts(scenario: _Keys, swept: Iterable[str]) -> Iterator[str]:
 def sweep_facts(analysis: Analysis) -> str:
     """What differs between the points."""
     if analysis.unit == "market":
-        return "The markets differ in their settings, which run.json lists."
+        return "The last of the tables says how the markets differ."
     axes = []
     for axis, column in analysis.points.items():
         values = [coordinate_text(value) for value in column.unique()]
@@ -62,6 +64,23 @@ def sweep_facts(analysis: Analysis) -> str:
             values = [f"{len(values):,} values" + ends * (column.dtype.kind in "if")]
         axes.append(f"{axis} ({', '.join(values)})")
     return f"The study varies {listed(axes)}."
+
+
+def markets_table(analysis: Analysis, settings: Sequence[_Keys]) -> TextTable:
+    """What each named market changes in the scenario."""
+    columns = {"market": analysis.points.market.map(coordinate_text)}
+    if analysis.families is not None:
+        columns["family"] = analysis.families.fillna("–")
+    rows = [
+        [*names, "; ".join(f"{key} = {_value(value)}" for key, value in keys.items()) or "nothing"]
+        for *names, keys in zip(*columns.values(), settings, strict=True)
+    ]
+    header = [*columns, "what it changes in the scenario below"]
+    return TextTable("The markets", header, rows, len(header))
+
+
+def _value(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str).replace('"', "")
 
 
 def _groups(keys: _Keys, noun: str) -> list[str]:

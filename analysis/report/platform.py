@@ -1,6 +1,6 @@
 """A platform's answers as tables and sentences."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from math import isnan
 
 import pandas as pd
@@ -29,8 +29,7 @@ def brief_table(analysis: Analysis, most: int) -> TextTable:
     if len(table := answers(analysis)) <= _MOST_COLUMNS:
         return answers_table(analysis, most)
     first = dict(list(ANSWERS.items())[:_MOST_COLUMNS])
-    means = table.filter(regex="(?<!_low)(?<!_high)$")
-    return _by_row("The platform (more in platform.csv)", means, analysis.axes, first, most)
+    return _by_row("The platform (more in platform.csv)", _means(table), analysis.axes, first, most)
 
 
 def groups_table(analysis: Analysis, most: int) -> TextTable:
@@ -39,21 +38,38 @@ def groups_table(analysis: Analysis, most: int) -> TextTable:
     return _by_row("Sellers, per seller and round", by_group(analysis), names, BY_GROUP, most)
 
 
-def sentences(analysis: Analysis, names: Iterable[str] = ANSWERS) -> Iterator[str]:
-    """Each answer's value, or in a sweep its lowest and its highest."""
-    table, first = answers(analysis), True
-    for name in names:
-        ratio = ANSWERS[name]
-        if not measured(table, name) or not table[name].abs().max():
+def sentences(analysis: Analysis) -> Iterator[str]:
+    """Each answer that is not always 0, as its table shows it."""
+    return _sentences(answers(analysis), analysis.axes, ANSWERS)
+
+
+def headlines(analysis: Analysis) -> Iterator[str]:
+    """The share of bad sales, in words that need no definition."""
+    if analysis.has_platform:
+        yield from _sentences(
+            _means(answers(analysis)), analysis.axes, {"bad_share": ANSWERS["bad_share"]}
+        )
+
+
+def _sentences(table: pd.DataFrame, axes: list[str], ratios: Mapping[str, Ratio]) -> Iterator[str]:
+    """Each ratio's value, or in a sweep its two extremes, in the order of the points."""
+    along = f", by {listed(axes)}" if axes else ""
+    for name, cells in _cells(table, ratios).items():
+        values, title = table[name].reset_index(drop=True), ratios[name].metric.title
+        if not values.abs().max():
             continue
-        show, texts = ratio.sized(table[name]).show, []
-        for row in dict.fromkeys([table[name].idxmin(), table[name].idxmax()]):
-            place = ", ".join(coordinate_text(table.at[row, axis]) for axis in analysis.axes)
-            varies = table[name].nunique(dropna=False) > 1
-            texts.append(show(table.at[row, name]) + f" (at {place})" * varies)
-        along = f", by {listed(analysis.axes)}" if varies and first else ""
-        yield f"{ratio.metric.title}{along}: {'from ' * (len(texts) > 1)}{' to '.join(texts)}."
-        first = first and not varies
+        ends = sorted({values.argmin(), values.argmax()})
+        if values.nunique(dropna=False) == 1:
+            yield f"{title}: {cells[ends[0]]}."
+            continue
+        places = (", ".join(map(coordinate_text, table[axes].iloc[row])) for row in ends)
+        texts = [f"{cells[row]} (at {place})" for row, place in zip(ends, places, strict=True)]
+        yield f"{title}{along}: {'from ' * (len(texts) > 1)}{' to '.join(texts)}."
+        along = ""
+
+
+def _means(table: pd.DataFrame) -> pd.DataFrame:
+    return table.filter(regex="(?<!_low)(?<!_high)$")
 
 
 def _by_row(
@@ -63,8 +79,14 @@ def _by_row(
     places = [list(map(coordinate_text, table[name][:most])) for name in names]
     rows = [list(row) for row in zip(*places, *cells.values(), strict=True)]
     header = [name.replace("seller_group", "sellers") for name in names]
-    header += [ratios[name].metric.heading for name in cells]
-    return TextTable(title, header, rows, len(names), len(table) - len(rows))
+    metrics = [ratios[name].metric for name in cells]
+    header += [metric.heading for metric in metrics]
+    note = " ".join(
+        f"“{metric.heading.capitalize()}”: {metric.title.lower()}."
+        for metric in metrics
+        if not metric.title.lower().startswith(metric.heading)
+    )
+    return TextTable(title, header, rows, len(names), len(table) - len(rows), note)
 
 
 def _cells(table: pd.DataFrame, ratios: Mapping[str, Ratio]) -> dict[str, list[str]]:

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.metrics import METRICS
 from analysis.report.tables import TextTable, p_text
 from analysis.results.record import counted
+from analysis.standings import BEST
 from analysis.text import visible
 
 
@@ -32,12 +33,19 @@ def standings_table(standings: pd.DataFrame) -> TextTable:
 
 def ranks_table(standings: pd.DataFrame, unit: str) -> TextTable:
     """The standings without their test, for a report that tests every pair in another table."""
-    table, against = standings_table(standings), standings.regret_against.iloc[0]
+    table, first = standings_table(standings), next(standings.itertuples())
+    against = first.regret_against if first.regret_against == BEST else f"“{first.regret_against}”"
+    tested = bool(standings.replications.max() > 1)
     note = (
         f"Regret is how much less a buyer earns than {against}. The worst is its regret in its "
-        f"worst {unit}, and the rank is its mean place, where 1 is best. standings.csv also tests "
-        f"each buyer against “{standings.reference.iloc[0]}” alone, which takes less correction."
+        f"worst {unit}{', with the 95% interval in brackets' * tested}. The rank is its mean "
+        "place, where 1 is best."
     )
+    if tested:
+        note += (
+            f" standings.csv also tests each buyer against “{first.reference}” alone. That takes "
+            "less correction than the tests of all pairs below, so its intervals are narrower."
+        )
     rows = [row[:-2] for row in table.rows]
     return TextTable(f"Standings over all {unit}s", table.header[:-2], rows, note=note)
 

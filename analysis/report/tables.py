@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from math import ceil, floor, isfinite, log10
 from typing import Any
 
 import pandas as pd
@@ -26,9 +27,9 @@ _BRIEF = ("late_utility", "regret", "queries", "bad_purchases", "liar_mcc")
 TITLES = {"buyer": "Utility per task", "banker": "Bank’s payoff per customer and round"}
 _PAIRS = (
     "Two are told apart if p is below 0.05, and then the interval leaves out 0. “Wins” is the "
-    "share of replications in which the higher comes out ahead, a tie counting as half. The last "
-    "column is about how many replications would show a gap of the size measured."
+    "share of replications that the higher wins."
 )
+_NEEDED = " The last column is about how many replications would show a gap of the size measured."
 _FITTING = {  # each opens a group, which closes after the table
     "tabular": r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
     "longtable": r"{\scriptsize\setlength{\tabcolsep}{2pt}",
@@ -139,8 +140,10 @@ def pairs(analysis: Analysis, role: str, title: str, most: int) -> TextTable:
         table = table if len(table) <= most else table.drop_duplicates("point")
         title += f": the best against {against} {role}"
     header = [*analysis.axes, "higher", "lower", "difference"]
-    if analysis.has_intervals:
-        header += ["interval", "p", "wins", "told apart", "replications needed"]
+    note = _PAIRS * analysis.has_intervals
+    header += ["interval", "p", "wins", "told apart"] * analysis.has_intervals
+    if (table.replications_needed < float("inf")).any():
+        header, note = [*header, "replications needed"], note + _NEEDED
     rows = [
         [
             *_place(row, analysis),
@@ -148,13 +151,12 @@ def pairs(analysis: Analysis, role: str, title: str, most: int) -> TextTable:
             row["other"],
             *gap_texts(row, analysis.metric(MAIN_METRIC[role], row["point"])),
             p_text(row["p"]),
-            METRICS["purchases"].show(row["wins"]),
+            wins_text(row["wins"]),
             "yes" if row["distinct"] else "tie" if row["low"] == row["high"] == 0 else "no",
-            f"{needed:,.0f}" if (needed := row["replications_needed"]) < float("inf") else "–",
+            needed_text(row),
         ][: len(header)]
         for row in table[:most].to_dict("records")
     ]
-    note = _PAIRS * analysis.has_intervals
     return TextTable(title, header, rows, len(analysis.axes) + 2, len(table) - len(rows), note)
 
 
@@ -169,6 +171,19 @@ def gap_texts(pair: dict[Any, Any], money: Metric) -> tuple[str, str]:
     gap, low, high = (money.show(pair[name], more) for name in ("difference", "low", "high"))
     known = pair["distinct"] or pair["low"] <= 0
     return gap, f"{low} to {high}" if known else "–"
+
+
+def wins_text(share: float) -> str:
+    """A share of replications. Only all of them are 100%."""
+    return "100%" if share == 1 else f"{min(share, 0.99):.0%}"
+
+
+def needed_text(pair: dict[Any, Any]) -> str:
+    """The replications that would tell a pair apart, rounded up to two digits."""
+    if not isfinite(needed := pair["replications_needed"]) or pair["low"] > 0:
+        return "–"
+    unit = 10 ** max(floor(log10(needed)) - 1, 0)
+    return f"{ceil(needed / unit) * unit:,}"
 
 
 def _digits(amount: str) -> str:

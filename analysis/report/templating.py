@@ -5,6 +5,7 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from analysis.results.record import counted
+from analysis.text import listed
 
 TEMPLATES = Environment(
     loader=PackageLoader("analysis.report"),
@@ -13,7 +14,7 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters["counted"] = counted
+TEMPLATES.filters |= {"counted": counted, "listed": listed}
 # A hyphen before a number is a minus sign, unless it is in a word or in a quoted label.
 TEMPLATES.filters["minus"] = lambda text: re.sub(
     r"“[^”]*”|(?<![^\s(\[])-(?=\d)", lambda found: "−" if found[0] == "-" else found[0], text

@@ -113,10 +113,10 @@ class Pool(Workers):
             return self._executor.submit(function, *arguments)
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        """The calls start at once, so the caller can do other work before it reads them."""
         calls = deque((item, self.submit(function, item)) for item in items)
-        while calls:  # each result is let go once it is read
-            item, future = calls.popleft()
-            yield self.result(future) or function(item)
+        taken = (calls.popleft() for _ in range(len(calls)))  # so a result is let go once read
+        return (self.result(future) or function(item) for item, future in taken)
 
     def close(self) -> None:
         self._executor.shutdown(kill_workers=True)
@@ -197,9 +197,9 @@ def start_workers(
     """Workers for this many runs, to use in a `with`: by default, one for each core."""
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs: should be 1 or more, not {jobs}")
-    size = min(jobs or loky.cpu_count(), runs)
-    fork = _can_fork() and not users_code  # whose libraries may not survive a fork
     if scheduler:
         return closing(Cluster(scheduler))
+    fork = _can_fork() and not users_code  # whose libraries may not survive a fork
+    size = min(jobs or loky.cpu_count(), max(runs, _MOST_DRAWING) if draws and fork else runs)
     needs = (*SIMULATION, *DRAWING) if draws and fork else SIMULATION  # imported once for all
     return closing(Pool(size, fork, needs) if size > 1 else Workers())

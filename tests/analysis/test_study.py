@@ -225,12 +225,14 @@ def test_a_heat_map_of_sixty_markets_names_every_row():
 def test_a_few_cases_get_intervals_and_many_get_a_heat_map():
     earned = {"noaq": [0, 18], "sale": [15, 17]}
     few = swept(lambda w, r, m: earned[w][m == "Sybil"] + r % 2, earned, market=["calm", "Sybil"])
-    ax = gallery(few)[0].draw()
+    overall, by_market, *_ = gallery(few)
+    assert [line.get_xdata() for line in overall.draw().lines[1::2]] == [16.5, 9.5]
+    ax = by_market.draw()
     dots = sorted((*line.get_ydata(), *line.get_xdata()) for line in ax.lines[1:8:2])
     assert [mean for _, mean in dots] == [15.5, 0.5, 17.5, 18.5]  # sale leads in both groups
     assert [text.get_text() for text in ax.get_yticklabels()] == ["calm", "Sybil"]
     many = swept(lambda w, r, m: len(w + m), earned, market=["m" * n for n in range(1, 22)])
-    assert gallery(many)[0].draw().collections[0].get_array().shape == (21, 2)
+    assert gallery(many)[1].draw().collections[0].get_array().shape == (21, 2)
 
 
 def test_two_keys_get_a_map_of_winners_and_a_heat_map_for_each_label():

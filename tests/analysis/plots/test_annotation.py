@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.text import Text
 
 from analysis.metrics import METRICS
+from analysis.plots import heat_map
 from analysis.plots.gallery import gallery
 from analysis.study import analyse
 from analysis.style import STRATEGY_STYLES, buyer_styles, save
@@ -23,7 +24,7 @@ def figures(replications):
     keys = {
         "rounds": 3,
         "sellers": {"count": 4, "groups": [{"behaviour": "exit-scam", "count": 4}]},
-        "buyers": [{"strategy": "majority", "label": LONG}, "random"],
+        "buyers": [{"strategy": "majority", "label": LONG}, "random", "oracle"],
         "bankers": [{"confidence": 1}],
     }
     runs = [populate(keys | {"seed": seed}).run() for seed in range(replications)]
@@ -56,6 +57,8 @@ def test_a_figure_gives_its_units_its_source_and_which_way_is_better():
             if metric.title in text:
                 assert metric.meaning in text
                 assert not metric.better or f"{metric.title} ({metric.direction})" in text
+    for name in "utility-by-round", "strategies", "queries", "metrics":
+        assert words(figures(2)[name]).count("told who lies") == 1
     assert "money" in words(figures(2)["strategies"])
 
 
@@ -72,6 +75,13 @@ def test_nothing_is_cut_off_or_written_over(name, tmp_path):
     boxes = [each.get_tightbbox() for each in (*figure.texts, *figure.legends, *figure.axes)]
     assert all(figure.bbox.padded(1).contains(*corner) for box in boxes for corner in box.corners())
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+
+
+def test_a_heat_map_marks_both_of_two_that_differ_only_by_rounding():
+    rows = {"label": ["a", "b", "c"], "expected_utility": [0.3, 0.1 + 0.2, 0.2]}
+    summary = pd.DataFrame(rows).assign(role="buyer", strategy="sale", market="one")
+    ax = heat_map(summary, "market", metric="expected_utility")
+    assert [text.get_weight() for text in ax.texts] == ["bold", "bold", "normal"]
 
 
 def test_no_spare_colour_is_like_a_built_in_strategys():

@@ -69,13 +69,18 @@ def read():
 
 
 @pytest.fixture
-def reported(tmp_path, monkeypatch):
-    """The report of such a study, less its figures."""
+def no_figures(monkeypatch):
     monkeypatch.setattr(html, "gallery", lambda analysis: [])
 
+
+@pytest.fixture
+def reported(tmp_path, no_figures):
+    """The report of such a study, less its figures."""
+
     def report(utility, families=None, sources=None):
-        run = html.Provenance("Study", "", "", (), (), (), sources or {}, {})
-        html.write_report(_study(utility, families), run, tmp_path)
+        study = _study(utility, families)
+        run = html.Provenance("Study", "", "", [{}] * len(study.points), (), (), sources or {}, {})
+        html.write_report(study, run, tmp_path)
         return _read(tmp_path)
 
     return report

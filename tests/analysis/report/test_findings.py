@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import scenarios
+from analysis.platform import ANSWERS
+
 NUMBER = r"(-?[\d,.]*\d)"
 
 
@@ -61,10 +64,51 @@ def test_every_verdict_is_that_of_the_table(reported, seed):
             )
             verdicts = {pairs["told apart"][label, other] for other in others}
             assert verdicts == {"yes" if found[1] == "beats" else "no"}
+            row = pairs.loc[label, others[0]]
+            if found[1] == "beats":
+                assert f"wins {row.wins} of" in sentence
+            else:
+                assert f"about {row['replications needed']} replications" in sentence
             checked += 1
     assert checked
     lows = pairs.interval.str.partition(" to ")[0].astype(float)
     assert list(lows > 0) == list(pairs["told apart"] == "yes")
+
+
+def test_a_share_of_wins_counts_ties_as_the_report_says_and_is_never_rounded_up_to_all(reported):
+    report = reported({"a": [20] * 4 + [30] * 16, "b": [20] * 20})
+    assert "wins 90% of replications" in report.text
+    assert report.text.index("a tie counts as half") < report.text.index("wins 90%")
+    assert "replications needed" not in report.text
+    assert "wins 99% of" in reported({"a": [19] + [30] * 2999, "b": [20] * 3000}).text
+
+
+def test_the_opening_does_not_claim_replications_that_a_market_lacks(reported):
+    assert "Each was played 3 times" in reported(tournament(2, labels=2)).brief
+    assert "played up to 3 times" in reported({"a": [1, 2, 3], "b": [1, 2]}).brief
+
+
+def test_a_platforms_findings_are_its_tables_cells_in_the_order_of_the_sweep(
+    tmp_path, read, no_figures
+):
+    keys = {"replications": 2, "rounds": 12, "sweep": {"platform.account_fee": [0, 1, 2, 50, 400]}}
+    report = read(scenarios.run("platform-fee", keys, out=tmp_path, jobs=1, quiet=True).folder)
+    table = report.tables["The platform"].set_index("platform.account_fee")
+    checked = 0
+    for sentence in report.findings:
+        if found := re.fullmatch(
+            r"(.*?)(?:, by .*)?: from (.*) .at (.*). to (.*) .at (.*)..", sentence
+        ):
+            title, first, start, last, end = found.groups()
+            (heading,) = [r.metric.heading for r in ANSWERS.values() if r.metric.title == title]
+            assert (table[heading][start], table[heading][end]) == (first, last)
+            assert int(start) < int(end)
+            checked += 1
+    assert checked > 4
+    assert "“Welfare”: buyers’ utility per task." in report.text
+    assert "settings of platform.account_fee" in report.brief
+    assert not re.search("beats|earns ranges", report.text)
+    assert "±" not in report.brief
 
 
 def test_a_win_never_shows_an_interval_from_zero(reported):

@@ -30,6 +30,9 @@ LAYOUT = """() => ({
         const sizes = [...svg.matchAll(/font(?:-size)?: (?:\\d+ )?([\\d.]+)px/g)];
         return sizes.map(size => size[1] * image.width / points);
     })),
+    cramped: [...document.querySelectorAll("figure .scroll")].filter(box =>
+        box.scrollWidth > box.clientWidth + 1 && box.clientWidth < innerWidth / 2
+    ).length,
     unreachable: [...document.querySelectorAll("main *")].filter(box =>
         getComputedStyle(box).overflowX != "visible" && box.tagName != "IMG" && box.tabIndex < 0
     ).length,
@@ -49,13 +52,18 @@ def test_it_opens_with_what_was_run_and_what_was_found(folder, read):
     assert re.search(rf"“{best.idxmax()}” [a-z ]+: {best.max():.1f}", report.brief)
     assert "3 honest advisors and 5 lying advisors" in report.text
     assert "200 sellers" not in report.text  # which each market changes
+    assert list(report.tables["The markets"].iloc[3])[-1] == "sellers.count = 13"
+    assert 'alt="What each buyer earns, averaged over all markets.' in report.markup
     assert "fixed 0.9Gives a customer’s record a weight of 0.9" in report.text
 
 
 def test_each_term_and_strategy_is_defined_where_it_first_appears(reported):
     rng = np.random.default_rng(1)
     report = reported({name: rng.normal(size=3) for name in BUYERS})
-    for term in ["replication", "task", "query", "utility", "95% interval", "beats", "oracle"]:
+    for term in [
+        *("replication", "task", "query", "utility", "oracle"),
+        *("95% interval", "beats", "told apart", "wins"),
+    ]:
         assert report.markup[: report.markup.index(term)].endswith("<dfn>"), term
     assert re.search(
         r"regret of “\S+”, which is how much less", report.text
@@ -86,7 +94,7 @@ def test_it_fits_the_screen_and_its_figures_can_be_read(request, folder, engine,
     layout = page.evaluate(LAYOUT)
     assert layout["overflow"] <= 0
     assert 8.8 < layout["smallest"] < 16  # a heat map's numbers; all other text is an eighth larger
-    assert layout["unreachable"] == 0
+    assert layout["cramped"] == layout["unreachable"] == 0
 
 
 def test_the_keyboard_reaches_the_end_of_a_long_table(browser, folder):
