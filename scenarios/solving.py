@@ -6,16 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from agents.planning.large_problem import LargeProblem, as_large
 from agents.planning.problem import Problem
-from market.errors import InputError
+from market.errors import InputError, unknown
 from market.rules import Rules
 from scenarios.loading import load
 
 if TYPE_CHECKING:
     from agents.planning.solver import Bounds, Solution
+    from agents.planning.window_solver import WindowSolution
 
 PAPER = {"rewards": {"discount": 0.95}, "beliefs": {"advisor_prior": [0.5, 0.5, 0.0]}}
 """Where the SALE paper's experiments differ from a default market."""
+
+METHODS = ("exact", "window")
+_WINDOW_TAKES = "no survey, and no priors for single agents"
 
 _ONLY_RULES = {"buyers": ["random"], "sweep": None}  # so that a file of tables alone will do
 
@@ -57,27 +62,60 @@ def selection_problem(
     return Problem(_possible_types(rules), sellers, advisors, advisor_queries, survey)
 
 
+def problem_for(method: str | None, source: Any = None, **settings: Any) -> Problem | LargeProblem:
+    """The problem as a method takes it. With no method it is the exact one's, if that fits."""
+    if method is not None and method not in METHODS:
+        raise InputError(unknown("method", method, METHODS))
+    stated = isinstance(source, Problem | LargeProblem)
+    size: dict[str, Any] = {
+        name: settings.pop(name, getattr(source, name) if stated else usual)
+        for name, usual in [("sellers", 1), ("advisors", 3)]
+    }
+    if isinstance(source, Problem):
+        problem = replace(source, **size, **settings)
+    elif isinstance(source, LargeProblem):
+        problem, method = replace(source.part(1, 1), **settings), method or "window"
+    else:
+        problem = selection_problem(source, sellers=1, advisors=1, **settings)
+    large = as_large(problem)
+    if method != "window":
+        try:
+            return replace(problem, **size)
+        except InputError as error:
+            if not large and min(size.values()) > 0:
+                raise InputError(
+                    f"{error}. The window method goes further, but takes {_WINDOW_TAKES}."
+                ) from None
+            if method or not large:
+                raise
+    if not large:
+        raise InputError(f"the window method takes {_WINDOW_TAKES}")
+    return replace(large, **size)
+
+
 def solve(
     source: Any = None,
     *,
+    method: str | None = None,
     seconds: float = 10.0,
     precision: float | None = None,
     seed: int = 0,
     watch: "Callable[[Bounds], object] | None" = None,
     **settings: Any,
-) -> "Solution":
-    """Solve a `Problem`, or the one that `selection_problem(source, **settings)` states.
+) -> "Solution | WindowSolution":
+    """Solve a problem, or the one that `selection_problem(source, **settings)` states.
 
-    It ends when the bounds are within `precision`, after `seconds`, or on Ctrl-C, and returns the
-    best policy so far. `precision` is by default a millionth of the largest reward or cost.
-    `watch` is called with the bounds every few milliseconds.
+    The exact method returns a `Solution`. It ends when the bounds are within `precision`, which is
+    by default a millionth of the largest reward or cost, or after `seconds`. A problem too large
+    for it goes to the window method, which returns a `WindowSolution`. On Ctrl-C both return the
+    best policy so far. `watch` is called with the bounds every few milliseconds.
     """
-    if isinstance(source, Problem):
-        problem = replace(source, **settings) if settings else source
-    else:
-        problem = selection_problem(source, **settings)
+    problem = problem_for(method, source, **settings)
+    if isinstance(problem, LargeProblem):
+        from agents.planning import window_solver  # after the checks, as Numba is slow to import
 
-    from agents.planning import solver  # after the checks, as Numba is slow to import
+        return window_solver.solve(problem, seconds, precision, seed, watch)
+    from agents.planning import solver
 
     return solver.solve(problem, seconds, precision, seed, watch)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from copy import copy
 from dataclasses import dataclass
 from math import ceil, log
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from agents.planning.value_function import ValueFunction
 from market.actions import Action, AskAdvisor, AskSeller, Buy, Survey
 from market.arrays import Floats
 from market.errors import InputError, unknown
+from market.rules import Rules
 
 
 class Episode:
@@ -79,7 +80,7 @@ class Episode:
         if query is not None and query not in problem.queries:
             raise InputError(f"{query} is not a query of this problem")
         index = planned if query is None else problem.actions.index(query)
-        number = _number(answer, problem.answers(problem.queries[index]))
+        number = answer_number(answer, problem.answers(problem.queries[index]))
         if self._spent[index]:
             return
         joint = self.belief * problem.likelihood(index)[number]
@@ -132,7 +133,8 @@ class Episode:
         return belief / belief.sum()
 
 
-def _number(answer: str | int, names: tuple[str, ...]) -> int:
+def answer_number(answer: str | int, names: tuple[str, ...]) -> int:
+    """An answer, given by name or number, as a number."""
     if isinstance(answer, str):
         for number, name in enumerate(names):
             if answer.strip().casefold() == name.casefold():
@@ -156,6 +158,14 @@ def in_words(action: Action) -> str:
     return "decline"
 
 
+class Return(NamedTuple):
+    """What one simulated task came to."""
+
+    value: float
+    queries: int
+    decided: bool
+
+
 @dataclass(frozen=True)
 class Evaluation:
     """The mean discounted reward of simulated tasks, with its 95% interval."""
@@ -166,28 +176,40 @@ class Evaluation:
     queries: float  # in a task, on average
     undecided: float  # the share of tasks that were still asking at the last step
 
+    @classmethod
+    def of(cls, returns: Counter[Return]) -> Self:
+        """The summary of two or more tasks."""
+        from market.intervals import half_width  # late, as SciPy is slow to import
+
+        table, counts, runs = np.array(list(returns)), list(returns.values()), returns.total()
+        mean, queries, decided = (counts @ table / runs).tolist()
+        half = float(half_width(np.sqrt((table[:, 0] - mean) ** 2 @ counts / (runs - 1)), runs))
+        return cls(mean, mean - half, mean + half, queries, 1 - decided)
+
+
+def horizon(rules: Rules) -> int:
+    """The queries after which a simulated task is cut off."""
+    return min(1000, ceil(log(1e-4, rules.discount))) if rules.discount < 1 else 1000
+
 
 def simulate(start: Episode, runs: int, steps: int | None, seed: int) -> Evaluation:
     """Play tasks from `start`. Those in the same situation move together, which saves look-ups."""
-    from market.intervals import half_width  # late, as SciPy is slow to import
-
     rules = start.problem.rules
     if runs < 2:
         raise InputError(f"runs: {runs} is not 2 or more")
-    if steps is None:
-        steps = min(1000, ceil(log(1e-4, rules.discount))) if rules.discount < 1 else 1000
+    steps = horizon(rules) if steps is None else steps
     random = np.random.default_rng(seed)
-    returns: Counter[float] = Counter()
-    groups, paid, queries = [(start, runs)], 0.0, 0
+    returns: Counter[Return] = Counter()
+    groups, paid = [(start, runs)], 0.0
     for step in range(steps):
         weight = rules.discount**step
         following: dict[tuple[bytes, int, bytes], tuple[Episode, int]] = {}
         for episode, count in groups:
             if episode.decided:
                 rewards = episode.problem.rewards[episode._index - len(episode.problem.queries)]
-                returns[weight * float(rewards @ episode.belief) - paid] += count
+                value = weight * float(rewards @ episode.belief) - paid
+                returns[Return(value, step, True)] += count
                 continue
-            queries += count
             chances = np.array(list(episode.answers.values()))
             heard = random.multinomial(count, chances / chances.sum())
             for answer in np.flatnonzero(heard).tolist():
@@ -195,10 +217,5 @@ def simulate(start: Episode, runs: int, steps: int | None, seed: int) -> Evaluat
                 key = after.situation, after._plan, after._order.tobytes()
                 following[key] = after, following.get(key, (after, 0))[1] + int(heard[answer])
         groups, paid = list(following.values()), paid + weight * rules.query_cost
-    undecided = sum(count for _, count in groups)
-    returns[-paid] += undecided
-
-    values, counts = np.array(list(returns.items())).T
-    mean = float(values @ counts) / runs
-    half = float(half_width(np.sqrt((values - mean) ** 2 @ counts / (runs - 1)), runs))
-    return Evaluation(mean, mean - half, mean + half, queries / runs, undecided / runs)
+    returns[Return(-paid, steps, False)] += sum(count for _, count in groups)
+    return Evaluation.of(returns)

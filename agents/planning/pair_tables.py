@@ -78,7 +78,8 @@ def _grids(problem: Problem) -> list[Floats]:
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         odds = np.abs(np.diff(np.log(problem.seller_table), axis=1))
-        centre = np.clip(np.diff(np.log(problem.rules.seller_prior))[0], -_CERTAIN, _CERTAIN)
+        centre = np.diff(np.log(problem.rules.seller_prior))[0]
+    centre = centre if np.isfinite(centre) else 0.0  # a certain prior is an end of any grid
     step = float(np.clip(np.nanmax(odds), 0.3, 4.0))
     sizes = range(3, min(2 * int(_CERTAIN / step) + 3, _GRID_POINTS) + 1)
     logits = (centre + step * (np.arange(size) - (size - 1) // 2) for size in sizes)
@@ -126,6 +127,9 @@ class PairTable:
             for cell in group:
                 self.labels[cell] = label
         self.rows = comb(len(self._cells) + slots - 1, slots)
+        new = max(self.labels[cell] for cell, _ in self._split(priors[0], priors[0]))
+        self.first_row = comb(new + slots, slots) - 1
+        """That of sellers who all have the rules' prior, if the problem's sellers have it."""
         outcomes = sum(len(move) for moves in self._outcomes.values() for move in moves)
         self.work = self.rows * max(outcomes / len(cells), 1.0)
         if unlimited:  # only the rows with a 0 are swept, but that label has many moves

@@ -69,7 +69,7 @@ class PairedBound:
         grid = self._tables[0].grid if self._tables else np.zeros(1)
         table_of = np.array([kinds[each] for each in queries])[group_of.ravel()]
         first_row = np.cumsum([0, *(table.rows for table in self._tables)])
-        labels = np.array([table.labels for table in self._tables] or [[[0]]])
+        labels = np.array([table.labels for table in self._tables] or [np.zeros((1, 1), int)])
         most = largest_value(problem)
         sellers_table, advisors_table = problem.seller_table, problem.advisor_table
         self.pairs = Pairs(

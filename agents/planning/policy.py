@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -60,33 +60,23 @@ class Policy(ValueFunction):
         chances = values_of(self.layout, counting, self.plans, basic)[plan, : problem.states]
         return float(chances @ problem.prior.reshape(problem.shape).transpose(order).ravel())
 
-    def to_bytes(self) -> bytes:
-        """The problem and the plans as a NumPy archive."""
+    def to_bytes(self, **more: Any) -> bytes:
+        """The problem, the plans and any more arrays as a NumPy archive."""
         archive = BytesIO()
-        problem, plans = self.problem.to_json(), self.plans._asdict()
+        problem, plans = self.problem.to_json(), self.plans._asdict() | more
         np.savez_compressed(archive, format=FORMAT, problem=problem, active=self.active, **plans)
         return archive.getvalue()
 
     def save(self, path: str | Path) -> None:
         """Write the policy to a file, all at once or not at all."""
-        with TemporaryDirectory(dir=Path(path).parent) as folder:
-            draft = Path(folder, "draft")
-            draft.write_bytes(self.to_bytes())
-            draft.replace(path)
+        write_whole(path, self.to_bytes())
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Read what `save` wrote. The file holds no code, and its values are worked out anew."""
-        content = BytesIO(Path(path).read_bytes())
-        try:
-            with np.lib.npyio.NpzFile(content) as archive:
-                if archive["format"] != FORMAT:
-                    raise ValueError("it is in another version's format")
-                plans = Plans(*(np.ascontiguousarray(archive[name]) for name in Plans._fields))
-                policy = cls(Problem.from_json(str(archive["problem"])), plans, archive["active"])
-            policy._check()
-        except Exception as error:  # zipfile and NumPy raise a dozen kinds for a damaged archive
-            raise InputError(f"{path} is not a saved policy, or is damaged: {error}") from None
+        policy, size = read_archive(cls, path)
+        if size is not None:
+            raise InputError(f"{path} holds a window policy: open it with WindowPolicy.load")
         return policy
 
     def _check(self) -> None:
@@ -110,6 +100,37 @@ class Policy(ValueFunction):
             and ((self.active >= 0) & (self.active < count)).all()
         ):
             raise ValueError("its plans do not fit its problem")
+
+
+AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
+
+
+def write_whole(path: str | Path, content: bytes) -> None:
+    """Write a file all at once or not at all."""
+    with TemporaryDirectory(dir=Path(path).parent) as folder:
+        draft = Path(folder, "draft")
+        draft.write_bytes(content)
+        draft.replace(path)
+
+
+def read_archive(
+    kind: type[AnyPolicy], path: str | Path
+) -> tuple[AnyPolicy, tuple[int, int] | None]:
+    """A file's policy and, if that is a window's, the whole problem's sellers and advisors."""
+    content, size = BytesIO(Path(path).read_bytes()), None
+    try:
+        with np.lib.npyio.NpzFile(content) as archive:
+            if archive["format"] != FORMAT:
+                raise ValueError("it is in another version's format")
+            plans = Plans(*(np.ascontiguousarray(archive[name]) for name in Plans._fields))
+            policy = kind(Problem.from_json(str(archive["problem"])), plans, archive["active"])
+            if "size" in archive:
+                sellers, advisors = map(int, archive["size"])
+                size = sellers, advisors
+        policy._check()
+    except Exception as error:  # zipfile and NumPy raise a dozen kinds for a damaged archive
+        raise InputError(f"{path} is not a saved policy, or is damaged: {error}") from None
+    return policy, size
 
 
 def _outline(episode: Episode, depth: int, heard: str = "") -> Iterator[str]:

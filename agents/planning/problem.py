@@ -63,8 +63,8 @@ class Problem:
         if digits > 15 or self.states > MAX_STATES:
             states = f"about 10^{digits:.0f}" if digits > 15 else f"{self.states:,}"
             raise InputError(
-                f"{size} makes {states} joint states, and the limit is {MAX_STATES:,}. "
-                "Solve a smaller problem: a market's buyers plan over a few agents at a time."
+                f"{size} makes {states} joint states, and the limit is {MAX_STATES:,} "
+                "for the exact method"
             )
         if self.agents > MAX_AGENTS:
             raise InputError(f"{size} is {self.agents} agents, and the limit is {MAX_AGENTS}")

@@ -69,7 +69,7 @@ class OracleBound:
         )
         rank[0] = 0
         above = above[np.argsort(rank[np.arange(levels), above].sum(axis=1))]
-        self._grid = np.array(-np.diff(above, append=0) / steps, order="C")  # [grid point, level]
+        self.grid = np.array(-np.diff(above, append=0) / steps, order="C")  # [grid point, level]
 
         rewards = problem.rewards[:, ::profiles].reshape(-1, *problem.shape[:sellers])
         self._deciding = reduce(np.maximum, map(self._on_grid, rewards))
@@ -82,7 +82,7 @@ class OracleBound:
             table_of=np.array([self._types[kinds] for kinds in present]),
             levels=np.ascontiguousarray(problem.truths[:sellers, ::profiles]),
             rank=rank,
-            side=len(self._grid),
+            side=len(self.grid),
             marginals=np.zeros((sellers, levels)),
             steps=np.zeros(levels, np.int64),
             corners=np.zeros(levels, np.int64),
@@ -94,9 +94,7 @@ class OracleBound:
     def sweeps(self) -> Iterator[None]:
         """Run value iteration until it settles, pausing after each sweep of a table."""
         problem, rules = self._problem, self._problem.rules
-        moves = np.zeros((len(rules.types), len(self._grid), len(self._grid)))
-        _fill_moves(self.oracle, self._grid, np.array(problem.seller_table, order="C"), moves)
-        settled = 1e-4 * np.ptp(problem.rewards)
+        moves, settled = self.moves(), 1e-4 * np.ptp(problem.rewards)
         unsettled = {kinds: table for kinds, table in self._types.items() if kinds}
         for _ in range(_SWEEPS):
             for kinds, table in list(unsettled.items()):
@@ -108,9 +106,20 @@ class OracleBound:
                 values[...] = swept
                 yield
 
+    def moves(self, beliefs: Floats | None = None) -> Floats:
+        """[type, from, to]: the chance that an answer moves a seller's belief to a grid point.
+
+        It moves from these beliefs, or else from the grid's points.
+        """
+        beliefs = self.grid if beliefs is None else beliefs
+        table = np.array(self._problem.seller_table, order="C")
+        moves = np.zeros((len(table), len(beliefs), len(self.grid)))
+        _fill_moves(self.oracle, beliefs, table, moves)
+        return moves
+
     def _on_grid(self, values: Floats) -> Floats:
         """The expectation, at each point of the grid, of values with an axis for each seller."""
-        return _along_each_axis(self._grid, values)
+        return _along_each_axis(self.grid, values)
 
     def _after(self, move: Floats, values: Floats) -> Floats:
         """The expected value after the best query to an advisor that moves beliefs so."""
@@ -150,15 +159,14 @@ def _split(oracle: OracleGrid, belief: Floats, mass: float) -> None:
 
 
 @kernel
-def _fill_moves(oracle: OracleGrid, grid: Floats, table: Floats, moves: Floats) -> None:
-    """[type, from, to]: the chance that one answer moves a seller's belief between grid points."""
+def _fill_moves(oracle: OracleGrid, starts: Floats, table: Floats, moves: Floats) -> None:
     belief = oracle.marginals[0]
     for kind in range(len(table)):
-        for point in range(len(grid)):
+        for point in range(len(starts)):
             for answer in range(table.shape[2]):
                 mass = 0.0
                 for level in range(len(belief)):
-                    belief[level] = grid[point, level] * table[kind, level, answer]
+                    belief[level] = starts[point, level] * table[kind, level, answer]
                     mass += belief[level]
                 if mass > 0:
                     _split(oracle, belief, mass)

@@ -55,13 +55,11 @@ def solve(
     `precision` is by default a millionth of the largest reward or cost. The clock starts once the
     kernels are loaded. `watch` is called every few milliseconds.
     """
+    check_limits(seconds, precision)
     if precision is None:
         precision = 1e-4 * problem.unit
-    for name, amount in [("seconds", seconds), ("precision", precision)]:
-        if not amount >= 0:
-            raise InputError(f"{name}: {amount} is not 0 or more")
     load_kernels()
-    with _interruption() as interrupted:
+    with interruption() as interrupted:
         start = perf_counter()
         lower, upper = LowerBound(problem, seed=seed % 2**63), UpperBound(problem, seconds)
         raising, capping = lower.steps(), upper.steps()
@@ -85,6 +83,13 @@ def solve(
         )
 
 
+def check_limits(seconds: float, precision: float | None) -> None:
+    """Refuse a time or a precision that means nothing."""
+    for name, amount in [("seconds", seconds), ("precision", precision or 0)]:
+        if not amount >= 0:
+            raise InputError(f"{name}: {amount} is not 0 or more")
+
+
 @cache
 def load_kernels() -> None:
     """Compile the solver's kernels, or read them from Numba's cache, on a tiny problem."""
@@ -99,7 +104,7 @@ def load_kernels() -> None:
 
 
 @contextmanager
-def _interruption() -> Iterator[Event]:
+def interruption() -> Iterator[Event]:
     """Turn Ctrl-C into a flag, so that no step is left half done."""
     pressed = Event()
     if current_thread() is not main_thread():

@@ -5,6 +5,8 @@ from itertools import islice
 
 import numpy as np
 
+from agents.planning.large_bound import ALL_SELLERS, LargeBound
+from agents.planning.large_problem import as_large
 from agents.planning.lookahead import CELL, DEPTH, NODE, NODES, ROOT, Graph, Leaves, refresh, search
 from agents.planning.paired import PairedBound, paired_value
 from agents.planning.plans import dynamics_of
@@ -48,6 +50,11 @@ class UpperBound:
             yield
         unpaired = PairedBound(problem, seconds=0).pairs
         yield from islice(self._search(Leaves(revealed.oracle, unpaired)), _FIRST_STEPS)
+        if problem.sellers > ALL_SELLERS and (large := as_large(problem)):
+            unlimited = LargeBound(large, self._seconds)
+            for _ in unlimited.steps():
+                self._value = min(self._value, unlimited.value)
+                yield
         paired = PairedBound(problem, self._seconds)
         for _ in paired.sweeps():
             self._value = min(self._value, paired_value(paired.pairs, prior) + self._margin)

@@ -4,7 +4,7 @@ import json
 import math
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -13,8 +13,10 @@ from analysis.files import require_format, write_output
 from market.errors import InputError
 
 if TYPE_CHECKING:
+    from agents.planning.large_problem import LargeProblem
     from agents.planning.problem import Problem
     from agents.planning.solver import Bounds, Solution
+    from agents.planning.window_solver import WindowSolution
 
 PICTURES = (".png", ".svg", ".pdf")
 
@@ -48,9 +50,12 @@ def command(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a scenario key.")
     ] = None,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="exact or window; by default exact if it fits.")
+    ] = None,
     seconds: Annotated[float, Option(metavar="S", help="Solver time, after start-up.")] = 10.0,
     precision: Annotated[
-        float | None, Option(help="Stop at this gap; by default a millionth of the largest reward.")
+        float | None, Option(help="Stop when the bounds, or the interval's ends, are this close.")
     ] = None,
     seed: Annotated[int, Option(help="For the solver's sampling.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
@@ -64,13 +69,16 @@ def command(
 ) -> None:
     """Solve one seller selection problem, with proven bounds on its value.
 
+    A large one gets a simulated value and a proven upper bound.
     Ctrl-C stops early and keeps the best policy so far.
     """
+    from agents.planning.problem import Problem
     from scenarios.overrides import parse
-    from scenarios.solving import selection_problem
+    from scenarios.solving import problem_for
 
     _check_files(graph, export, save)
-    problem = selection_problem(
+    problem = problem_for(
+        method,
         scenario,
         sellers=sellers,
         advisors=advisors,
@@ -83,16 +91,27 @@ def command(
         survey=survey,
         overrides=parse(settings or []),
     )
-    if export:
+    if not isinstance(problem, Problem):
+        if graph or export:
+            why = "you chose the window method" if method else f"{_size(problem)} is too large"
+            raise InputError(
+                f"--{'graph' if graph else 'export'} needs the exact method, and {why}"
+            )
+    elif export:
         from agents.planning.export import to_pomdp
 
         _write("the problem", export, to_pomdp(problem).encode())
         if problem.rules.discount == 1:
             _note("SARSOP and most other solvers need a discount below 1.")
 
+    from agents.planning.solver import Solution  # after the checks, as Numba is slow to import
+
     solution = _solve_in_view(problem, seconds, precision, seed)
     if save:
         _write("the policy", save, solution.policy.to_bytes())
+    if not isinstance(solution, Solution):
+        _report_window(solution, as_json)
+        return
     _report(solution, as_json)
     if graph:
         from analysis.policy_graph import draw_policy
@@ -128,8 +147,8 @@ def _chances(text: str) -> list[float]:
 
 
 def _solve_in_view(
-    problem: "Problem", seconds: float, precision: float | None, seed: int
-) -> "Solution":
+    problem: "Problem | LargeProblem", seconds: float, precision: float | None, seed: int
+) -> "Solution | WindowSolution":
     """Solve, with the bounds live on a terminal."""
     from rich.console import Console
 
@@ -142,13 +161,21 @@ def _solve_in_view(
             nonlocal shown
             if now.seconds > shown + 0.1:
                 shown = now.seconds
-                bounds = f"{now.lower:.{digits}f} ≤ value ≤ {now.upper:.{digits}f}"
-                status.update(f"{now.seconds:5.1f} s   {bounds}")
+                bounds = f"{now.lower:.{digits}f} ≤ " if now.lower > -math.inf else ""
+                status.update(f"{now.seconds:5.1f} s   {bounds}value ≤ {now.upper:.{digits}f}")
 
         return solve(problem, seconds=seconds, precision=precision, seed=seed, watch=watch)
 
 
-def _decimals(problem: "Problem") -> int:
+def _size(problem: "Problem | LargeProblem") -> str:
+    return f"{problem.sellers:,} × {problem.advisors:,} (sellers × advisors)"
+
+
+def _ending(solution: "Solution | WindowSolution") -> str:
+    return f"{'Interrupted' if solution.interrupted else 'Stopped'} after {solution.seconds:.2f} s"
+
+
+def _decimals(problem: "Problem | LargeProblem") -> int:
     """Enough decimals to show the default precision."""
     return max(0, 4 - round(math.log10(problem.unit)))
 
@@ -160,24 +187,57 @@ def _report(solution: "Solution", as_json: bool) -> None:
     first, never = in_words(policy.start().action), policy.chance_of_never_deciding()
     if as_json:
         result = {name: getattr(solution, name) for name in ("lower", "upper", "seconds")}
-        result |= {"interrupted": solution.interrupted, "states": problem.states}
+        result |= {"interrupted": solution.interrupted, "method": "exact", "states": problem.states}
         print(json.dumps(result | {"first_action": first, "never_decides": round(never, 4)}))
     else:
         digits = _decimals(problem)
         lower = math.floor(solution.lower * 10**digits) / 10**digits
         upper = math.ceil(solution.upper * 10**digits) / 10**digits
         form = f"{max(10, digits + 4, len(f'{-100 * problem.unit:.0f}'))}.{digits}f"
-        ending = "Interrupted" if solution.interrupted else "Stopped"
         print(
-            f"{problem.sellers} × {problem.advisors} (sellers × advisors): {problem.states:,} "
+            f"{_size(problem)}: {problem.states:,} "
             f"states, {len(problem.actions)} actions, discount {problem.rules.discount:g}\n"
-            f"{ending} after {solution.seconds:.2f} s\n"
+            f"{_ending(solution)}\n"
             f"  lower bound {lower:{form}}   this policy earns at least that\n"
             f"  upper bound {upper:{form}}   no policy earns more\n"
             f"  gap         {upper - lower:{form}}\n"
             f"First action: {first}"
         )
-    if never >= 0.005:
+    _say_if_undecided(problem, never, as_json)
+
+
+def _report_window(solution: "WindowSolution", as_json: bool) -> None:
+    from agents.planning.episode import in_words
+
+    problem, window, value = solution.policy.problem, solution.policy.small.problem, solution.value
+    first = in_words(solution.policy.start().action)
+    if as_json:
+        result: dict[str, Any] = {"value": value.mean, "low": value.low, "high": value.high}
+        result |= {name: getattr(solution, name) for name in ("upper", "runs", "seconds")}
+        result |= {"interrupted": solution.interrupted, "method": "window", "first_action": first}
+        print(json.dumps(result | {"never_decides": round(value.undecided, 4)}))
+    else:
+        digits = max(_decimals(problem) - 2, 0)
+        upper = math.ceil(solution.upper * 10**digits) / 10**digits
+        form = f"{max(8, digits + 4, len(f'{-100 * problem.unit:.0f}'))}.{digits}f"
+        print(
+            f"{_size(problem)}: a window of {window.sellers} × {window.advisors}, "
+            f"discount {problem.rules.discount:g}\n"
+            f"{_ending(solution)}\n"
+            f"  value       {value.mean:{form}}   the mean of {solution.runs:,} simulated tasks; "
+            f"95% interval {value.low:.{digits}f} to {value.high:.{digits}f}\n"
+            f"  upper bound {upper:{form}}   no policy earns more\n"
+            f"First action: {first}"
+        )
+    _say_if_undecided(window, value.undecided, as_json)
+
+
+def _say_if_undecided(problem: "Problem", never: float, as_json: bool) -> None:
+    from agents.planning.episode import horizon
+
+    if never >= 0.005 and problem.rules.discount == 1:
+        _note(f"{never:.0%} of the tasks were cut off after {horizon(problem.rules):,} questions.")
+    elif never >= 0.005:
         how_often = "" if never > 0.995 else f" in about {never:.0%} of tasks"
         print(
             f"This policy never decides{how_often}: at discount {problem.rules.discount:g}, asking "

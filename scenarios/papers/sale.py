@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from agents.planning.exact import noaq_optimum
-from agents.planning.solver import Solution
+from agents.planning.solver import Solution, solve
 from analysis.files import write_csv
 from analysis.policy_graph import draw_policy
 from analysis.style import STRATEGY_STYLES, new_axes, save, styled
 from market.actions import AskAdvisor, AskSeller, Query
-from scenarios.solving import selection_problem, solve
+from scenarios.solving import selection_problem
 
 STEPS = 100  # the paper's -19.88 is 100 steps of asking at discount 0.95
 MODELS = {"SALE": True, "NoAQ": False}  # whether it may ask about advisors
@@ -56,11 +56,13 @@ def reproduce(out: Path, quick: bool = False) -> dict[str, pd.DataFrame]:
     """
     seconds, runs, depth = (0.2, 400, 32) if quick else (4.0, 8000, 64)
     single = {
-        name: solve(advisors=1, advisor_prior=prior, seconds=seconds)
+        name: solve(selection_problem(advisors=1, advisor_prior=prior), seconds)
         for name, (prior, _) in ONE_ADVISOR.items()
     }
     triple = {
-        (accuracy, model): solve(accuracy=accuracy, advisor_queries=MODELS[model], seconds=seconds)
+        (accuracy, model): solve(
+            selection_problem(accuracy=accuracy, advisor_queries=MODELS[model]), seconds
+        )
         for accuracy, model in BY_ACCURACY
     }
     table_2 = pd.DataFrame(
@@ -100,7 +102,7 @@ def belief_updates() -> pd.DataFrame:
 
     The subject is a seller or advisor 1. It is good if of high quality, or trustworthy.
     """
-    policy = solve(advisors=2, seconds=0).policy
+    policy = solve(selection_problem(advisors=2), seconds=0).policy
     rows = []
     queries: dict[str, Query] = {"seller": AskSeller(0, 0), "advisor": AskAdvisor(0, 1)}
     runs = [[], ["good"], ["bad"], ["good", "good"], ["good", "bad"]]

@@ -4,6 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from agents.planning.policy import Policy
+from agents.planning.window_policy import WindowPolicy
 from market import InputError
 from scenarios.cli import app
 from scenarios.solving import selection_problem
@@ -26,6 +27,16 @@ def test_json_is_all_that_goes_to_standard_output(solve):
     result = json.loads(solve("--advisors 1 --advisor-prior 0,1,0 --json --save p").stdout)
     assert (result["lower"], result["upper"]) == pytest.approx((-20, -20), abs=1e-4)
     assert result["seconds"] > 0
+
+
+def test_a_large_problem_gets_a_value_an_interval_a_bound_and_a_file(solve):
+    line = "--sellers 200 --advisors 800 --advisor-prior 1,0,0 --accuracy 1 --seconds 0.5"
+    result = json.loads(solve(f"{line} --json --save p.npz").stdout)
+    assert result["method"] == "window"
+    assert result["low"] <= result["value"] <= result["high"]
+    assert result["upper"] >= 8.5 / 0.525  # V = −1 + 0.95 (20 + V) / 2
+    assert WindowPolicy.load("p.npz").problem.advisors == 800
+    assert "95% interval" in solve(line).stdout
 
 
 def test_it_says_when_a_policy_never_decides(solve):
@@ -60,7 +71,15 @@ def test_files_are_written_and_what_was_there_is_kept(solve, tmp_path):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("--sellers 10 --advisors 10", "1,048,576 joint states"),
+        ("--sellers 10 --advisors 10 --method exact", "1,048,576 joint states"),
+        ("--sellers 20 --advisors 80 --survey", "takes no survey"),
+        ("--method window --survey", "takes no survey"),
+        ("--sellers 20 --advisors 80 --graph a.png", "--graph needs the exact method"),
+        ("--method window --export a.pomdp", "--export needs the exact method"),
+        ("--sellers 1000000 --advisors 1", "the limit is 1,000,000"),
+        ("--sellers 0 --advisors 80", "at least one seller"),
+        ("--sellers 20 --advisors 80 --seconds -1", "seconds"),
+        ("--method windows", "window"),
         ("--advisor-prior 0.5,0.6,0", "advisor_prior"),
         ("--advisor-prior half", "advisor-prior"),
         ("--accuracy 90", "accuracy"),
