@@ -17,6 +17,7 @@ from analysis.metrics import MAIN_METRIC, METRICS
 from analysis.platform import answers, by_group
 from analysis.report.findings import findings
 from analysis.report.standings import standings_latex
+from analysis.report.summaries import write_tables
 from analysis.report.tables import latex
 from analysis.report.terminal import print_comparison
 from analysis.results import parts
@@ -306,12 +307,12 @@ class Results:
     @seldom_collecting()
     def _publish(self, each: Each = map, figures: bool = True) -> None:
         """Write what is made from the rows."""
-        from analysis.report.html import Provenance, write_report, write_tables
-
         folder, record = self.folder, self._record
         write_tables(self.analysis, folder)
         if not figures and not (folder / "report.html").exists():  # an old one must not go stale
             return
+        from analysis.report.html import Provenance, write_report
+
         paths = [folder / name for name in ["scenario.toml", *record.files]]
         provenance = Provenance(
             title=record.title,

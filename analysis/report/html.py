@@ -1,4 +1,4 @@
-"""Everything that is made from a run's rows: summaries, figures and the one-file report."""
+"""A run's figures, and the one-file report."""
 
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -7,16 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from analysis.files import write_atomically, write_csv
+from analysis.files import write_atomically
 from analysis.metrics import BELIEFS, EARNINGS, OTHER
-from analysis.platform import answers
 from analysis.plots.gallery import FigureSpec, gallery
 from analysis.report.findings import findings, headline
 from analysis.report.opening import market_facts, markets_table, read_scenario, sweep_facts
 from analysis.report.participants import participants
 from analysis.report.platform import answers_table, groups_table, headlines
-from analysis.report.standings import ranks_table, standings_latex
-from analysis.report.tables import TextTable, latex, means, pairs
+from analysis.report.standings import ranks_table
+from analysis.report.tables import TextTable, means, pairs
 from analysis.report.templating import TEMPLATES
 from analysis.standings import standings
 from analysis.study import Analysis
@@ -49,18 +48,6 @@ class Picture:
     narrowest: int  # pixels
     widest: int
     wide: bool  # whether it needs a row of its own
-
-
-def write_tables(analysis: Analysis, folder: Path) -> None:
-    """Write summary.csv, comparisons.csv and summary.tex, and any standings and platform.csv."""
-    write_csv(analysis.tidy(analysis.summary), folder / "summary.csv")
-    write_csv(analysis.tidy(analysis.comparisons), folder / "comparisons.csv")
-    write_atomically(folder / "summary.tex", latex(analysis))
-    if analysis.has_platform:
-        write_csv(answers(analysis), folder / "platform.csv")
-    if len(table := standings(analysis)):
-        write_csv(table, folder / "standings.csv")
-        write_atomically(folder / "standings.tex", standings_latex(table))
 
 
 def write_report(
