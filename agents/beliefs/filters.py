@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import count
 from typing import Literal
 
@@ -10,7 +11,7 @@ import numpy as np
 from agents.beliefs.history import QueryHistory
 from agents.beliefs.panel import FIRST_ROW, NO_ADVISOR, NO_SELLER, PanelBelief
 from agents.beliefs.priors import FixedPrior
-from market import Answer, AskSeller, Briefing, Query, Task
+from market import Answer, AskSeller, Briefing, Query, Rules, Task
 from market.arrays import Bools, Floats
 
 Memory = Literal["evidence", "marginals", "none"]
@@ -19,21 +20,32 @@ Memory = Literal["evidence", "marginals", "none"]
 STRANGERS_IN_VIEW = 3
 
 
+@lru_cache(64)
+def nothing_spent(rows: int) -> Bools:
+    """[advisor's row, subject's row], with only questions about nobody barred. It is shared."""
+    spent = np.zeros((rows, rows), bool)
+    spent[NO_ADVISOR] = spent[:, NO_ADVISOR] = spent[:, NO_SELLER] = True
+    return spent
+
+
+@lru_cache(1024)
+def _likelihood(rules: Rules, kind: type[Query], answer: Answer) -> Floats:
+    """[advisor's type, subject's value], which all buyers share, laid out as the kernels need."""
+    return rules.likelihood(kind(0, 0), answer).copy()
+
+
 class SellerFilter(PanelBelief):
     """A belief about sellers alone, which takes every advisor to be of the first type."""
 
     def __init__(
         self, briefing: Briefing, prior: FixedPrior, memory: Memory, panel_size: int
     ) -> None:
-        super().__init__(
-            prior.rules, panel_size=panel_size, offers=briefing.offers, regimes=prior.regimes
-        )
+        super().__init__(prior.rules, panel_size=panel_size, offers=briefing.offers)
         self.prior, self.history = prior, QueryHistory(briefing)
         self.offered = np.zeros(0, np.int64)  # the rows of the sellers on offer
         self._briefing, self._memory = briefing, memory
         self._satisfaction = prior.rules.satisfaction.copy()  # writeable, so one kernel serves all
-        prior.attach(self)
-        self._outcomes = [prior.outcome(satisfied) for satisfied in (False, True)]
+        self._outcomes = [prior.rules.outcome_likelihood(s)[None].copy() for s in (False, True)]
 
     def begin(self, task: Task) -> None:
         """Let a round pass, and give the sellers on offer their rows."""
@@ -42,20 +54,17 @@ class SellerFilter(PanelBelief):
             self.history = QueryHistory(self._briefing)
         elif self._memory == "marginals":
             self.keep_only_marginals()
-        self.history.begin(task, self.prior.change())
-        self.release(self.sellers, list(self.sellers.unproven))
-        self.prior.advance(task)
-        self.offered = np.array(
-            [
-                self.admit(self.sellers, name, self.prior.seller(name, category))
-                for name, category in zip(task.sellers, task.categories, strict=True)
-            ]
-        )
+        _, seller_change, advisor_change = self.prior
+        self.history.begin(task, seller_change + advisor_change)
+        self.release(self.sellers, list(self.sellers.unobserved))
+        if seller_change or advisor_change:
+            self.fade(seller_change, advisor_change)
+        self.offered = np.array([self.admit(self.sellers, name) for name in task.sellers])
 
     def observe_answer(self, query: Query, answer: Answer | None) -> None:
         assert isinstance(query, AskSeller)
         if news := self.history.news(query, answer):
-            self.learn(query.seller, self._briefing.rules.likelihood(query, news)[:1].copy())
+            self.learn(query.seller, _likelihood(self._briefing.rules, AskSeller, news)[:1])
 
     def observe_outcome(self, seller: int, satisfied: bool) -> None:
         self.learn(seller, self._outcomes[satisfied])
@@ -66,12 +75,6 @@ class SellerFilter(PanelBelief):
     def liar_chances(self, advisors: Sequence[int]) -> Floats | None:
         return None
 
-    def nothing_spent(self) -> Bools:
-        """[advisor's row, subject's row], with only the questions about nobody barred."""
-        spent = np.zeros((len(self.names), len(self.names)), bool)
-        spent[NO_ADVISOR] = spent[:, NO_ADVISOR] = spent[:, NO_SELLER] = True
-        return spent
-
 
 class JointFilter(SellerFilter):
     """A belief about sellers and advisors together."""
@@ -81,18 +84,16 @@ class JointFilter(SellerFilter):
         advisors = max(briefing.advisors, 1)
         super().__init__(briefing, prior, memory, advisors if advisors <= panel + 1 else panel)
         self.in_view = np.zeros(0, np.int64)  # the rows of the advisors that it would ask
-        self.spent = self.nothing_spent()  # the history, by rows, as kernels read it
+        self.spent = nothing_spent(len(self.names))  # the history by rows, as kernels read it
         self._roster: tuple[int, ...] = ()
         self._start = briefing.random.getrandbits(32)
         self._last_founder = -1
         self._any_spent = False
-        self._likelihoods: dict[tuple[object, ...], Floats] = {}
         self._lying = prior.rules.liars.astype(float)  # [type]
 
     def begin(self, task: Task) -> None:
         changed = task.advisors is not self._roster
         if changed:
-            self.prior.note_advisors(self._roster, task.advisors)
             self._roster, self._strangers = task.advisors, self._by_seniority(task.advisors)
             if self._last_founder < 0 and task.advisors:
                 self._last_founder = task.advisors[-1]
@@ -104,12 +105,11 @@ class JointFilter(SellerFilter):
 
     def _shortlist(self) -> None:
         """Keep enough untried advisors in view to fill a window."""
-        self.prior.refresh_advisors()
-        register = self.advisors
-        while len(register.unproven) < STRANGERS_IN_VIEW and len(register.rows) < len(self._roster):
-            if (name := next(self._strangers)) not in register.rows:
-                self.admit(register, name, self.prior.advisor(name))
-        self.in_view = np.array(sorted(register.rows.values()), np.int64)
+        cache = self.advisors
+        while len(cache.unobserved) < STRANGERS_IN_VIEW and len(cache.rows) < len(self._roster):
+            if (name := next(self._strangers)) not in cache.rows:
+                self.admit(cache, name)
+        self.in_view = np.array(sorted(cache.rows.values()), np.int64)
 
     def _by_seniority(self, roster: tuple[int, ...]) -> Iterator[int]:
         """The advisors round and round: first those there from the start, as they may stay."""
@@ -117,16 +117,15 @@ class JointFilter(SellerFilter):
         for turn in count():
             lap, place = divmod(turn, len(roster))
             name = roster[(self._start + place) % founders if place < founders else place]
-            if lap or name not in self.advisors.retired:
+            if lap or name not in self.advisors.evicted:
                 yield name
 
     def _mark_spent(self) -> None:
         history, rows = self.history, self.advisors.rows
-        self._any_spent |= bool(
-            history.on_sellers or history.on_advisors or history.without_references
-        )
         if not self._any_spent:
-            return
+            if not (history.on_sellers or history.on_advisors or history.without_references):
+                return
+            self._any_spent, self.spent = True, self.spent.copy()
         self.spent[FIRST_ROW:, FIRST_ROW:] = False
         for name in history.without_references & rows.keys():
             self.spent[rows[name], self.in_view] = True
@@ -140,29 +139,28 @@ class JointFilter(SellerFilter):
                         self.spent[rows[advisor], subject] = True
 
     def observe_answer(self, query: Query, answer: Answer | None) -> None:
-        strangers = len(self.advisors.unproven)
+        strangers = len(self.advisors.unobserved)
         if news := self.history.news(query, answer):
-            key = type(query), news.says, news.sure, news.good, news.bad
-            if key not in self._likelihoods:
-                self._likelihoods[key] = self.prior.answer(query, news)
-            self.hear(query, self._likelihoods[key])
+            self.hear(query, _likelihood(self.prior.rules, type(query), news))
         else:
             self.touch(self.advisors, query.advisor)
-        met_a_stranger = len(self.advisors.unproven) < strangers
+        met_a_stranger = len(self.advisors.unobserved) < strangers
         if met_a_stranger:
             self._shortlist()
         if met_a_stranger or self.history.is_final(answer):
             self._mark_spent()
 
     def liar_chances(self, advisors: Sequence[int]) -> Floats:
-        register, stranger = self.advisors, self.prior.stranger()
+        cache, stranger = self.advisors, self.prior.rules.advisor_prior
+        if None not in (rows := list(map(cache.rows.get, advisors))):
+            return self.mixture.means(np.array(rows, np.int64), self._lying)
         lying = self.mixture.means(self.in_view, self._lying).tolist()
         known = {
             self.names[row]: chance
             for row, chance in zip(self.in_view.tolist(), lying, strict=True)
         }
-        if register.retired:
-            retired = (register.recall_all(stranger) @ self._lying).tolist()
-            known = dict(zip(register.retired, retired, strict=True)) | known
+        if cache.evicted:
+            evicted = (cache.evicted.recall_all() @ self._lying).tolist()
+            known = dict(zip(cache.evicted, evicted, strict=True)) | known
         usual = stranger.dot(self._lying)
         return np.array([known.get(name, usual) for name in advisors])

@@ -12,68 +12,83 @@ through this advisor and through no other member.
 
 Answers alone cannot tell "these are honest" from "these are the liars". Message passing settles on
 one of the two modes, whereas here both remain components, with their true weights.
+
+Most rows depend on one member or none. So, as in a Bayesian network, each has a set of *parents*
+among the members, written as bits, and a table with a column for each joint type of its parents.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import copy
 from functools import cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from market.arrays import Floats, Ints
-from market.jit import cached_njit
+from market.jit import cached_njit, inner_njit
 
 Singles = NDArray[np.float32]
+Indices = NDArray[np.uint32]
+
+START, COLUMNS, PARENTS = range(3)
+"""What `Mixture.index` holds for a row. Its table is [value, column], from START in `tables`."""
 
 _MIN_LIKELIHOOD = 1e-12  # so that evidence that the tables rule out breaks nothing
 _MIN_CHANCE = 1e-20  # in a row or of a component, so that later evidence can revive it
+_ROUNDING = 1e-6  # chances that differ by less than this share are the same
+
+kernel = cached_njit(fastmath=True, error_model="numpy")
 
 
 @cache
-def _enumerate(regimes: int, types: int, panel_size: int) -> tuple[Ints, Ints]:
-    """[component]: its regime. [member, component]: that speaker's row of a likelihood."""
-    digits = np.indices((regimes, *(types,) * panel_size)).reshape(panel_size + 1, -1)
-    return digits[0], digits[0] * types + digits[1:]
+def _enumerate(types: int, panel_size: int) -> tuple[Indices, Indices, Indices, Indices]:
+    """Each member's type [member, component], and how tables are laid out for each set of parents.
+
+    That is the number of columns [parents], the column [parents, component], and a component that
+    has that column [parents, column]. With no parents there are as many equal columns as with one,
+    so that a row gains its first parent in place.
+    """
+    kinds = np.indices((types,) * panel_size, np.uint32).reshape(panel_size, -1)
+    column_of = np.zeros((2**panel_size, kinds.shape[1]), np.uint32)
+    component_of = np.zeros_like(column_of)
+    for parents, columns in enumerate(column_of):
+        for member in range(panel_size):
+            if parents >> member & 1:
+                columns[:] = columns * types + kinds[member]
+        component_of[parents, columns] = np.arange(len(columns))
+    return kinds, np.maximum(column_of.max(axis=1) + 1, types), column_of, component_of
 
 
 class Mixture:
-    """The weights b(k) and the conditionals b(x_r | k). Members count from 0.
+    """The weights b(k) and the conditionals b(x_r | k). Members count from 0."""
 
-    Components can also differ in a *regime*: a hypothesis about the market, with its own tables.
-    """
-
-    def __init__(self, rows: int, width: int, types: int, panel_size: int, regimes: Floats) -> None:
-        self.regime, self._speakers = _enumerate(len(regimes), types, panel_size)
-        self._strides = [types ** (panel_size - 1 - member) for member in range(panel_size)]
-        self._type_count = types
-        self._first_weights = regimes[self.regime] / types**panel_size
-
-        self.weights = self._first_weights.copy()  # [component]
-        self.chances = np.zeros((len(self.regime), 0, width), np.float32)  # [component, row, value]
+    def __init__(self, rows: int, width: int, types: int, panel_size: int) -> None:
+        self._kinds, self._columns, self.column_of, self._component_of = _enumerate(
+            types, panel_size
+        )
+        self._types = types
         self.marginals = np.zeros((rows, width), np.float32)  # [row, value]
-        self.used = 0  # rows from here on have never been loaded
+        self.unlink()
+
+    def unlink(self) -> None:
+        """Keep each row's marginal, and drop how the rows depend on one another."""
+        (rows, width), components = self.marginals.shape, self._kinds.shape[1]
+        self.weights = np.full(components, 1 / components)
+        self.tables = self.marginals.repeat(self._types)
+        self.index = np.zeros((rows, 3), np.uint32)
+        self.index[:, START] = np.arange(rows) * width * self._types
+        self.index[:, COLUMNS] = self._types
 
     def load(self, row: int, chances: Singles) -> None:
-        """Start a row from chances by [component, value], or from one line for all."""
-        self.used = max(self.used, row + 1)
-        if row >= self.chances.shape[1]:  # rows get their room a few at a time
-            old, rows = self.chances, min(row + 6, len(self.marginals))
-            self.chances = np.zeros((len(old), rows, old.shape[2]), np.float32)
-            self.chances[:, : old.shape[1]] = old
-        _load(self.weights, self.chances, self.marginals, row, chances)
+        """Start a row from chances [value] that hold in every component."""
+        _load(self.tables, self.index, self.marginals, row, self._types, chances)
 
     def given(self, row: int, value: int) -> Self:
         """A copy in which this row is known to have this value."""
         twin = copy(self)
-        twin.weights, twin.chances = self.weights.copy(), self.chances.copy()
-        twin.marginals = self.marginals.copy()
-        certain = np.zeros((self.regime[-1] + 1, self.chances.shape[2]))
-        certain[:, value] = 1
-        twin.observe(None, row, certain)
+        twin.weights, twin.tables = self.weights.copy(), self.tables.copy()
+        twin.index, twin.marginals = self.index.copy(), self.marginals.copy()
+        twin.observe(None, row, np.eye(1, self.marginals.shape[1], value))
         return twin
 
     def means(self, rows: Ints, values: Floats) -> Floats:
@@ -83,62 +98,78 @@ class Mixture:
     def observe(self, member: int | None, row: int, likelihood: Floats) -> None:
         """Bayes' rule (equation 1 of the SALE paper) for evidence about a row.
 
-        `likelihood` is by [regime and speaker's type, value], or by [regime, value] if no
-        member is speaking.
+        `likelihood` is by [speaker's type, value], or by [1, value] if no member is speaking.
         """
-        speakers = self.regime if member is None else self._speakers[member]
-        _observe(self.weights, self.chances, self.marginals, self.used, speakers, row, likelihood)
+        if member is not None and not (parents := self.index.item(row, PARENTS)) >> member & 1:
+            if parents:
+                wanted = self.index[:, PARENTS].copy()
+                wanted[row] |= 1 << member
+                self._lay_out(wanted)
+            else:
+                self.index[row, PARENTS] = 1 << member
+        tables = self.weights, self.tables, self.index, self.marginals, self.column_of
+        _observe(*tables, self._component_of, self._kinds, member or 0, row, likelihood)
 
     def assign(self, member: int, row: int) -> None:
         """Make the advisor in this row that member, and sum out the one whom it replaces."""
-        self.redraw_member(member, row, np.ones(len(self.weights)), self.chances[:, row].copy())
+        start, columns, parents = self.index[row].tolist()
+        table = self.tables[start : start + self._types * columns].reshape(-1, columns)
+        self.redraw_member(member, row, 1.0, table.take(self.column_of[parents], axis=1))
 
-    def redraw_member(self, member: int, row: int, hazard: Floats, fresh: Singles) -> None:
-        """With chance `hazard` [component], a member's type is drawn anew from `fresh`."""
-        stride, types = self._strides[member], self._type_count
-        _redraw_member(self.weights, self.chances, self.used, stride, types, row, hazard, fresh)
+    def redraw_member(self, member: int, row: int, hazard: float, fresh: Singles) -> None:
+        """With chance `hazard`, a member's type is drawn anew from `fresh` [type, 1 or component].
 
-    def redraw_rows(self, rows: Ints, hazard: Floats, fresh: Singles) -> None:
-        """The same for agents off the panel. Call `refresh` when done."""
-        _redraw_rows(self.chances, rows, hazard, fresh)
+        The rows that depended on it may then depend on any member. Call `refresh` when done.
+        """
+        parents, everybody = self.index[:, PARENTS].copy(), len(self.column_of) - 1
+        parents[row] = 0
+        rows = (parents & (1 << member)).nonzero()[0]
+        if (parents[rows] != everybody).any():
+            parents[rows] = everybody
+            self._lay_out(parents)
+        _redraw_member(
+            *(self.weights, self.tables, self.index, self.marginals.shape[1], self._types),
+            *(member, self._types ** (len(self._kinds) - 1 - member), row, rows, hazard, fresh),
+        )
+        if hazard == 1 and len(rows):
+            self._lay_out(
+                _true_parents(self.tables, self.index, self.marginals.shape[1], self._kinds, rows)
+            )
 
-    @contextmanager
-    def perhaps(self, chance: float) -> Iterator[None]:
-        """What happens inside this block has happened only with this chance. Then `refresh`."""
-        weights, chances = self.weights.copy(), self.chances[:, : self.used].copy()
-        yield
-        _mix(self.weights, self.chances, chance, weights, chances)
-
-    def keep_open(self, regime: int, rival: int, odds: float) -> None:
-        """Give a regime at least these odds against its rival, as it may yet set in."""
-        by_regime = self.weights.reshape(self.regime[-1] + 1, -1)
-        own, other = by_regime.sum(axis=1)[[regime, rival]].tolist()
-        if own < odds * other:
-            by_regime[regime] *= odds * other / own
-            self.weights /= 1 + odds * other - own
+    def redraw_rows(self, rows: Ints, hazard: float, fresh: Singles) -> None:
+        """The same for agents off the panel, with `fresh` [value]."""
+        _redraw_rows(self.tables, self.index, rows, hazard, fresh)
 
     def refresh(self) -> None:
         """Work the marginals out again."""
-        _marginalise(self.weights, self.chances, self.marginals, self.used)
+        _marginalise(self.weights, self.tables, self.index, self.marginals, self.column_of)
 
-    def unlink(self) -> None:
-        """Keep each row's marginal, and drop how the rows depend on one another."""
-        self.weights[:] = self._first_weights
-        self.chances[:, : self.used] = self.marginals[: self.used]
-
-
-@cached_njit(fastmath=True)
-def _load(weights: Floats, chances: Singles, marginals: Singles, row: int, given: Singles) -> None:
-    for value in range(given.shape[1]):
-        total = 0.0
-        for component in range(len(weights)):
-            chance = given[min(component, len(given) - 1), value]
-            chances[component, row, value] = chance
-            total += weights[component] * chance
-        marginals[row, value] = total
+    def _lay_out(self, parents: Indices) -> None:
+        """Give the rows these parents [row]. A row must not depend on any that it loses."""
+        self.tables = _lay_out(
+            *(self.tables, self.index, self.marginals.shape[1], parents),
+            *(self._columns, self.column_of, self._component_of),
+        )
 
 
-@njit(inline="always")
+@inner_njit()
+def locate(index: Indices, row: int) -> tuple[Any, Any, Any]:
+    """A row's start, columns and parents. LLVM sees that none is negative, and so vectorizes."""
+    return np.intp(index[row, START]), np.intp(index[row, COLUMNS]), np.intp(index[row, PARENTS])
+
+
+@kernel
+def _load(
+    tables: Singles, index: Indices, marginals: Singles, row: int, types: int, chances: Singles
+) -> None:
+    index[row, COLUMNS], index[row, PARENTS] = types, 0
+    for value in range(marginals.shape[1]):
+        marginals[row, value] = chance = chances[value] if value < len(chances) else np.float32(0)
+        for column in range(types):
+            tables[index[row, START] + value * types + column] = chance
+
+
+@inner_njit(fastmath=True, error_model="numpy")
 def mean(chances: Singles, row: int, values: Floats) -> float:
     """The expectation of `values` [value] under one row of `chances` [row, value]."""
     total = 0.0
@@ -147,7 +178,7 @@ def mean(chances: Singles, row: int, values: Floats) -> float:
     return total
 
 
-@cached_njit()
+@kernel
 def _means(marginals: Singles, rows: Ints, values: Floats) -> Floats:
     means = np.empty(len(rows))
     for i in range(len(rows)):
@@ -158,119 +189,173 @@ def _means(marginals: Singles, rows: Ints, values: Floats) -> Floats:
     return means
 
 
-@cached_njit(fastmath=True)
-def _marginalise(weights: Floats, chances: Singles, marginals: Singles, used: int) -> None:
-    cells, sums = chances.reshape(len(weights), -1), marginals.reshape(-1)
-    columns = used * marginals.shape[1]
-    for column in range(columns):
-        sums[column] = 0
-    for component in range(len(weights)):
-        weight = np.float32(weights[component])
-        if weight > 1e-10:
+@kernel
+def _marginalise(
+    weights: Floats, tables: Singles, index: Indices, marginals: Singles, column_of: Indices
+) -> None:
+    masses = np.empty(column_of.shape)  # [parents, column], summed when first needed
+    for parents in range(len(masses)):
+        masses[parents, 0] = -1
+    for row in range(len(index)):
+        at, columns, parents = locate(index, row)
+        if not parents:
+            for value in range(marginals.shape[1]):
+                marginals[row, value] = tables[at + value * columns]
+            continue
+        if masses[parents, 0] < 0:
             for column in range(columns):
-                sums[column] += weight * cells[component, column]
+                masses[parents, column] = 0
+            for component in range(len(weights)):
+                masses[parents, column_of[parents, component]] += weights[component]
+        for value in range(marginals.shape[1]):
+            total = 0.0
+            for column in range(columns):
+                total += masses[parents, column] * tables[at + value * columns + column]
+            marginals[row, value] = total
 
 
-@cached_njit(fastmath=True)
+@kernel
 def _observe(
     weights: Floats,
-    chances: Singles,
+    tables: Singles,
+    index: Indices,
     marginals: Singles,
-    used: int,
-    speakers: Ints,
+    column_of: Indices,
+    component_of: Indices,
+    kinds: Indices,
+    member: int,
     row: int,
     likelihood: Floats,
 ) -> None:
+    start, columns, parents = locate(index, row)
+    speakers, values = likelihood.shape
     top = 1e-300
-    for chance in likelihood.flat:
-        top = max(top, chance)
+    for speaker in range(speakers):
+        for value in range(values):
+            top = max(top, likelihood[speaker, value])
+    evidence = np.empty(len(weights))  # [column]
+    for column in range(columns):
+        speaker = kinds[member, component_of[parents, column]] if speakers > 1 else 0
+        total = 0.0
+        for value in range(values):
+            at = start + value * columns + column
+            tables[at] *= max(likelihood[speaker, value] / top, _MIN_LIKELIHOOD)
+            total += tables[at]
+        for value in range(values):
+            at = start + value * columns + column
+            tables[at] = max(tables[at] / total, _MIN_CHANCE)
+        evidence[column] = total
     total = 0.0
     for component in range(len(weights)):
-        evidence = 0.0
-        for value in range(likelihood.shape[1]):
-            relative = likelihood[speakers[component], value] / top
-            chances[component, row, value] *= max(relative, _MIN_LIKELIHOOD)
-            evidence += chances[component, row, value]
-        for value in range(likelihood.shape[1]):
-            chances[component, row, value] = max(
-                chances[component, row, value] / evidence, _MIN_CHANCE
-            )
-        weights[component] *= evidence
+        weights[component] *= evidence[column_of[parents, component]]
         total += weights[component]
     for component in range(len(weights)):
         weights[component] = max(weights[component] / total, _MIN_CHANCE)
-    _marginalise(weights, chances, marginals, used)
+    _marginalise(weights, tables, index, marginals, column_of)
 
 
-@cached_njit(fastmath=True)
+@kernel
 def _redraw_member(
     weights: Floats,
-    chances: Singles,
-    used: int,
-    stride: int,
+    tables: Singles,
+    index: Indices,
+    width: int,
     types: int,
-    row: int,
-    hazard: Floats,
+    member: int,
+    stride: int,
+    own: int,
+    rows: Ints,
+    hazard: float,
     fresh: Singles,
 ) -> None:
-    cells = chances.reshape(len(weights), -1)
-    columns = used * chances.shape[2]
-    flow = np.empty((types, types))  # [type after, type before]
-    before = np.empty((types, columns), np.float32)
-    for first in range(len(weights)):
-        if first // stride % types:
-            continue  # `first` leads the components that differ only in this member's type
+    """`rows` depend on the member, and have every parent. `own` is the member's row."""
+    components = len(weights)
+    shares = np.empty((2 * types - 1, components), np.float32)
+    """[shift, component]: the share of its weight that has come from the type `shift` away."""
+    flows, after = np.empty(types), np.empty(components)
+    for k in range(components):
+        new, total = k // stride % types, 0.0
         for old in range(types):
-            component = first + old * stride
-            for column in range(columns):
-                before[old, column] = cells[component, column]
-            for new in range(types):
-                drawn = max(fresh[min(component, len(fresh) - 1), new], _MIN_CHANCE)
-                moves = hazard[component] * drawn
-                flow[new, old] = weights[component] * (
-                    moves + (1 - hazard[component]) * (new == old)
-                )
-        for new in range(types):
-            component, total = first + new * stride, 0.0
-            for old in range(types):
-                total += flow[new, old]
-            weights[component] = max(total, _MIN_CHANCE)
-            share = np.float32(flow[new, new] / total)
-            for column in range(columns):
-                cells[component, column] *= share
-            for old in range(types):
-                share = np.float32(flow[new, old] / total)
-                if old != new and share > 1e-9:
-                    for column in range(columns):
-                        cells[component, column] += share * before[old, column]
-            for value in range(types):
-                chances[component, row, value] = value == new
+            source = k + (old - new) * stride
+            drawn = max(fresh[new, min(source, fresh.shape[1] - 1)], _MIN_CHANCE)
+            flows[old] = weights[source] * (hazard * drawn + (1 - hazard) * (old == new))
+            total += flows[old]
+        after[k] = max(total, _MIN_CHANCE)
+        for shift in range(len(shares)):
+            old = new + shift + 1 - types
+            counts = 0 <= old < types and flows[old] > 1e-9 * total
+            shares[shift, k] = flows[old] / total if counts else 0
+    before = np.empty(3 * components, np.float32)  # a line of a table, between two of zeros
+    for k in range(components):
+        weights[k], before[k], before[2 * components + k] = after[k], 0, 0
+    for row in rows:
+        for value in range(width):
+            at = locate(index, row)[0] + value * components
+            for k in range(components):
+                before[components + k], tables[at + k] = tables[at + k], 0
+            for shift in range(len(shares)):
+                source = max(components + (shift + 1 - types) * stride, 0)
+                for k in range(components):
+                    tables[at + k] += shares[shift, k] * before[source + k]
+    index[own, COLUMNS], index[own, PARENTS] = types, 1 << member
+    for cell in range(width * types):
+        tables[index[own, START] + cell] = cell // types == cell % types
 
 
-@cached_njit(fastmath=True)
-def _redraw_rows(chances: Singles, rows: Ints, hazard: Floats, fresh: Singles) -> None:
-    for component in range(len(chances)):
-        change = np.float32(hazard[component])
-        for value in range(fresh.shape[1]):
-            prior = fresh[min(component, len(fresh) - 1), value]
-            for i in range(len(rows)):
-                row = np.uint64(rows[i])  # unsigned, which spares the check for a negative index
-                chances[component, row, value] += change * (prior - chances[component, row, value])
+@kernel
+def _true_parents(
+    tables: Singles, index: Indices, width: int, kinds: Indices, rows: Ints
+) -> Indices:
+    """[row]: the parents, but for those of `rows`, which have all, that make no difference."""
+    parents = np.empty(len(index), np.uint32)
+    for row in range(len(index)):
+        parents[row] = index[row, PARENTS]
+    members, components = kinds.shape
+    for row in rows:
+        parents[row], stride = 0, components
+        for member in range(members):
+            stride //= np.intp(kinds[0, -1]) + 1
+            for cell in range(width * components):
+                at = index[row, START] + cell
+                first = tables[at - kinds[member, cell % components] * stride]
+                if abs(tables[at] - first) > _ROUNDING * first:
+                    parents[row] += 1 << member
+                    break
+    return parents
 
 
-@cached_njit(fastmath=True)
-def _mix(
-    weights: Floats, chances: Singles, share: float, other_weights: Floats, others: Singles
+@kernel
+def _lay_out(
+    tables: Singles,
+    index: Indices,
+    width: int,
+    parents: Indices,
+    columns: Indices,
+    column_of: Indices,
+    component_of: Indices,
+) -> Singles:
+    size = 0
+    for row in range(len(index)):
+        size += width * columns[parents[row]]
+    laid_out, at = np.empty(size, np.float32), 0
+    for row in range(len(index)):
+        (start, before, old), new = locate(index, row), parents[row]
+        after = np.intp(columns[new])
+        index[row, START], index[row, COLUMNS], index[row, PARENTS] = at, after, new
+        for _ in range(width):
+            for column in range(after):
+                source = column if old == new else column_of[old, component_of[new, column]]
+                laid_out[at + column] = tables[start + source]
+            start, at = start + before, at + after
+    return laid_out
+
+
+@kernel
+def _redraw_rows(
+    tables: Singles, index: Indices, rows: Ints, hazard: float, fresh: Singles
 ) -> None:
-    cells, other_cells = chances.reshape(len(weights), -1), others.reshape(len(weights), -1)
-    for component in range(len(weights)):
-        mass, other_mass = share * weights[component], (1 - share) * other_weights[component]
-        weights[component] = mass + other_mass
-        own, other = (
-            np.float32(mass / weights[component]),
-            np.float32(other_mass / weights[component]),
-        )
-        for column in range(other_cells.shape[1]):
-            cells[component, column] = (
-                own * cells[component, column] + other * other_cells[component, column]
-            )
+    for row in rows:
+        start, columns, _ = locate(index, row)
+        for value in range(len(fresh)):
+            for at in range(start + value * columns, start + (value + 1) * columns):
+                tables[at] += np.float32(hazard) * (fresh[value] - tables[at])

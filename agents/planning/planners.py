@@ -5,15 +5,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from agents.beliefs.filters import JointFilter, SellerFilter
+from agents.beliefs.filters import JointFilter, SellerFilter, nothing_spent
 from agents.beliefs.informed import InformedFilter
 from agents.beliefs.mixture import Mixture
+from agents.beliefs.panel import FIRST_ROW
 from agents.planning import sequential
 from agents.planning.library import PolicySpec, policy_for
 from agents.planning.problem import Problem
 from agents.planning.values import ActionValues
 from agents.planning.window import Window
-from market import AskSeller, Briefing, Query, Rules, Task
+from market import AskSeller, Briefing, Query, Rules, Survey, Task
 
 WINDOW_SELLERS, WINDOW_ADVISORS = 2, 3
 MAX_WINDOW_STATES = 1000
@@ -72,7 +73,7 @@ class RoundRobinPlanner:
     def __init__(self, belief: SellerFilter, briefing: Briefing, spec: PolicySpec) -> None:
         self._belief, self._window = belief, Window(policy_for(spec))
         self._turn = briefing.random.randrange(max(briefing.advisors, 1))
-        self._spent = belief.nothing_spent()
+        self._spent = nothing_spent(len(belief.names)).copy()
 
     @staticmethod
     @lru_cache(64)
@@ -97,26 +98,31 @@ class RoundRobinPlanner:
     def begin(self, task: Task) -> None:
         self._advisors = task.advisors
         self._anybody = np.array([self._belief.admit(self._belief.advisors, 0)])
+        self._spent[self._anybody[0], FIRST_ROW:] = False
 
     def _next_for(self, seller: int) -> int | None:
         """The next advisor in turn that may have something new to say of this seller."""
         done, line = self._belief.history.on_sellers.get(seller, ()), self._advisors
-        in_turn = (line[(self._turn + ahead) % len(line)] for ahead in range(len(line)))
-        return next((advisor for advisor in in_turn if advisor not in done), None)
+        for turn in range(self._turn, self._turn + len(line)):
+            if line[turn % len(line)] not in done:
+                return line[turn % len(line)]
+        return None
 
     def values(self, task: Task) -> ActionValues:
         belief, spent = self._belief, self._spent
-        any_spent = bool(belief.history.on_sellers) or not self._advisors
-        exhausted = any_spent and [self._next_for(seller) is None for seller in task.sellers]
-        spent[self._anybody[0], belief.offered] = exhausted
+        if belief.history.on_sellers or not self._advisors:
+            exhausted = [self._next_for(seller) is None for seller in task.sellers]
+            spent[self._anybody[0], belief.offered] = exhausted
         values = self._window.values(
             belief.mixture, belief.names, belief.offered, self._anybody, spent
         )
         if values.question is None or belief.history.in_vain:
             return values._replace(question=None)
-        advisor = self._next_for(getattr(values.question, "seller", values.seller))
-        question = None if advisor is None else replace(values.question, advisor=advisor)
-        return values._replace(question=question)
+        seller = getattr(values.question, "seller", None)
+        if (advisor := self._next_for(values.seller if seller is None else seller)) is None:
+            return values._replace(question=None)
+        question = Survey(advisor) if seller is None else AskSeller(advisor, seller)
+        return ActionValues(question, *values[1:])
 
     def asked(self, query: Query) -> None:
         self._turn += self._advisors[self._turn % len(self._advisors)] == query.advisor
@@ -180,4 +186,5 @@ class InformedPlanner:
 
     def asked(self, query: Query) -> None:
         assert isinstance(query, AskSeller)
-        self._stale.add(query.seller)
+        if not all(m.repeats_inform for m in self._belief.told.sellers[query.seller].advisors):
+            self._stale.add(query.seller)

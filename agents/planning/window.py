@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.beliefs.mixture import Mixture, Singles, mean
+from agents.beliefs.mixture import Indices, Mixture, Singles, locate, mean
 from agents.beliefs.panel import NO_ADVISOR, NO_SELLER, PanelBelief
 from agents.planning.lower import LowerBound
 from agents.planning.policy import Policy
@@ -50,26 +50,29 @@ class Window:
         problem = self._problem
         self._questions, tables = _tables_of(problem)
         self._agents = np.zeros(problem.agents, np.int64)  # rows: sellers, then advisors
-        self._joint = np.zeros(problem.states)
         self._allowed = np.zeros(len(problem.actions), bool)
-        self._fixed = (*tables, problem.sellers, self._agents, self._joint, self._allowed)
+        self._fixed = (*tables, problem.sellers, self._agents, self._allowed)
 
     def values(
         self, mixture: Mixture, names: list[int], sellers: Ints, advisors: Ints, spent: Bools
     ) -> ActionValues:
         """Weigh the options among these rows. `spent` [advisor, subject] bars a question."""
         problem = self._problem
+        joint = np.empty(problem.states)
         seller, buy, none_acceptable, stop = _fill_window(
             mixture.weights,
-            mixture.chances,
+            mixture.tables,
+            mixture.index,
+            mixture.column_of,
             mixture.marginals,
             sellers,
             advisors,
             spent,
             *self._fixed,
+            joint,
         )
         decline = -np.inf if problem.survey else problem.rules.decline_value(none_acceptable)
-        index, value = self._policy.best_query(self._joint, self._allowed)
+        index, value = self._policy.best_query(joint, self._allowed)
         question = None
         if index >= 0:
             row, (kind, asked, subject) = self._agents.item, self._questions[index]
@@ -82,7 +85,8 @@ def compile_kernels() -> None:
     """Compile what a buyer needs to keep a belief and follow a policy, without solving one."""
     rules = Rules()
     belief, policy = PanelBelief(rules), LowerBound(Problem(rules, 1, 1)).policy()
-    belief.hear(AskSeller(0, 0), rules.about_sellers[..., 0].copy())
+    for advisor in range(5):  # one more than the panel holds
+        belief.hear(AskSeller(advisor, 0), rules.about_sellers[..., 0].copy())
     sellers, advisors = np.array([belief.sellers.rows[0]]), np.array([belief.advisors.rows[0]])
     belief.mixture.means(sellers, rules.satisfaction.copy())
     spent = np.zeros((len(belief.names),) * 2, bool)
@@ -92,7 +96,9 @@ def compile_kernels() -> None:
 @cached_njit(fastmath=True)
 def _fill_window(
     weights: Floats,
-    chances: Singles,
+    tables: Singles,
+    index: Indices,
+    column_of: Indices,
     marginals: Singles,
     sellers: Ints,
     advisors: Ints,
@@ -104,8 +110,8 @@ def _fill_window(
     stops: Floats,
     first_advisor: int,
     agents: Ints,
-    joint: Floats,
     allowed: Bools,
+    joint: Floats,
 ) -> tuple[int, float, float, float]:
     """Fill in the window's `agents`, their `joint` belief and the `allowed` questions.
 
@@ -116,7 +122,8 @@ def _fill_window(
     _pick_advisors(marginals, advisors, spent, focus, candour, agents[first_advisor:])
     for query in range(len(parties)):
         allowed[query] = not spent[agents[parties[query, 0]], agents[parties[query, 1]]]
-    _joint_belief(weights, chances, agents, first_advisor, len(worth), len(candour), joint)
+    sizes = first_advisor, len(worth), len(candour)
+    _joint_belief(weights, tables, index, column_of, agents, sizes, joint)
 
     stop = _NEVER
     for decision in range(len(stops)):
@@ -125,16 +132,20 @@ def _fill_window(
             value += stops[decision, state] * joint[state]
         stop = max(stop, value)
 
+    none, poor = np.empty(len(weights)), np.empty(len(weights))  # [component], [column]
+    for component in range(len(weights)):
+        none[component] = weights[component]
+    for row in sellers:
+        start, columns, parents = locate(index, row)
+        for column in range(columns):
+            poor[column] = 0
+            for level in range(len(unacceptable)):
+                poor[column] += tables[start + level * columns + column] * unacceptable[level]
+        for component in range(len(weights)):
+            none[component] *= poor[column_of[parents, component]]
     none_acceptable = 0.0
     for component in range(len(weights)):
-        if weights[component] > _NEGLIGIBLE:
-            chance = weights[component]
-            for i in range(len(sellers)):
-                poor = 0.0
-                for level in range(len(unacceptable)):
-                    poor += chances[component, sellers[i], level] * unacceptable[level]
-                chance *= poor
-            none_acceptable += chance
+        none_acceptable += none[component]
     return agents[0], buy, none_acceptable, stop
 
 
@@ -196,15 +207,16 @@ def _pick_advisors(
 @inner_njit(fastmath=True)
 def _joint_belief(
     weights: Floats,
-    chances: Singles,
+    tables: Singles,
+    index: Indices,
+    column_of: Indices,
     rows: Ints,
-    first_advisor: int,
-    levels: int,
-    types: int,
+    sizes: tuple[int, int, int],
     joint: Floats,
 ) -> None:
     """b(state) = Σ_k b(k) Π_r b(x_r | k), an agent at a time for all components k at once."""
-    live, components = np.empty(len(weights), np.int64), 0
+    first_advisor, levels, types = sizes
+    live, components = np.empty(len(weights), np.uint32), 0
     terms = np.empty((2 * len(joint), len(weights)), np.float32)  # [part of a state, k]
     for component in range(len(weights)):
         if weights[component] > _NEGLIGIBLE:
@@ -214,16 +226,19 @@ def _joint_belief(
     count, old, new = 1, 0, len(joint)  # the terms so far start at `old`
     for agent in range(len(rows)):
         values = levels if agent < first_advisor else types
+        start, columns, parents = locate(index, rows[agent])
         for value in range(values):
             for k in range(components):
-                factor[k] = max(chances[live[k], rows[agent], value], _NEGLIGIBLE)
+                at = start + value * columns + column_of[parents, live[k]]
+                factor[k] = max(tables[at], _NEGLIGIBLE)
             for i in range(count):
+                source, target = np.uintp(old + i), np.uintp(new + i * values + value)
                 if agent < len(rows) - 1:
                     for k in range(components):
-                        terms[new + i * values + value, k] = terms[old + i, k] * factor[k]
+                        terms[target, k] = terms[source, k] * factor[k]
                 else:
                     total = np.float32(0)
                     for k in range(components):
-                        total += terms[old + i, k] * factor[k]
+                        total += terms[source, k] * factor[k]
                     joint[i * values + value] = total
         count, old, new = count * values, new, old

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from agents.beliefs.panel import NO_ADVISOR, NO_SELLER, PanelBelief, Register, largest_panel
+from agents.beliefs.panel import NO_ADVISOR, NO_SELLER, PanelBelief, RowCache, largest_panel
 from agents.planning.episode import answer_number, in_words
 from agents.planning.large_problem import LargeProblem
 from agents.planning.problem import Problem
@@ -45,7 +45,7 @@ class WindowEpisode:
         """Of the best decision now, or None if the belief is no longer exact."""
         belief = self._belief
         speakers = {query.advisor for query in self._asked}
-        if len(speakers) > self._panel or belief.sellers.retired or belief.advisors.retired:
+        if len(speakers) > self._panel or belief.sellers.evicted or belief.advisors.evicted:
             return None
         return self._choice[1] * self.problem.unit
 
@@ -82,8 +82,7 @@ class WindowEpisode:
         self._bring_into_view()
         belief, rules = self._belief, self._small.rules
         sellers, advisors = (
-            np.array(sorted(register.rows.values()))
-            for register in (belief.sellers, belief.advisors)
+            np.array(sorted(cache.rows.values())) for cache in (belief.sellers, belief.advisors)
         )
         values = self._window.values(belief.mixture, belief.names, sellers, advisors, self._spent())
         # Declining is a miss too if a seller out of view is acceptable.
@@ -104,9 +103,9 @@ class WindowEpisode:
             belief.advisors, self._met[1], small.advisors, self.problem.advisors
         )
 
-    def _admit(self, register: Register, name: int, wanted: int, everybody: int) -> int:
-        while len(register.unproven) < wanted and name < everybody:
-            self._belief.admit(register, name)
+    def _admit(self, cache: RowCache, name: int, wanted: int, everybody: int) -> int:
+        while len(cache.unobserved) < wanted and name < everybody:
+            self._belief.admit(cache, name)
             name += 1
         return name
 
@@ -128,8 +127,8 @@ class WindowEpisode:
     def _set_aside(self) -> list[int]:
         """The rows of known sellers who would leave no place in the window for a new one."""
         sellers, places = self._belief.sellers, max(self._small.sellers - 1, 1)
-        known = sorted(row for name, row in sellers.rows.items() if name not in sellers.unproven)
-        if not sellers.unproven or len(known) <= places:
+        known = sorted(row for name, row in sellers.rows.items() if name not in sellers.unobserved)
+        if not sellers.unobserved or len(known) <= places:
             return []
         rules = self._small.rules
         levels = self._belief.mixture.marginals[known, : len(rules.levels)]

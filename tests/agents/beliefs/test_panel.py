@@ -162,8 +162,8 @@ def test_a_seller_that_loses_its_row_keeps_its_marginal_and_fades():
         assert belief.seller(seller)[1] == pytest.approx(0.35)
 
 
-def test_change_and_plots_follow_the_markov_chain():
-    rules, turncoat = Rules(), np.array([[0.1, 0.2, 0.7]], np.float32)
+def test_change_follows_the_markov_chain():
+    rules = Rules()
     belief, exact = PanelBelief(rules, panel_size=2), BruteForce(rules, 1, 2)
     for query in (AskSeller(0, 0), AskSeller(1, 0), AskAdvisor(0, 1)):
         tell(belief, rules, query, GOOD)
@@ -172,11 +172,6 @@ def test_change_and_plots_follow_the_markov_chain():
     belief.fade(0.1, 0.2)
     for agent, hazard in enumerate([0.1, 0.2, 0.2]):
         exact.redraw(agent, hazard, exact.priors[agent])
-    belief.allow_for_plot(0.3, 0.6, turncoat)
-    calm = exact.chance
-    for agent in (1, 2):
-        exact.redraw(agent, 0.6, turncoat[0])
-    exact.chance = {state: 0.7 * calm[state] + 0.3 * exact.chance[state] for state in calm}
 
     tell(belief, rules, AskSeller(1, 0), BAD)
     exact.hear(AskSeller(1, 0), 0)
