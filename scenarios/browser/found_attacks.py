@@ -77,6 +77,6 @@ def _as_json(group: dict[str, Any]) -> str:
     for key, value in group.items():
         word = isinstance(value, str) and re.fullmatch(r"[\w-]+", value)
         if not (word or isinstance(value, int | float)):
-            raise InputError(f"attack: {key:.40} should be a number or a word.")
+            raise InputError(f"attack: {key:.40} should be one word, or a number with no quotes.")
     group["count"] = Slider("attackers", 1, 1, MAX_ATTACKERS).read(group.get("count", 1))
     return json.dumps(group, separators=(",", ":"), sort_keys=True)
