@@ -101,6 +101,7 @@ def test_stepping_and_looking_inside(new_tab):
 def test_playing_in_two_tabs(new_tab):
     page, other = new_tab(QUICK), new_tab(QUICK)
     press(other, "One tick")
+    page.bring_to_front()  # a tab behind another paints once a second
     press(page, "Play")
     page.get_by_label("seed").fill("12")  # half typed, while frames arrive
     tick = int(page.locator(".emptor").get_attribute("data-tick"))
