@@ -133,7 +133,10 @@ def _single(analysis: Analysis) -> Iterator[FigureSpec]:
         yield FigureSpec("calibration", "How well buyers’ beliefs are calibrated", note, draw_bins)
     if len(shares := analysis.aggregates.shares) and shares.seller_group.nunique() > 1:
         title = "The sellers’ market share with each buyer"
-        note = "Each row is all of one buyer’s purchases, split by the group that sold them."
+        note = (
+            "Each row is all of one buyer’s purchases in the study, split by the group of sellers "
+            "that sold them."
+        )
         yield FigureSpec("market-share", title, note, partial(plots.market_share, shares))
     if "banker" in analysis.roles:
         yield over_time("bank", "What each banker earns", "payoff")
@@ -213,7 +216,7 @@ def _winners(
                 if analysis.has_intervals
                 else _ONE_REPLICATION
             )
-            yield FigureSpec(f"best-{role}{suffix}", f"Which {role} wins where", said + note, draw)
+            yield FigureSpec(f"best-{role}{suffix}", f"Which {role} leads where", said + note, draw)
 
 
 def _maps(analysis: Analysis, y: str, x: str, note: str, suffix: str) -> Iterator[FigureSpec]:

@@ -14,7 +14,7 @@ from matplotlib.patches import Patch, Rectangle
 from analysis.metrics import METRICS, coordinate_text, is_oracle
 from analysis.plots.common import best_first, having, name_axis, one_row_each, styles_in
 from analysis.results.statistics import TIE
-from analysis.style import FAINT, WIDTH, Style, ink_on, legend, new_axes, plain, styled
+from analysis.style import FAINT, INK, WIDTH, Style, ink_on, legend, new_axes, plain, styled
 from analysis.text import true_minus
 
 __all__ = ["heat_map", "winners_map", "winners_scatter"]
@@ -37,11 +37,12 @@ def heat_map(
     """A metric over two columns of a summary: two swept keys, or one and "label".
 
     The labels that earn most stand first, with the best of each row in bold. Maps that share
-    `limits` share a colour scale, and get no colour bar of their own.
+    `limits` share a colour scale and digits, and get no colour bar of their own.
     """
     table, _ = having(summary, metric)
     one_row_each(table, rows, columns)
-    better, show = METRICS[metric].better, METRICS[metric].sized(summary).show
+    amounts = summary if limits is None else pd.DataFrame({metric: limits})
+    better, show = METRICS[metric].better, METRICS[metric].sized(amounts).show
     grid = _grid(table, rows, columns, metric)
     best = pd.DataFrame(False, grid.index, grid.columns)
     if columns == "label":
@@ -93,9 +94,7 @@ def winners_map(leaders: pd.DataFrame, rows: str, columns: str, ax: Axes | None 
         colours = [(*to_rgb(style.colour), 1 if clear else 0.3) for clear in own.clear]
         ax.add_collection(PatchCollection(cells, fc=colours, ec="white", lw=0.5))
         if max(grid.shape) <= _MOST_TICKS:
-            ax.scatter(
-                xs, ys, 22, np.where(own.clear, "white", style.colour), marker=style.marker, lw=0
-            )
+            ax.scatter(xs, ys, 22, np.where(own.clear, "white", INK), marker=style.marker, lw=0)
         handles.append(_key(style))
     _name_cells(ax, grid, WIDTH - 1)
     unclear = [] if leaders.clear.all() else [Patch(color=FAINT, alpha=0.3, lw=0)]

@@ -189,7 +189,8 @@ def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
     if role in overall.roles and len(best := overall.best(role).label):
         for axis in analysis.axes:
             if axis not in analysis.sampled:
-                yield from _effect(analysis.over(axis), role, best.iloc[0])
+                others = ", averaged over the other keys," * (len(analysis.axes) > 1)
+                yield from _effect(analysis.over(axis), role, best.iloc[0], others)
 
 
 def _where(analysis: Analysis, role: str) -> Iterator[str]:
@@ -222,7 +223,7 @@ def _places(rows: pd.DataFrame, axes: list[str]) -> str:
     return f" ({axes[0]}: {'; '.join(map(coordinate_text, rows[axes[0]]))})"
 
 
-def _effect(analysis: Analysis, role: str, label: str) -> Iterator[str]:
+def _effect(analysis: Analysis, role: str, label: str, remark: str) -> Iterator[str]:
     (axis,), main = analysis.axes, MAIN_METRIC[role]
     rows = analysis.ranking(role).loc[lambda rows: rows.label == label].sort_values(main)
     if measured(rows, main) and rows[main].nunique() > 1:
@@ -230,4 +231,4 @@ def _effect(analysis: Analysis, role: str, label: str) -> Iterator[str]:
             f"{analysis.metric(main, row.point).show(row[main])} ({place_text(axis, row[axis])})"
             for row in (rows.iloc[0], rows.iloc[-1])
         )
-        yield f"What “{label}” earns ranges from {worst} to {best}."
+        yield f"What “{label}” earns{remark} ranges from {worst} to {best}."

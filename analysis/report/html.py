@@ -12,7 +12,7 @@ from analysis.metrics import BELIEFS, EARNINGS, OTHER
 from analysis.plots.gallery import FigureSpec, gallery
 from analysis.report.findings import findings, headline
 from analysis.report.opening import market_facts, markets_table, read_scenario, sweep_facts
-from analysis.report.participants import participants
+from analysis.report.participants import behaviours, participants
 from analysis.report.platform import answers_table, groups_table, headlines
 from analysis.report.standings import ranks_table
 from analysis.report.tables import TextTable, means, pairs
@@ -66,6 +66,7 @@ def write_report(
         headlines={role: headline(analysis, role) for role in analysis.overall.roles},
         bad_sales=list(headlines(analysis)),
         participants=participants(analysis, scenario, provenance.sources),
+        behaviours=behaviours(scenario, provenance.settings, provenance.sources),
         market=list(market_facts(scenario, provenance.settings)),
         sweep=sweep_facts(analysis) if analysis.axes else "",
         findings=findings(analysis),

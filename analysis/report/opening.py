@@ -28,14 +28,14 @@ def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:
     varied = {key.partition(".")[0] for keys in settings for key in keys}
     scenario = {name: keys for name, keys in scenario.items() if name not in varied}
     sellers, advisors = scenario.get("sellers", {}), scenario.get("advisors", {})
-    if "count" in sellers and all("count" in group for group in sellers.get("groups", [])):
+    if "count" in sellers and _all_counted(sellers):
         groups = _groups(sellers, "seller")
         total = sellers["count"] + sum(group["count"] for group in sellers.get("groups", []))
         yield f"The market has {counted(total, 'seller')}" + (
             f", with {listed(groups)}." if groups else "."
         )
     kinds = {"honest": "honest", "random": "random", "deceptive": "lying"}
-    if advisors.keys() >= kinds.keys():
+    if advisors.keys() >= kinds.keys() and _all_counted(advisors):
         groups = [
             counted(advisors[key], f"{kind} advisor")
             for key, kind in kinds.items()
@@ -81,6 +81,11 @@ def markets_table(analysis: Analysis, settings: Sequence[_Keys]) -> TextTable:
 
 def _value(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str).replace('"', "")
+
+
+def _all_counted(keys: _Keys) -> bool:
+    """Whether each group states its size. One that is only a behaviour's name does not."""
+    return all(isinstance(group, dict) and "count" in group for group in keys.get("groups", []))
 
 
 def _groups(keys: _Keys, noun: str) -> list[str]:

@@ -2,12 +2,12 @@
 
 import ast
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
-from agents.registry import BUYERS
+from agents.registry import ADVISORS, BUYERS, SELLERS
 from analysis.study import Analysis
 from analysis.text import listed
 
@@ -75,6 +75,27 @@ def participants(
     return found
 
 
+def behaviours(
+    scenario: _Keys, settings: Iterable[_Keys], sources: Mapping[str, str]
+) -> dict[str, dict[str, str]]:
+    """For sellers and for advisors, a sentence on each behaviour that a group has at any point."""
+    found = {}
+    for kind, registry in {"sellers": SELLERS, "advisors": ADVISORS}.items():
+        lists = [scenario.get(kind, {}).get("groups", [])]
+        lists += [keys.get(f"{kind}.groups", []) for keys in settings]
+        names = [
+            group if isinstance(group, str) else group.get("behaviour", "steady")
+            for groups in lists
+            for group in groups
+        ]
+        found[kind] = {
+            name: line.replace("`", "")
+            for name in dict.fromkeys(names)
+            if name != "steady" and (line := _docstring(name, registry, sources))
+        }
+    return found
+
+
 def _buyer(
     label: str, used: list[str], entries: Mapping[Any, _Keys], sources: Mapping[str, str]
 ) -> str:
@@ -86,19 +107,21 @@ def _buyer(
 
 
 def _strategy(name: str, sources: Mapping[str, str]) -> str:
-    """Its entry, or its docstring's first line. That is read from the source, which is not run."""
-    if name in _STRATEGIES:
-        return _STRATEGIES[name]
-    home, _, class_name = BUYERS.get(name, name).rpartition(":")
+    return _STRATEGIES.get(name) or _docstring(name, BUYERS, sources) or _OWN
+
+
+def _docstring(name: str, registry: Mapping[str, str], sources: Mapping[str, str]) -> str:
+    """The first line of a class's docstring. It is read from the source, which is not run."""
+    home, _, class_name = registry.get(name, name).rpartition(":")
     source = sources.get(home, "")
-    if name in BUYERS:
+    if name in registry:
         package, _, path = home.replace(".", "/").partition("/")
         source = (files(package) / f"{path}.py").read_text("utf-8")
     with suppress(SyntaxError, ValueError):
         for node in ast.parse(source).body:
             if isinstance(node, ast.ClassDef) and node.name == class_name:
-                return (ast.get_docstring(node) or _OWN).splitlines()[0]
-    return _OWN
+                return (ast.get_docstring(node) or "").partition("\n")[0]
+    return ""
 
 
 def _settings(label: str, strategy: str, entries: Mapping[Any, _Keys]) -> str:

@@ -37,14 +37,14 @@ def ranks_table(standings: pd.DataFrame, unit: str) -> TextTable:
     against = first.regret_against if first.regret_against == BEST else f"“{first.regret_against}”"
     tested = bool(standings.replications.max() > 1)
     note = (
-        f"Regret is how much less a buyer earns than {against}. The worst is its regret in its "
+        f"Regret is how much less a buyer earns than {against}. The worst is that of its "
         f"worst {unit}{', with the 95% interval in brackets' * tested}. The rank is its mean "
         "place, where 1 is best."
     )
     if tested:
         note += (
             f" standings.csv also tests each buyer against “{first.reference}” alone. That takes "
-            "less correction than the tests of all pairs below, so its intervals are narrower."
+            "less correction than the tests of all pairs below, so its intervals can be narrower."
         )
     rows = [row[:-2] for row in table.rows]
     return TextTable(f"Standings over all {unit}s", table.header[:-2], rows, note=note)

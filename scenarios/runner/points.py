@@ -24,7 +24,7 @@ _COLUMNS = {name + end for name in METRICS for end in ("", "_low", "_high")} | s
     """about advisor answer bad bad_purchase belief bin buyer clear count decision difference
     dishonest_seller distinct good high label low other p point replication replications
     replications_needed role round sales satisfied seller seller_group share strategy subject tick
-    truth wins""".split()  # noqa: SIM905
+    tied truth wins""".split()  # noqa: SIM905
 )
 
 

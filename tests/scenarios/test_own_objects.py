@@ -96,7 +96,7 @@ def pool():
 @pytest.fixture
 def shared_workers(pool, monkeypatch):
     """Runs with `jobs=2` use the same two processes, which are slow to start."""
-    monkeypatch.setattr(workers, "Pool", lambda size, fork: pool)
+    monkeypatch.setattr(workers, "Pool", lambda *arguments: pool)
     monkeypatch.setattr(pool, "close", lambda: None)
 
 

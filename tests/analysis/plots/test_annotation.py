@@ -12,6 +12,7 @@ from matplotlib.text import Text
 from analysis.metrics import METRICS
 from analysis.plots import heat_map
 from analysis.plots.gallery import gallery
+from analysis.plots.subplots import map_for_each_label
 from analysis.study import analyse
 from analysis.style import STRATEGY_STYLES, buyer_styles, save
 from scenarios.populate import populate
@@ -82,6 +83,13 @@ def test_a_heat_map_marks_both_of_two_that_differ_only_by_rounding():
     summary = pd.DataFrame(rows).assign(role="buyer", strategy="sale", market="one")
     ax = heat_map(summary, "market", metric="expected_utility")
     assert [text.get_weight() for text in ax.texts] == ["bold", "bold", "normal"]
+
+
+def test_maps_on_one_scale_show_the_same_digits():
+    rows = {"label": ["a", "b"], "expected_utility": [-70, 2 / 3]}
+    summary = pd.DataFrame(rows).assign(role="buyer", strategy="sale", x=1, y=1)
+    figure = map_for_each_label(summary, "y", "x", "expected_utility")
+    assert [text.get_text() for ax in figure.axes for text in ax.texts] == ["−70.0", "0.7"]
 
 
 def test_no_spare_colour_is_like_a_built_in_strategys():

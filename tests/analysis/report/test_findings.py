@@ -111,6 +111,19 @@ def test_a_platforms_findings_are_its_tables_cells_in_the_order_of_the_sweep(
     assert "±" not in report.brief
 
 
+def test_a_range_along_one_of_two_keys_says_that_it_is_of_averages(tmp_path, read, no_figures):
+    sweep = {"advisors.deceptive": [0, 9], "rewards.query_cost": [1, 2]}
+    keys = {"replications": 1, "rounds": 3, "buyers": ["majority"], "sweep": sweep}
+    report = read(scenarios.run(keys, out=tmp_path, jobs=1, quiet=True).folder)
+    cells = report.tables["Buyers’ earnings, point by point"]
+    means = cells.utility.astype(float).groupby(cells["rewards.query_cost"]).mean()
+    ends = re.search(
+        rf"averaged over the other keys, ranges from {NUMBER} .where rewards.* to {NUMBER}",
+        report.findings[-1],
+    )
+    assert [*map(float, ends.groups())] == pytest.approx(sorted(means), abs=0.1)
+
+
 def test_a_win_never_shows_an_interval_from_zero(reported):
     gaps = 1.3 + np.array([-1, 1] * 3) * 1.29 * 5**0.5 / 2.570582  # its interval starts at 0.01
     assert "by 1.30 (0.01 to 2.59)" in reported({"a": 20 + gaps, "b": [20] * 6}).text

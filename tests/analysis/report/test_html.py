@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import scenarios
-from agents.registry import BUYERS
+from agents.registry import ADVISORS, BUYERS, SELLERS
 from analysis.report import participants
 
 MARKET = {
@@ -72,6 +72,22 @@ def test_each_term_and_strategy_is_defined_where_it_first_appears(reported):
         quoted, defined = (report.markup.find(form) for form in (f"“{name}”", f"<dfn>{name}</dfn>"))
         assert defined >= 0
         assert quoted < 0 or "</p>" not in report.markup[quoted:defined]
+
+
+def test_each_behaviour_of_any_market_is_explained():
+    scenario = {"sellers": {"groups": [{"behaviour": name} for name in SELLERS]}}
+    settings = [{"advisors.groups": [name]} for name in ADVISORS]
+    found = participants.behaviours(scenario, settings, {})
+    assert found["sellers"].keys() == SELLERS.keys() - {"steady"}
+    assert found["advisors"].keys() == ADVISORS.keys() - {"steady"}
+    assert all(line.endswith(".") for lines in found.values() for line in lines.values())
+
+
+def test_advisors_are_not_counted_where_a_group_has_no_count(reported):
+    text = "[advisors]\nhonest = 3\nrandom = 0\ndeceptive = 0\ngroups = ['sybil']"
+    report = reported({"random": [1]}, sources={"scenario.toml": text})
+    assert "Advice comes from" not in report.text
+    assert "vouches for its own gang" in report.text
 
 
 def test_a_strategy_with_no_entry_is_described_by_its_docstring_and_never_run(
