@@ -25,6 +25,7 @@ from market.ratings.reading import read_log
 DETECTORS = {
     "suspicion": lambda log: Suspects(log).suspicion,
     "burst": burst,
+    "burst-sum": lambda log: burst(log, pool=np.add),
     "rev2": rev2,
     "rev2-fairness": lambda log: -fairness(log),
 }

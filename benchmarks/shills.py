@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from planting import SHAPES, made_up
 
+from analysis.ratings.planting import read_like
 from market.ratings.log import Log
 from market.ratings.reading import read_log
 from scenarios.fitting import fit
@@ -74,9 +75,7 @@ def planted(log: Log, kind: Kind, share: float, rng: np.random.Generator) -> Log
     if kind.accounts == "camouflaged":  # as many honest ratings as a real rater gave
         cover = np.repeat(names, np.bincount(log.raters)[models])
         parts.append(table.sample(len(cover), random_state=rng).assign(rater=cover))
-    table = pd.concat(parts).drop_duplicates(["rater", "ratee"])
-    shared = bool(np.isin(log.raters, log.ratees).any())
-    return read_log(table, good_from=log.ratings[log.good].min(), shared_names=shared)
+    return read_like(log, pd.concat(parts).drop_duplicates(["rater", "ratee"]))
 
 
 def _targets(log: Log, kind: Kind, rng: np.random.Generator) -> np.ndarray:

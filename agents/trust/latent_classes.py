@@ -70,8 +70,7 @@ class _Sampler:
         self.rater, self.ratee = (
             np.unique(side, return_inverse=True)[1] for side in (log.raters, log.ratees)
         )
-        highest, lowest = log.ratings == log.ratings.max(), log.ratings == log.ratings.min()
-        self.mark = np.where(log.good, 2 + highest, 1 - lowest)
+        self.mark = np.where(log.good, 2 + log.extreme, 1 - log.extreme)
         counts = np.bincount(self.mark, minlength=4) + 0.5
         self.random = counts / np.repeat([counts[:2].sum(), counts[2:].sum()], 2) / 2
         self.graded = counts[1:3] > 1  # whether there is a bad mark above the lowest, and so on

@@ -8,11 +8,12 @@ from market.ratings.log import Log
 BURST = 1 / 60  # of the log's time: a month in five years
 
 
-def burst(log: Log, window: float = BURST) -> Floats:
-    """Σ k (k / n)³ over the ratings that a rater gave in the window after it first appeared.
+def burst(log: Log, window: float = BURST, pool: np.ufunc = np.maximum) -> Floats:
+    """The greatest k (k / n)³ of the ratings that a rater gave in the window after it appeared.
 
     Within a window of such a rating its ratee got n ratings, and k of them were from new accounts
-    and agreed with it. Of twelve such rules, this did best on the benchmark's tuning seeds.
+    and agreed with it. With `np.add` as the `pool` it is their sum, which does as well on the
+    benchmark's tuning seeds, but puts busy newcomers first where people rate much on joining.
     """
     time = (log.times - log.times[0]) / (np.ptp(log.times) or 1)
     born = np.ones(len(log.names))
@@ -24,8 +25,10 @@ def burst(log: Log, window: float = BURST) -> Floats:
         ordered, own = np.sort(keys[counted]), keys[new]
         return np.searchsorted(ordered, own + window, "right") - ordered.searchsorted(own - window)
 
-    alike, every = near(2 * log.ratees + log.good, new), near(log.ratees, new | True)
-    return np.bincount(log.raters[new], alike * (alike / every) ** 3, len(log.names)).astype(float)
+    alike, every = near(2 * log.ratees + log.good, new), near(log.ratees, np.ones_like(new))
+    scores = np.zeros(len(log.names))
+    pool.at(scores, log.raters[new], alike * (alike / every) ** 3)
+    return scores
 
 
 def fairness(
@@ -49,10 +52,8 @@ def fairness(
         good = (np.bincount(ratees, reliable * scores) + beta * np.median(good)) / (got + beta)
         closeness = 1 - np.abs(scores - good[ratees]) / 2
         reliable = (gamma[0] * fair[raters] + gamma[1] * closeness) / sum(gamma)
-        last, fair = (
-            fair,
-            (np.bincount(raters, reliable) + alpha * np.median(fair)) / (given + alpha),
-        )
+        last = fair
+        fair = (np.bincount(raters, reliable) + alpha * np.median(last)) / (given + alpha)
         if np.abs(fair - last).max() < 1e-5:
             break
     found = np.full(len(log.names), np.nan)

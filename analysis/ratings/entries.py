@@ -35,10 +35,8 @@ class Entries:
         ) / 2
         ranks = (rankdata(log.ratings) - 0.5) / len(log) - 0.5
         self.rank = ranks[rows]  # from −½ to ½
-        self.coincidence = (
-            self.degree @ (self.degree - 1) / len(rows) ** 2
-        )  # of two entries' raters
-        self.good_share = (log.good.sum() + 1) / (len(log) + 2)
+        # The chance that two entries have one rater.
+        self.coincidence = self.degree @ (self.degree - 1) / len(rows) ** 2
 
         first, last = np.ones(len(log.names)), np.zeros(len(log.names))
         np.minimum.at(first, log.ratees, log.clock)

@@ -18,7 +18,7 @@ _STYLES = {
     "stacked": Style("#D55E00", "P"),
     "bayesian": Style("#0072B2", "o"),
     "beta": Style("#E69F00", "^", "--"),
-    "beta-forgetting": Style("#56B4E9", "s", "--"),
+    "beta-forgetting": Style("#CC79A7", "s", "--"),
     "eigentrust": Style("#009E73", "D", "--"),
     "base-rate": Style("#8C8C8C", "h", ":"),
 }

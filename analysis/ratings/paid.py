@@ -8,15 +8,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.ratings.rings import FLAGGED, LARGE, Ring, find_large_rings
+from analysis.ratings.ring_search import LARGE, find_large_rings
+from analysis.ratings.rings import FLAGGED, Ring
 from market.arrays import Bools
 from market.ratings.log import Log
 
 LEAST_ODDS = 5  # the odds ratio of a member's ratings on the targets and in the whole log
 LEAST_LEAD = 0.1
-MOST_LAPSES = 0.05  # the share of members' ratings of the targets that may go the other way
+MOST_LAPSES = 0.08  # the share of members' ratings of the targets that may go the other way
 LAPSE_RATIO = 7  # how many times rarer than in others' ratings that must be
-LEAST_GAIN = 100  # of a large ring in all
+LEAST_GAIN = 100  # that a large ring must add in all
 MOST_RETURNED = 0.25
 LEAST_LEFT = 20  # ratings
 
@@ -36,27 +37,34 @@ class Paid:
 
 
 def find_paid(log: Log) -> Paid:
-    """A rater counts once, in the direction of the most suspect ring that it is in."""
+    """A rater counts once, in the most suspect ring that it is in.
+
+    A ring's direction is that of most of its ratings, as a few members may add many targets.
+    """
     members, targets = np.zeros((2, 2, len(log.names)), bool)
+    gains = np.zeros(len(log.names))  # [trader]: that of the ring in which it counts
     for ring in find_large_rings(log):
-        praises, taken = (ring.targets % 2).mean() >= 0.5, members.any(0)
+        praises, taken = log.good[ring.rows(log)].mean() >= 0.5, members.any(0)
         left = ~taken[log.raters] & ~np.isin(log.raters, ring.members, kind="table")
-        if left.sum() >= LEAST_LEFT and _looks_paid(log, ring, praises):
-            members[int(praises), ring.members] |= ~taken[ring.members]
+        added = (ring.gain - gains[ring.members]).sum()
+        if left.sum() >= LEAST_LEFT and _looks_paid(log, ring, praises, added):
+            new = ring.members[~taken[ring.members]]
+            members[int(praises), new], gains[new] = True, ring.gain
             targets[int(praises), ring.targets[ring.targets % 2 == praises] // 2] = True
     return Paid(members, targets)
 
 
-def _looks_paid(log: Log, ring: Ring, praises: bool) -> bool:
+def _looks_paid(log: Log, ring: Ring, praises: bool, added: float) -> bool:
     """Its members seek out their targets, rate them beyond what others do, and hardly ever lapse.
 
     People who share a taste seek out the same ratees too, but are disappointed now and then. A
-    large ring need not be flagged, since a member's gain falls as the ring grows.
+    large ring need not be flagged, since a member's gain falls as the ring grows. It must have
+    `added` to the gain of the rings already counted, or it is one of them with bystanders.
     """
     theirs, size = np.isin(log.raters, ring.members, kind="table"), len(ring.members)
     seeks = ring.share * (1 - theirs.mean()) >= LEAST_ODDS * theirs.mean() * (1 - ring.share)
     lapses = min(MOST_LAPSES, (log.good[~theirs] != praises).mean() / LAPSE_RATIO)
     large = size >= LARGE * np.count_nonzero(np.bincount(log.raters))
-    proven = large and ring.gain * size >= LEAST_GAIN and ring.returned <= MOST_RETURNED
+    proven = large and added >= LEAST_GAIN and ring.returned <= MOST_RETURNED
     pushes = ring.lead >= LEAST_LEAD and 1 - ring.unanimity <= lapses
     return bool(seeks and pushes and (proven or ring.suspicion > FLAGGED))

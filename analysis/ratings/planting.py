@@ -38,8 +38,13 @@ def plant(log: Log, campaign: Campaign, seed: int) -> tuple[Log, set[str]]:
     liars = {name for serial, name in enumerate(planter.names()) if planter.act(serial, name)}
     columns = ["rater", "ratee", "rating", "time"]
     table = pd.concat([log.table()[columns], pd.DataFrame(planter.rows, columns=columns)])
+    return read_like(log, table), liars
+
+
+def read_like(log: Log, table: pd.DataFrame) -> Log:
+    """The table as a log, with the scale and the series of names of this one."""
     shared = bool(np.isin(log.raters, log.ratees).any())
-    return read_log(table, good_from=log.ratings[log.good].min(), shared_names=shared), liars
+    return read_log(table, good_from=log.ratings[log.good].min(), shared_names=shared)
 
 
 class _Planter:

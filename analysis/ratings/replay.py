@@ -51,6 +51,8 @@ class Replay:
         return self.scores[["model", "log_loss", "auc"]].round(4).to_string(index=False)
 
     def _repr_html_(self) -> str:
+        if not self.log.timed:
+            return UNTIMED
         shown = self.scores[["model", "log_loss", "auc", "calibration_error"]]
         table = shown.to_html(index=False, na_rep="", float_format="{:.4f}".format)
         return f"<b>Replay of {len(self.predictions):,} ratings</b>, best model first{table}"

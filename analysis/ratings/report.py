@@ -39,6 +39,7 @@ def page(result: Replay, drawn: dict[str, Figure]) -> str:
     }
     ranks = raters[["burst", "rev2"]].rank(ascending=False, method="max").astype("Int64")
     ranked = raters[["rater", "suspicion", "ring", "ratings"]].join(ranks.add_suffix(" rank"))
+    ranked = ranked.join(raters["reasons"])
     return TEMPLATES.get_template("ratings.html").render(
         log=log,
         rings=rings,
@@ -47,8 +48,8 @@ def page(result: Replay, drawn: dict[str, Figure]) -> str:
         flagged=int(flagged.sum()),
         rater_count=len(raters),
         baselines=baselines,
-        raters=_cells(ranked.join(raters["reasons"]).head(MOST_ROWS)),
-        loners=_cells(ranked.join(raters["reasons"])[raters["ring"].isna()].head(MOST_ROWS // 2)),
+        raters=_cells(ranked.head(MOST_ROWS)),
+        loners=_cells(ranked[raters["ring"].isna()].head(MOST_ROWS // 2)),
         traders=_cells(result.traders.head(MOST_ROWS)),
         untimed=None if log.timed else UNTIMED,
         scores=_cells(result.scores[["model", "log_loss", "auc", "calibration_error"]], 4),
@@ -61,19 +62,20 @@ def _image(figure: Figure) -> str:
 
 
 def _cells(table: pd.DataFrame, digits: int = 2) -> dict[str, object]:
-    """A table as text, without its empty columns."""
+    """A table as text, without its empty columns. A score that nobody gave is shown as a dash."""
 
     def shown(cell: object) -> str:
         if pd.isna(cell):
             return "–"
         return true_minus(f"{cell:.{digits}f}") if isinstance(cell, float) else visible(cell)
 
-    table = table.astype(object).loc[:, (table.notna() & (table.astype(str) != "")).any()]
+    filled = (table.notna() & (table.astype(str) != "")).any()
+    table = table.astype(object).loc[:, filled | (table.columns == "score_without")]
     titles = (
         name.replace("_", " ").replace("auc", "AUC").replace("rev2", "REV2") for name in table
     )
     return {
         "header": list(titles),
-        "words": [isinstance(column.dropna().iloc[0], str) for _, column in table.items()],
+        "words": [any(isinstance(cell, str) for cell in column) for _, column in table.items()],
         "rows": table.map(shown).to_numpy().tolist(),
     }

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array, triu
 from scipy.special import rel_entr
 
@@ -11,12 +12,16 @@ from market.arrays import Ints
 
 LEAST_MEMBERS = 5
 FEW = 10  # raters, at which a run's score counts for half
+CLOSE = 30  # entries of the log, within which two ratings of a target are in one flurry
 ITERATIONS = 30
 
 
 def runs(entries: Entries, count: int) -> Iterator[Ints]:
     """Those who took a target one after another: first the runs that are most unusual in
-    their traits and their raters' activity, and then those that are hurried as well."""
+    their traits and their raters' activity, and then those that are hurried as well.
+
+    A run takes in the whole of a flurry, as those left out would make the target look busy.
+    """
     has, usual = (
         np.pad(a.cumsum(1, float), [(0, 0), (1, 0)]) for a in (entries.has, entries.usual)
     )
@@ -39,9 +44,13 @@ def runs(entries: Entries, count: int) -> Iterator[Ints]:
             np.maximum.at(best[sort], target, score * length)
             wins = score * length == best[sort, target]
             run[sort, target[wins]] = np.column_stack([start, stop])[wins]
+    flurry = (np.diff(entries.place, prepend=0) > min(CLOSE / len(entries.place), 0.01)).cumsum()
     for sort, scores in enumerate(best):
         for target in np.argsort(-scores)[: min(count * 2 // 3, np.count_nonzero(scores))]:
-            yield entries.rater[slice(*run[sort, target])]
+            first, stop = run[sort, target]
+            if entries.timed:
+                first, stop = flurry.searchsorted([flurry[first], flurry[stop - 1] + 1])
+            yield entries.rater[first:stop]
 
 
 def pairs(entries: Entries, count: int) -> Iterator[Ints]:
@@ -61,7 +70,7 @@ def pairs(entries: Entries, count: int) -> Iterator[Ints]:
     due = sizes[both.row] * sizes[both.col] / max(len(rater), 1)
     score = both.data * np.log(both.data / (due + 0.05))
     used: set[int] = set()
-    for place in np.argsort(-score)[: 20 * count]:
+    for place in pd.Series(score).nlargest(20 * count).index:
         pair = both.row[place], both.col[place]
         if score[place] > 0 and not used.issuperset(pair) and count:
             one, other = (

@@ -9,39 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import expit
 
-from agents.trust.latent_classes import DECEPTIVE, RANDOM, TYPES, sample_types
+from agents.trust.latent_classes import DECEPTIVE, HONEST, RANDOM, TYPES, sample_types
 from analysis.ratings.detectors import burst, rev2
-from analysis.ratings.rings import FLAGGED, Ring, find_rings
+from analysis.ratings.reasons import SIGNS, of_a_ring, of_raters
+from analysis.ratings.ring_search import find_rings
+from analysis.ratings.rings import FLAGGED, Ring
 from analysis.ratings.traits import traits
 from market.arrays import Bools, Floats, Ints
 from market.ratings.log import Log
 
 SHOWN = 5  # ratings quoted as evidence
-NOTABLE = 0.3  # the least evidence, in nats, that is given as a reason
 RING_COLUMNS = "ring suspicion members target push ratings first last score_with score_without"
-
-_OF_A_RING = {
-    "together": "rate the same ratees far more often than chance has it",
-    "timing": "rate within a short time",
-    "new": "use new accounts",
-    "extreme": "give extreme ratings",
-    "unreturned": "are not rated back",
-    "unverified": "have no verified purchase",
-    "dissent": "go against the other raters",
-}
-_OF_A_RATING = {
-    "new": "came from a new account",
-    "extreme": "was extreme",
-    "unreturned": "was not returned",
-    "unverified": "was not verified",
-    "dissent": "went against most other raters",
-}
-_OF_A_TYPE = {
-    "deceptive": "It rates good ratees low and poor ones high.",
-    "praiser": "It praises nearly everybody.",
-    "smearer": "It runs down nearly everybody.",
-    "shill": "It praises the same poor ratees as others of its kind.",
-}
 
 
 @dataclass
@@ -79,6 +57,7 @@ class Suspects:
         for number, ring in enumerate(self.listed, 1):
             pushed = ring.rows(log)
             near = np.flatnonzero(np.isin(log.ratees, ring.targets // 2, kind="table"))
+            reasons = f"Its {self._describe(number)}"
             for target in np.unique(2 * log.ratees[pushed] + log.good[pushed]):
                 ratee, praise = divmod(target, 2)
                 theirs = pushed[(log.ratees[pushed] == ratee) & (log.good[pushed] == praise)]
@@ -88,20 +67,21 @@ class Suspects:
                 who = number, ring.suspicion, len(ring.members), log.names[ratee]
                 scores = [pd.Series(log.ratings[part]).mean() for part in (every, others)]
                 push = "praise" if praise else "smear"
-                rows.append((*who, push, len(theirs), *dates, *scores, describe(ring)))
+                rows.append((*who, push, len(theirs), *dates, *scores, reasons))
         table = pd.DataFrame(rows, columns=[*RING_COLUMNS.split(), "reasons"])
         return table.sort_values(["ring", "ratings"], ascending=[True, False], ignore_index=True)
 
     def raters(self) -> pd.DataFrame:
         """Every rater, the most suspect first, with the two baselines' scores."""
         log, size = self.log, len(self.log.names)
-        numbers, reasons = np.zeros(size, int), self._own_reasons()
+        likely = np.where(self._types.max(1) > 0.5, self._types.argmax(1), HONEST)
+        numbers, reasons = np.zeros(size, int), of_raters(likely, self._oddest[0])
         for ring in self._fitted:  # where a rater's suspicion comes from a weak or doubtful tie
             near = ring.raters[ring.suspicion * ring.membership >= self.suspicion[ring.raters]]
-            reasons[near] = f"It rates like a group that may be a ring. {describe(ring)}"
+            reasons[near] = f"It rates like a group whose {of_a_ring(ring, log.names)}"
         for number, ring in reversed(list(enumerate(self.listed, 1))):
             numbers[ring.members] = number
-            reasons[ring.members] = f"It is in ring {number}. {describe(ring)}"
+            reasons[ring.members] = f"It is in ring {number}, whose {self._describe(number)}"
         table = pd.DataFrame(
             {
                 "rater": self._names,
@@ -124,18 +104,27 @@ class Suspects:
 
     def traders(self, low_quality: Floats) -> pd.DataFrame:
         """Every ratee, the likeliest to be of low quality first, with its ratings."""
-        log, rated = self.log, np.unique(self.log.ratees)
+        log, rated, every = self.log, np.unique(self.log.ratees), np.ones(len(self.log), bool)
         table = pd.DataFrame(
             {
                 "trader": self._names[rated],
                 "chance_low_quality": low_quality[rated],
                 "bad": np.bincount(log.ratees, ~log.good)[rated].astype(int),
                 "good": np.bincount(log.ratees, log.good)[rated].astype(int),
-                "latest": self._latest(log.ratees, " from ", log.raters, log.good | True)[rated],
+                "latest": self._latest(log.ratees, " from ", log.raters, every)[rated],
             }
         )
         order = np.lexsort((-table["bad"], -table["chance_low_quality"].round(2)))
         return table.iloc[order].reset_index(drop=True)
+
+    def _describe(self, number: int) -> str:
+        """A listed ring may be a wider circle around a more suspect one."""
+        *earlier, ring = self.listed[:number]
+        return of_a_ring(ring, self.log.names) + "".join(
+            f" They include most of ring {inner}."
+            for inner, core in enumerate(earlier, 1)
+            if np.isin(core.members, ring.members).mean() > 0.5
+        )
 
     @cached_property
     def _fitted(self) -> list[Ring]:
@@ -176,24 +165,15 @@ class Suspects:
         log, (agree, differ) = self.log, self._others
         usual = np.where(log.good, log.good.mean(), 1 - log.good.mean())
         surprise = -np.log(usual * (agree + usual) / (agree + differ + 1))
-        signs = self._dissents.astype(int) << list(_OF_A_RATING).index("dissent")
+        signs = self._dissents.astype(int) << SIGNS.index("dissent")
         for name, (has, rate) in traits(log).items():
             surprise -= has * np.log(rate)
-            signs |= (has & (rate < 0.5)).astype(int) << list(_OF_A_RATING).index(name)
+            signs |= (has & (rate < 0.5)).astype(int) << SIGNS.index(name)
         most, bits = np.zeros(len(log.names)), np.zeros(len(log.names), int)
         np.maximum.at(most, log.raters, surprise)
         oddest = surprise == most[log.raters]
         bits[log.raters[oddest]] = signs[oddest]
         return bits, most
-
-    def _own_reasons(self) -> np.ndarray:
-        likely = np.where(self._types.max(1) > 0.5, self._types.argmax(1), 0)
-        sentences = np.full((len(TYPES), 2 ** len(_OF_A_RATING)), "", object)
-        for kind, bits in np.ndindex(sentences.shape):
-            signs = [sign for bit, sign in enumerate(_OF_A_RATING.values()) if bits >> bit & 1]
-            rating = f"One of its ratings {_listed(signs)}." if signs else ""
-            sentences[kind, bits] = f"{_OF_A_TYPE.get(TYPES[kind], '')} {rating}".strip()
-        return sentences[likely, self._oddest[0]]
 
     def _latest(
         self, owners: Ints, link: str, others: Ints, among: Bools
@@ -208,17 +188,3 @@ class Suspects:
         starts = np.searchsorted(owners[rows], np.arange(len(self.log.names) + 1))
         quotes = pa.ListArray.from_arrays(starts, pc.binary_join_element_wise(marks, names, link))
         return pd.arrays.ArrowStringArray(pc.binary_join(quotes, ", "))
-
-
-def describe(ring: Ring) -> str:
-    """What marks a ring's members, the weightiest first."""
-    weightiest = sorted(ring.evidence, key=lambda name: -ring.evidence[name])
-    signs = [name for name in weightiest if ring.evidence[name] > NOTABLE] or weightiest[:1]
-    words = _OF_A_RING | (
-        {} if len(ring.targets) > 1 else {"together": "are alike in how much they rate"}
-    )
-    return f"Its {len(ring.members)} members {_listed([words[name] for name in signs])}."
-
-
-def _listed(items: list[str]) -> str:
-    return ", and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else items[0]

@@ -15,7 +15,7 @@ def traits(log: Log) -> dict[str, tuple[Bools, Floats]]:
 
     A ratee that rates nobody returns no rating, so that says nothing of its raters.
     """
-    found = {"extreme": (log.ratings == log.ratings.max()) | (log.ratings == log.ratings.min())}
+    found = {"extreme": log.extreme}
     if log.timed:
         born = np.ones(len(log.names))
         np.minimum.at(born, np.append(log.raters, log.ratees), np.tile(log.clock, 2))

@@ -8,6 +8,8 @@ import pandas as pd
 
 from market.arrays import Bools, Floats, Ints
 
+STRAYS = 0.001  # the share of the ratings that may lie beyond either end of the scale
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Log:
@@ -36,6 +38,12 @@ class Log:
     @cached_property
     def good(self) -> Bools:
         return self.ratings > self.neutral
+
+    @cached_property
+    def extreme(self) -> Bools:
+        """[rating]: whether it is at an end of the scale, which a stray mark does not move."""
+        lowest, highest = np.quantile(self.ratings, [STRAYS, 1 - STRAYS], method="nearest")
+        return np.where(self.good, self.ratings >= highest, self.ratings <= lowest)
 
     @property
     def timed(self) -> bool:

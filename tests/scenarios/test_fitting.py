@@ -2,7 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.ratings import paid
+from analysis.ratings.rings import Ring
 from market import InputError
+from market.ratings.reading import read_log
 from scenarios.fitting import fit
 from scenarios.loading import load
 from scenarios.populate import populate
@@ -114,6 +117,23 @@ def test_a_fit_counts_raters_who_seek_out_their_targets(marks, cover, name, beha
     assert group.count == pytest.approx(23, abs=3)
     assert f'behaviour = "{behaviour}"' in result.toml
     assert len(populate(scenario).run()["tasks"]) == 50
+
+
+def fitted_ring(members, targets, gain):
+    """A ring that looks paid, and that is flagged if its gain is high."""
+    measures = {"each": 1, "share": 0.95, "returned": 0, "lead": 0.5, "unanimity": 1, "related": 0}
+    return Ring(members, np.ones(len(members)), np.array(targets), {}, gain, **measures)
+
+
+def test_a_ring_counts_in_the_direction_of_its_ratings_and_without_bystanders(monkeypatch):
+    rows = [(f"paid{n}", "a", 5, 0) for n in range(300)] + [("paid0", i, 1, 0) for i in "bc"]
+    rows += [(f"other{n}", f"item{n % 9}", 1 + n % 5, 1) for n in range(900)]
+    log = read_log(pd.DataFrame(rows, columns=["user", "item", "stars", "time"]))
+    gang, wider = (np.unique(log.raters)[:count] for count in (300, 400))
+    a, b, c = (2 * log.names.index(name) for name in "abc")
+    rings = [fitted_ring(gang, [a + 1, b, c], 5), fitted_ring(wider, [a + 1], 0.3)]
+    monkeypatch.setattr(paid, "find_large_rings", lambda log: rings)
+    assert paid.find_paid(log).members.sum(1).tolist() == [0, 300]
 
 
 def test_fans_who_are_sometimes_disappointed_are_no_shills():

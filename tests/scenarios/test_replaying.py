@@ -137,6 +137,7 @@ def test_a_log_with_no_times_gets_suspects_and_a_reason_for_no_scores(size, tmp_
     result = replay(log, out=tmp_path, good_from=1)
     assert result.scores.empty
     assert "have no order" in repr(result)
+    assert "have no order" in result._repr_html_()
     assert "have no order" in (tmp_path / "report.html").read_text()
     assert result.raters["suspicion"].between(0, 1).sum() == log["rater"].nunique()
 

@@ -46,6 +46,12 @@ def test_a_small_gang_and_a_slow_one_are_flagged(honest, accounts, targets, span
     assert len(flagged(log) ^ liars) <= accounts / 5
 
 
+@pytest.mark.parametrize("accounts", [10, 20, 40, 90])
+def test_a_gang_that_rates_one_target_within_minutes_is_flagged(honest, accounts):
+    log, liars = plant(honest, Campaign(Attacker(praise_bad=1), accounts, 1, 1e-6), seed=0)
+    assert len(flagged(log) ^ liars) <= 2
+
+
 def test_an_attacker_that_waits_plants_nothing_meanwhile(honest):
     log, _ = plant(honest, Campaign(Attacker(praise_bad=1, camouflage=0.5), span=0.5), seed=1)
     times = log.table().query("rater.str.startswith('planted')")["time"]
@@ -71,6 +77,22 @@ def test_a_ring_comes_with_its_targets_dates_scores_and_reasons(honest, tmp_path
     assert page.count("targets over time") == 1
 
 
+def test_a_reason_names_the_target_and_claims_no_dissent_where_nobody_else_rated(honest):
+    table = honest.table().drop(columns="good").rename(columns={"ratee": "item"})
+    paid = pd.DataFrame([(f"p{n}", "lone", 1, 1.55e9 + n) for n in range(20)], columns=[*table])
+    suspects = Suspects(read_log(pd.concat([table, paid])))
+    reason = suspects.raters()["reasons"][0]
+    assert reason.startswith("It is in ring 1, whose 20 members smear lone. They ")
+    assert "against" not in reason
+
+
+def test_a_stray_mark_does_not_move_the_end_of_the_scale(honest):
+    table = honest.table().drop(columns="good").rename(columns={"ratee": "item"})
+    table.loc[0, "rating"] = 0
+    log = read_log(table)
+    assert set(log.ratings[log.extreme]) == {0, 1, 5}
+
+
 def test_rev2_gives_the_fairness_of_the_public_implementation():
     """The values are horizonly/Rev2-model's, counting each of a product's ratings as the paper
     does, with α₁ = β₁ = γ₁ = γ₂ = 1 and no behavioural priors."""
@@ -86,6 +108,12 @@ def test_the_burst_detector_counts_new_accounts_that_agree():
     log = read_log(pd.DataFrame(rows))
     scores = dict(zip(log.names, burst(log), strict=True))
     assert (scores["a"], scores["old"]) == (pytest.approx(3 * 0.75**3), 1)
+
+
+def test_the_burst_detector_puts_a_burst_above_a_busy_newcomer():
+    rows = [*(("busy", f"i{n}", 5, 0) for n in range(9)), *((n, "x", 5, 600) for n in "abc")]
+    log = read_log(pd.DataFrame(rows, columns=["user", "item", "stars", "time"]))
+    assert burst(log)[np.unique(log.raters)].tolist() == [1, 3, 3, 3]
 
 
 def test_the_burst_detector_finds_a_burst_of_fresh_accounts(honest):
