@@ -37,7 +37,9 @@ class LargeProblem:
     def __post_init__(self) -> None:
         self.part(1, 1)  # which checks the rest
         if (agents := self.sellers + self.advisors) > MAX_AGENTS:
-            raise InputError(f"that is {agents:,} agents, and the limit is {MAX_AGENTS:,}")
+            raise InputError(
+                f"there are {agents:,} sellers and advisors, and the limit is {MAX_AGENTS:,}"
+            )
 
     @cached_property
     def unit(self) -> float:

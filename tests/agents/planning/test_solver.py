@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from agents.planning.lower import LowerBound
+from agents.planning.paired import PairedBound, paired_value
 from agents.planning.problem import Problem
 from agents.planning.solver import solve
 from agents.planning.upper import UpperBound
@@ -245,3 +246,17 @@ def test_with_no_time_at_all_the_bounds_are_stalling_and_clairvoyance():
 def test_a_meaningless_time_is_refused(seconds):
     with pytest.raises(InputError, match="seconds"):
         solve(selection_problem(), seconds)
+
+
+@pytest.mark.parametrize("prior", [(0.5, 0.5, 0), (0.5, 0.25, 0.25)])
+def test_the_paired_bound_lies_above_the_policy_at_later_beliefs_too(prior):
+    problem = selection_problem(sellers=2, advisors=3, advisor_prior=prior)
+    policy, paired = worked(problem, steps=0)[0].policy(), PairedBound(problem, seconds=1)
+    list(paired.sweeps())
+    assert paired_value(paired.pairs, problem.prior) < 5  # the oracle earns more
+    random = np.random.default_rng(0)
+    for _ in range(30):
+        episode = policy.start()
+        for query in random.choice(len(problem.queries), 12):
+            episode.hear(int(random.random() < 0.6), problem.queries[query])
+            assert paired_value(paired.pairs, episode.belief) >= episode.value
