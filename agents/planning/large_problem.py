@@ -20,7 +20,7 @@ class WindowProblem(Problem):
     @cached_property
     def rewards(self) -> Floats:
         """[decision, state]: declining is a miss too if one of the others is acceptable."""
-        rewards, missed = Problem.rewards.func(self), self.rules.missed
+        rewards, missed = super().rewards.copy(), self.rules.missed
         rewards[-1] = missed + (rewards[-1] - missed) * self.none_outside
         return rewards
 

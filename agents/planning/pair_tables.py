@@ -208,7 +208,7 @@ class PairTable:
             ]
             for group in self._cells
         ]
-        by_label.append([[(-1, row[::2]) for row in kind] for kind in self._queries.of_advisors])
+        by_label.append([[(-1, [*row[::2]]) for row in kind] for kind in self._queries.of_advisors])
         moves = [move for each in by_label for move in each]
         outcomes = [outcome for move in moves for outcome in move]
         joint = np.reshape([chance for _, chance in outcomes], (-1, 1, 2)) * weights
