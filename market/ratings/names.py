@@ -1,5 +1,7 @@
 """Who is who: whether raters are rated too, and which column of a bare file holds the raters."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 
@@ -8,12 +10,31 @@ from market.errors import InputError
 from market.ratings.columns import ITEMS, title_of, words_of
 from market.ratings.raw import RawTable
 
+BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", r"\n")
+_EXPONENT = r"[0-9]\.[0-9]+[eE]\+[0-9]{1,2}"
 _ASIN = "B[0-9A-Z]{9}|[0-9]{9}[0-9X]"  # Amazon's product code
 _PEERS = {"ratee", "target", "dst", "to", "trustee"}
 
 
+def check_names(raw: RawTable, cells: pd.Series, role: str) -> None:
+    """Refuse what would make one trader of several: a gap, or a number that has lost digits.
+
+    Among words, NA may be somebody's name. Among numbers it is a gap.
+    """
+    names = pd.Series(cells.unique())
+    blank = names.str.lower().isin(BLANKS)
+    gaps = names[blank] if names[~blank].str.fullmatch("[0-9.]+").all() else [""]
+    raw.refuse(cells, cells.isin(gaps), f"the {role} is missing")
+    numbers = names[names.str.fullmatch(_EXPONENT)]
+    rounded = [name for name in numbers if int(Decimal(name).as_tuple().exponent) > 0]
+    problem = f"the {role} {{}} has been rounded, as spreadsheets do; save that column as text"
+    raw.refuse(cells, cells.isin(rounded), problem)
+
+
 def spelling(cells: pd.Series) -> pd.Series:
     """One spelling for each name: 6.0 in a column of such numbers is 6, and spaces are plain."""
+    if cells.str.fullmatch(_EXPONENT).all():
+        cells = cells.map(lambda name: f"{Decimal(name).normalize():f}").astype(cells.dtype)
     if cells.str.fullmatch(r"-?[0-9]+\.0+").all():
         return cells.str.replace(r"\.0+$", "", regex=True)
     if not cells.str.contains("[^ -~]").any():

@@ -11,14 +11,12 @@ from market.arrays import Bools, Floats, Ints
 from market.errors import InputError
 from market.ratings.columns import USUAL_NAMES, find_columns, title_of
 from market.ratings.log import Log
-from market.ratings.names import item_comes_first, names_are_shared, spelling
+from market.ratings.names import BLANKS, check_names, item_comes_first, names_are_shared, spelling
 from market.ratings.raw import RawTable, read_raw
 from market.ratings.scales import rating_value, read_ratings
 from market.ratings.times import read_times
 
 Source: TypeAlias = str | Path | pd.DataFrame | Log
-
-BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", r"\n")
 
 
 def read_log(
@@ -49,7 +47,7 @@ def read_log(
     places = find_columns(raw, named)
     _leave_out(raw, places)
     for role in "rater", "ratee":
-        raw.refuse(raw.cells[places[role]], raw.cells[places[role]] == "", f"the {role} is missing")
+        check_names(raw, raw.cells[places[role]], role)
     names, pairs = _traders(raw, places, shared_names, rater is ratee is None)
     titles = (f"{role} = {title_of(raw, places[role])}" for role in named if role in places)
     raw.notes.append(f"Columns: {', '.join(titles)}.")

@@ -93,8 +93,9 @@ def test_columns_go_by_option(read):
     assert rows(log)[0] == ("ann", "bob", 1, 7, True)
 
 
-def test_a_trader_is_the_same_as_rater_and_ratee_though_one_column_holds_floats(read):
-    assert read("6.0,2,1,1\n2.0,6,0,2\n").names == ["6", "2"]
+@pytest.mark.parametrize("form", [".1f", ".18e"])
+def test_a_trader_is_the_same_as_rater_and_ratee_though_one_column_holds_floats(read, form):
+    assert read(f"{60:{form}},2,1,1\n{2:{form}},60,0,2\n").names == ["60", "2"]
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)
@@ -145,6 +146,8 @@ def test_an_option_settles_the_order_of_day_and_month(read):
         ("".join(f"i{n % 3},u{n},5,{n}\n" for n in range(20)), "--rater 2 --ratee 1"),
         (",x,5,1\n,x,4,2\n,y,1,3\n", "line 1: the rater is missing"),
         ("a,,5,1\nb,,5,2\nc,y,1,3\n", "line 1: the ratee is missing"),
+        ("7,x,5,1\nNULL,x,4,2\n8,y,1,3\n", "line 2: the rater is missing"),
+        ("7,x,5,1\n1.23457E+11,x,4,2\n", "line 2: the rater .* has been rounded"),
         ("seller,stars,date\nx,5,2024-01-13\n", "no column left for the rater"),
         ("a,b,five,1\n" + text(header=""), "line 1: the rating 'five'"),
         (text() + "\nbob,,5,1\n", "line 7: the ratee is missing"),
