@@ -15,6 +15,8 @@ from typing import Any
 import clevercsv
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 from python_calamine import CalamineError
@@ -77,7 +79,7 @@ def read_raw(source: str | Path | pd.DataFrame, encoding: str, delimiter: str | 
     if start.startswith("{"):
         table = _table(_records(raw, (row for row in enumerate(lines) if not _is_remark(row[1]))))
         return RawTable(path.name, "line", table.set_axis(range(table.shape[1]), axis=1), [*table])
-    return _under_title(raw, _table(_split(raw, lines, delimiter)))
+    return _under_title(raw, _split(raw, lines, delimiter))
 
 
 def _check_size(rows: int, source: str) -> None:
@@ -158,7 +160,7 @@ def _records(raw: RawTable, texts: Rows, whole: bool = False) -> Rows:
             yield place, record
 
 
-def _split(raw: RawTable, lines: list[str], delimiter: str | None) -> Rows:
+def _split(raw: RawTable, lines: list[str], delimiter: str | None) -> pd.DataFrame:
     """CleverCSV finds the dialect (van den Burg, Nazábal and Sutton, 2019)."""
     filled = [line for line in lines if not line.isspace()]
     sample = list(islice(dropwhile(lambda line: line[0] in "#%", filled), SAMPLE))
@@ -179,9 +181,23 @@ def _split(raw: RawTable, lines: list[str], delimiter: str | None) -> Rows:
     # If every line has all the cells, a quotation mark cannot have joined two lines or two cells.
     counts = {line.count(mark) for line in filled[len(sample) // 3 :]}
     if counts == {max((line.count(mark) for line in sample), default=0)} and mark != " ":
-        return enumerate((tuple(_one_line(reader, line, mark)) for line in lines), 1)
+        if not any('"' in line for line in lines):
+            return _unquoted(lines, mark)
+        return _table(enumerate((tuple(_one_line(reader, line, mark)) for line in lines), 1))
     escape = "\\" if dialect and dialect.escapechar == "\\" else None
-    return _numbered(raw, reader(lines, escapechar=escape))
+    return _table(_numbered(raw, reader(lines, escapechar=escape)))
+
+
+def _unquoted(lines: list[str], mark: str) -> pd.DataFrame:
+    """Most long logs have no quotation marks, and Arrow splits those far faster."""
+    parts = []
+    for start in range(0, len(lines), CHUNK):
+        rows = pc.split_pattern(pa.array(lines[start : start + CHUNK], pa.large_string()), mark)
+        width = pc.max(pc.list_value_length(rows)).as_py()
+        rows = pc.list_slice(rows, 0, width, return_fixed_size_list=True)
+        cells = {n: pd.arrays.ArrowStringArray(pc.list_element(rows, n)) for n in range(width)}
+        parts.append(_as_text(pd.DataFrame(cells, range(start + 1, start + len(rows) + 1))))
+    return pd.concat(parts).fillna("") if parts else pd.DataFrame()
 
 
 def _one_line(reader: Any, line: str, mark: str) -> list[str]:
