@@ -26,7 +26,7 @@ _REFERENCE = re.compile(
 _MODULE_PREFIX = "emptor_user_"
 _NOTEBOOK_CELL = re.compile(r"ipykernel_\d+|<ipython-input")
 
-# Beside their files, users' code is these packages, and these functions of their objects.
+# Users' code is these packages, each of their files among them, and their objects' functions.
 _own_packages: set[str] = set()
 _own_functions: set[tuple[str, str, int]] = set()
 
@@ -147,11 +147,12 @@ def forget() -> None:
 def is_users(frame: FrameType) -> bool:
     """Whether a frame runs a user's own code."""
     module = frame.f_globals.get("__name__") or ""
-    return (
-        module.startswith(_MODULE_PREFIX)
-        or module.partition(".")[0] in _own_packages
-        or _key(frame.f_code) in _own_functions
-    )
+    return module.partition(".")[0] in _own_packages or _key(frame.f_code) in _own_functions
+
+
+def any_users_code() -> bool:
+    """Whether this process has met any code of a user's own."""
+    return bool(_own_packages or _own_functions)
 
 
 def place_of(error: BaseException) -> str:
@@ -227,6 +228,7 @@ def _import(name: str) -> ModuleType:
 def _run(file: str, source: str) -> ModuleType:
     module = ModuleType(_MODULE_PREFIX + sha256(source.encode()).hexdigest()[:12])
     sys.modules[module.__name__] = module  # dataclasses look their module up
+    _own_packages.add(module.__name__)
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     try:
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))

@@ -78,9 +78,11 @@ def _plan(
     decline = missed * (1 - none_acceptable)
 
     order, planned = np.empty(_MOST_SELLERS, np.int64), 0
-    while planned < _MOST_SELLERS and index[index.argmax()] > _NEVER:
-        order[planned] = index.argmax()
-        index[order[planned]] = _NEVER
+    for _ in range(_MOST_SELLERS):
+        first = _extremes(index)[1]
+        if index[first] <= _NEVER:
+            break
+        order[planned], index[first] = first, _NEVER
         planned += 1
 
     passing, ask, tested = untestable, _NEVER, -1
@@ -101,6 +103,16 @@ def _plan(
             later = _test(*seller, terms, queries, passing, rejected)
             passing = max(passing, later, _purchase(beliefs[j], satisfaction[j], reuse[j], terms))
     return tested, ask - max(buy, decline) - 1e-9, best, buy, decline
+
+
+@inner_njit()
+def _extremes(values: Floats) -> tuple[int, int]:
+    """argmin and argmax, whose NumPy versions take Numba long to compile and to load."""
+    least = most = 0
+    for i in range(len(values)):
+        least = i if values[i] < values[least] else least
+        most = i if values[i] > values[most] else most
+    return least, most
 
 
 @inner_njit(error_model="numpy")
@@ -148,7 +160,7 @@ def _reservation(belief: Floats, satisfaction: Floats, test: Floats, terms: Floa
 @inner_njit(error_model="numpy")
 def _grid(belief: Floats, satisfaction: Floats, test: Floats) -> tuple[Floats, int]:
     """[point, x], by rising mean, and the point of `belief`. The first test moves whole steps."""
-    worst, best = satisfaction.argmin(), satisfaction.argmax()
+    worst, best = _extremes(satisfaction)
     move = 0.25
     for answer in range(test.shape[1]):
         if test[best, answer] + test[worst, answer] > 0.2:
@@ -165,7 +177,9 @@ def _grid(belief: Floats, satisfaction: Floats, test: Floats) -> tuple[Floats, i
             grid[point, x] = weight
             weight *= factor
     for point in range(len(grid)):
-        total = grid[point].sum()
+        total = 0.0
+        for x in range(len(belief)):
+            total += grid[point, x]
         for x in range(len(belief)):
             grid[point, x] /= total
     return grid, below
@@ -198,8 +212,12 @@ def _test(
 
     value, asking = stop.copy(), np.empty(points)
     lower, chances = np.empty((points, answers), np.int64), np.empty((points, answers, 2))
+    left = queries  # once the tests before the k-th are used up
+    for k in range(len(uses)):
+        left -= uses[k]
     for k in range(len(uses) - 1, -1, -1):
-        sweeps = min(uses[k], queries - uses[:k].sum())
+        left += uses[k]
+        sweeps = min(uses[k], left)
         if sweeps > 0:
             _transitions(grid, means, satisfaction, tests[k], lower, chances)
         for _ in range(sweeps):

@@ -106,6 +106,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         path, writes = arguments[1], True
     else:
         return
+    if not plugins.any_users_code():
+        return
     caller = sys._getframe().f_back
     if isinstance(path, int) or not caller or caller.f_code.co_filename.startswith("<frozen imp"):
         return  # a descriptor, or a module being imported
