@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from scenarios.commands.search_options import Jobs
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -17,6 +19,7 @@ def command(
     ),
     paper: Annotated[str | None, Option(metavar="NAME", help="Only sale, or banking.")] = None,
     quick: Annotated[bool, Option("--quick", help="Rougher figures, sooner.")] = False,
+    jobs: Jobs = None,
 ) -> None:
     """Reproduce both papers' tables and figures, published beside measured."""
     from rich.console import Console
@@ -24,7 +27,7 @@ def command(
     from scenarios.papers.reproduction import reproduce
 
     with Console(stderr=True).status("Reproducing" + ("" if quick else "; --quick is faster")):
-        tables = reproduce(out, quick=quick, paper=paper)
+        tables = reproduce(out, quick=quick, paper=paper, jobs=jobs)
     for title, table in tables.items():
         Console().print(_text_table(title, table).for_terminal())
     print(f"\nIntervals are 95%. Tables and figures are in {out}")

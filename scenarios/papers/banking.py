@@ -1,5 +1,6 @@
 """Jamroga's banking experiment (his Figure 4 and footnote 2), and three that go beyond it."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from analysis import plots
 from analysis.files import write_csv
+from analysis.folder import Each
 from analysis.hierarchy_drawing import draw_hierarchy
 from analysis.results.statistics import mean_interval, summarise
 from analysis.study import analyse
@@ -24,26 +26,26 @@ SPANS = [(2, 2), (5, 5), (10, 10), (25, 25), (100, 100), (1, 25), (1, 100)]
 PATIENCES = (0, 2, 5, 20)
 
 
-def reproduce(out: Path, quick: bool = False) -> dict[str, pd.DataFrame]:
+def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.DataFrame]:
     """Write the tables and figures into `out`, and return the tables by title.
 
-    `quick` uses a tenth of the replications.
+    `quick` uses a tenth of the replications. `each` maps a function over them.
     """
     thinning = 10 if quick else 1
-    paper = payoffs(paper_scenario(CUSTOMERS // thinning))
+    paper = payoffs(paper_scenario(CUSTOMERS // thinning), each)
     segments, turning, drift = (
         load(name, {"replications": load(name).replications // thinning})
         for name in ("bank-segments", "bank-turning", "bank-drift")
     )
-    turned = payoffs(turning)
+    segmented, turned, drifted = (payoffs(market, each) for market in (segments, turning, drift))
     tables = {
         "bank-payoffs": ("Jamroga’s Figure 4: mean payoff per customer", by_span(paper)),
         "bank-claims": ("Jamroga’s claims, as paired differences in payoff", claims(paper)),
         "bank-extensions": (
             "Beyond Jamroga’s experiment: paired differences in payoff",
-            extensions(payoffs(segments), newcomer_payoffs(segments), turned, payoffs(drift)),
+            extensions(segmented, newcomer_payoffs(segments, each), turned, drifted),
         ),
-        "bank-adversary": ("Mean payoff against a 1-level adversary", against_adversaries()),
+        "bank-adversary": ("Mean payoff against a 1-level adversary", against_adversaries(each)),
     }
 
     for name, (_, table) in tables.items():
@@ -66,26 +68,31 @@ def paper_scenario(customers: int = CUSTOMERS) -> Scenario:
     return load("bank", size | {"bankers": bankers})
 
 
-def payoffs(scenario: Scenario) -> pd.DataFrame:
+def payoffs(scenario: Scenario, each: Each = map) -> pd.DataFrame:
     """The bank's table for every replication."""
-    replications = range(scenario.replications)
-    return pd.concat([populate(scenario, r).run()["bank"] for r in replications], ignore_index=True)
+    tables = each(partial(_bank_table, scenario), range(scenario.replications))
+    return pd.concat(tables, ignore_index=True)
 
 
-def newcomer_payoffs(scenario: Scenario) -> pd.DataFrame:
+def _bank_table(scenario: Scenario, replication: int) -> pd.DataFrame:
+    return populate(scenario, replication).run()["bank"]
+
+
+def newcomer_payoffs(scenario: Scenario, each: Each = map) -> pd.DataFrame:
     """A row for each replication and a column for each banker: the mean payoff of first offers.
 
     It counts the strangers who arrive after round 1. Before that, no banker knows anything.
     """
-    rows = []
-    for replication in range(scenario.replications):
-        bank = _served(scenario, replication)
-        paid = [
-            bank.game.payoffs[dealt.offers, dealt.responses][:, dealt.visit.newcomers]
-            for dealt in bank.dealings
-        ]
-        rows.append(dict(zip(bank.bankers, np.hstack(paid).mean(axis=1), strict=True)))
-    return pd.DataFrame(rows)
+    return pd.DataFrame(each(partial(_first_offers, scenario), range(scenario.replications)))
+
+
+def _first_offers(scenario: Scenario, replication: int) -> dict[str, float]:
+    bank = _served(scenario, replication)
+    paid = [
+        bank.game.payoffs[dealt.offers, dealt.responses][:, dealt.visit.newcomers]
+        for dealt in bank.dealings
+    ]
+    return dict(zip(bank.bankers, np.hstack(paid).mean(axis=1), strict=True))
 
 
 def by_span(table: pd.DataFrame) -> pd.DataFrame:
@@ -133,13 +140,11 @@ def extensions(
     return pd.DataFrame({"customers": who} | _difference(*compared) for who, *compared in rows)
 
 
-def against_adversaries() -> pd.DataFrame:
+def against_adversaries(each: Each = map) -> pd.DataFrame:
     """Each banker's payoff, by how many large offers an adversary honours before each cheat."""
     key = "customers.groups.adversaries.patience"
-    columns = {
-        f"patience {patience}": _scores(payoffs(load("bank-adversary", {key: patience}))).mean()
-        for patience in PATIENCES
-    }
+    markets = {f"patience {n}": load("bank-adversary", {key: n}) for n in PATIENCES}
+    columns = {name: _scores(payoffs(market, each)).mean() for name, market in markets.items()}
     return pd.DataFrame(columns).rename_axis("banker").reset_index()
 
 

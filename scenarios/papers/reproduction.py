@@ -12,8 +12,10 @@ import pandas as pd
 from analysis.files import write_atomically, write_output
 from market.errors import InputError, unknown
 from scenarios.papers import banking, sale
+from scenarios.runner.workers import start_workers
 
 PAPERS = {"sale": sale.reproduce, "banking": banking.reproduce}
+_MOST_JOBS = 11  # the problems that the SALE paper solves
 _MANIFEST = ".reproduced.json"  # the hash of each file that an earlier reproduction wrote here
 
 
@@ -22,13 +24,14 @@ def reproduce(
     *,
     quick: bool = False,
     paper: str | None = None,
+    jobs: int | None = None,
     tell: Callable[[str], object] = print,
 ) -> dict[str, pd.DataFrame]:
     """Write both papers' tables and figures into `out`, and return the tables by title.
 
-    `paper` is "sale" or "banking", for one alone. `quick` gives rougher figures sooner. An earlier
-    reproduction's files are replaced. Any other file in the way is kept under a new name, and
-    `tell` is called to say so.
+    `paper` is "sale" or "banking", for one alone. `quick` gives rougher figures sooner. `jobs` is
+    the number of processes, by default one for each core. An earlier reproduction's files are
+    replaced. Any other file in the way is kept under a new name, and `tell` is called to say so.
     """
     if paper is not None and paper.lower() not in PAPERS:
         raise InputError(unknown("paper", paper, PAPERS))
@@ -41,7 +44,8 @@ def reproduce(
     tables: dict[str, pd.DataFrame] = {}
     for name in PAPERS if paper is None else [paper.lower()]:
         with TemporaryDirectory(dir=out, prefix=".draft-") as drafts:
-            tables |= PAPERS[name](Path(drafts), quick)
+            with start_workers(jobs, None, _MOST_JOBS, users_code=False) as workers:
+                tables |= PAPERS[name](Path(drafts), quick, workers.map)
             for draft in sorted(Path(drafts).iterdir()):
                 path, content = out / draft.name, draft.read_bytes()
                 if path.is_file() and sha256(path.read_bytes()).hexdigest() == ours.get(path.name):

@@ -1,8 +1,9 @@
 """The SALE paper's experiments (Oliehoek, Gokhale and Zhang, section 4), published and measured."""
 
+from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -11,8 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from agents.planning.exact import noaq_optimum
+from agents.planning.problem import Problem
 from agents.planning.solver import Solution, solve
 from analysis.files import write_csv
+from analysis.folder import Each
 from analysis.policy_graph import draw_policy
 from analysis.style import STRATEGY_STYLES, new_axes, save, styled
 from market.actions import AskAdvisor, AskSeller, Query
@@ -49,35 +52,37 @@ BY_TIME = {  # Table 2, bottom, by SARSOP's seconds
 _PUBLISHED = ("published", "published_low", "published_high")
 
 
-def reproduce(out: Path, quick: bool = False) -> dict[str, pd.DataFrame]:
+class _Solved(NamedTuple):
+    solution: Solution
+    measured: dict[str, float]  # its columns of a table
+
+
+def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.DataFrame]:
     """Write the tables and figures into `out`, and return the tables by title.
 
     `quick` takes a twentieth of the solving and simulating, and counts answers half as deep.
+    `each` maps a function over the problems, perhaps on several cores.
     """
     seconds, runs, depth = (0.2, 400, 32) if quick else (4.0, 8000, 64)
-    single = {
-        name: solve(selection_problem(advisors=1, advisor_prior=prior), seconds)
-        for name, (prior, _) in ONE_ADVISOR.items()
-    }
-    triple = {
-        (accuracy, model): solve(
-            selection_problem(accuracy=accuracy, advisor_queries=MODELS[model]), seconds
-        )
-        for accuracy, model in BY_ACCURACY
-    }
+    problems = [selection_problem(advisors=1, advisor_prior=p) for p, _ in ONE_ADVISOR.values()]
+    problems += [selection_problem(accuracy=a, advisor_queries=MODELS[m]) for a, m in BY_ACCURACY]
+    solved = iter(each(partial(_solve, seconds=seconds, runs=runs), problems))
+    single = {name: next(solved) for name in ONE_ADVISOR}
+    triple = {row: next(solved) for row in BY_ACCURACY}
     table_2 = pd.DataFrame(
         {"accuracy": accuracy, "model": model}
         | dict(zip(_PUBLISHED, published, strict=True))
-        | _measured(triple[accuracy, model], runs)
+        | triple[accuracy, model].measured
         for (accuracy, model), published in BY_ACCURACY.items()
     )
     curves = pd.concat(
-        pd.DataFrame(triple[TIMED_ACCURACY, model].history).assign(model=model) for model in MODELS
+        pd.DataFrame(triple[TIMED_ACCURACY, model].solution.history).assign(model=model)
+        for model in MODELS
     )
-    optima = _noaq_optima(depth)
+    optima = _noaq_optima(depth, each)
     tables = {
         "sale-belief-updates": ("SALE section 4.1: belief updates", belief_updates()),
-        "sale-one-advisor": ("SALE section 4.2: one advisor", _one_advisor(single, runs)),
+        "sale-one-advisor": ("SALE section 4.2: one advisor", _one_advisor(single)),
         "sale-table-2-accuracy": ("SALE Table 2: three advisors, by accuracy", table_2),
         "sale-noaq-optimum": ("NoAQ’s optimum, by counting answers", optima),
         "sale-table-2-time": ("SALE Table 2: by solution time, at accuracy 0.7", _by_time(curves)),
@@ -90,7 +95,8 @@ def reproduce(out: Path, quick: bool = False) -> dict[str, pd.DataFrame]:
         ("a", "trustworthy", "Advisor POMDP"),
         ("b", "unknown", "SALE POMDP"),
     ]:
-        figure = draw_policy(single[name].policy, most=18, title=f"Figure 1{part}: {title} policy")
+        policy = single[name].solution.policy
+        figure = draw_policy(policy, most=18, title=f"Figure 1{part}: {title} policy")
         save(figure, out / f"sale-figure-1{part}")
     save(_plot_accuracy(table_2, optima), out / "sale-table-2-accuracy")
     save(_plot_time(curves), out / "sale-table-2-time")
@@ -118,6 +124,11 @@ def belief_updates() -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def _solve(problem: Problem, seconds: float, runs: int) -> _Solved:
+    solution = solve(problem, seconds)
+    return _Solved(solution, _measured(solution, runs))
+
+
 def _measured(solution: Solution, runs: int) -> dict[str, float]:
     seed = crc32(solution.policy.problem.to_json().encode())  # so that rows err independently
     played = solution.policy.evaluate(runs, STEPS, seed)
@@ -130,11 +141,11 @@ def _measured(solution: Solution, runs: int) -> dict[str, float]:
     }
 
 
-def _one_advisor(solutions: dict[str, Solution], runs: int) -> pd.DataFrame:
+def _one_advisor(solved: dict[str, _Solved]) -> pd.DataFrame:
     """Section 4.2's three values, and its oracle: the mean of the two with a known advisor."""
     table = pd.DataFrame.from_dict(
         {
-            name: {"published": published} | _measured(solutions[name], runs)
+            name: {"published": published} | solved[name].measured
             for name, (_, published) in ONE_ADVISOR.items()
         },
         orient="index",
@@ -145,18 +156,17 @@ def _one_advisor(solutions: dict[str, Solution], runs: int) -> pd.DataFrame:
     return table.reset_index(names="advisor")
 
 
-def _noaq_optima(depth: int) -> pd.DataFrame:
+def _noaq_optima(depth: int, each: Each) -> pd.DataFrame:
     """The proven interval at each accuracy, and whether the published one lies wholly above it."""
-    rows = []
-    for (accuracy, model), published in BY_ACCURACY.items():
-        if model == "NoAQ":
-            lower, upper = noaq_optimum(selection_problem(accuracy=accuracy).rules, depth=depth)
-            rows.append(
-                {"accuracy": accuracy}
-                | dict(zip(_PUBLISHED, published, strict=True))
-                | {"lower": lower, "upper": upper, "paper_above_it": published[1] > upper}
-            )
-    return pd.DataFrame(rows)
+    rows = {accuracy: row for (accuracy, model), row in BY_ACCURACY.items() if model == "NoAQ"}
+    rules = [selection_problem(accuracy=accuracy).rules for accuracy in rows]
+    bounds = each(partial(noaq_optimum, depth=depth), rules)
+    return pd.DataFrame(
+        {"accuracy": accuracy}
+        | dict(zip(_PUBLISHED, published, strict=True))
+        | {"lower": lower, "upper": upper, "paper_above_it": published[1] > upper}
+        for (accuracy, published), (lower, upper) in zip(rows.items(), bounds, strict=True)
+    )
 
 
 def _by_time(curves: pd.DataFrame) -> pd.DataFrame:

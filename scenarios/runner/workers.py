@@ -116,7 +116,8 @@ class Pool(Workers):
         """The calls start at once, so the caller can do other work before it reads them."""
         calls = deque((item, self.submit(function, item)) for item in items)
         taken = (calls.popleft() for _ in range(len(calls)))  # so a result is let go once read
-        return (self.result(future) or function(item) for item, future in taken)
+        results = ((item, self.result(future)) for item, future in taken)
+        return (function(item) if result is None else result for item, result in results)
 
     def close(self) -> None:
         self._executor.shutdown(kill_workers=True)

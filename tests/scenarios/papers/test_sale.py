@@ -36,16 +36,16 @@ def test_the_quick_reproduction_writes_every_table_and_figure(tmp_path):
 def test_reproducing_again_replaces_its_own_files_and_keeps_edited_ones(tmp_path, monkeypatch):
     runs = iter("123")
 
-    def paper(out, quick):
+    def paper(out, quick, each):
         (out / "table.csv").write_text(next(runs))
         return {}
 
     monkeypatch.setattr(reproduction, "PAPERS", {"sale": paper})
     told = []
     for _ in range(2):
-        reproduction.reproduce(tmp_path, tell=told.append)
+        reproduction.reproduce(tmp_path, jobs=1, tell=told.append)
     (tmp_path / "table.csv").write_text("edited")
-    reproduction.reproduce(tmp_path, tell=told.append)
+    reproduction.reproduce(tmp_path, jobs=1, tell=told.append)
     files = {path.name: path.read_text() for path in tmp_path.glob("*.csv")}
     assert files == {"table.csv": "3", "table.old1.csv": "edited"}
     assert len(told) == 1
