@@ -15,6 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.beliefs.mixture import Indices
+from agents.planning.simd import helper
 from market import Rules
 from market.arrays import Floats, Ints
 from market.jit import cached_njit, inner_njit
@@ -105,7 +107,7 @@ def _plan(
     return tested, ask - max(buy, decline) - 1e-9, best, buy, decline
 
 
-@inner_njit()
+@helper
 def _extremes(values: Floats) -> tuple[int, int]:
     """argmin and argmax, whose NumPy versions take Numba long to compile and to load."""
     least = most = 0
@@ -115,7 +117,7 @@ def _extremes(values: Floats) -> tuple[int, int]:
     return least, most
 
 
-@inner_njit(error_model="numpy")
+@helper
 def _purchase(belief: Floats, satisfaction: Floats, reuse: float, terms: Floats) -> float:
     """E[reward] + reuse · E[(the reward expected after this outcome − usual)⁺]."""
     good = twice = 0.0
@@ -127,7 +129,7 @@ def _purchase(belief: Floats, satisfaction: Floats, reuse: float, terms: Floats)
     return terms[1] + stake * good + reuse * (max(if_good, 0.0) + max(if_bad, 0.0))
 
 
-@inner_njit(error_model="numpy")
+@helper
 def _varies(belief: Floats, satisfaction: Floats) -> bool:
     low, high = 1.0, 0.0
     for x in range(len(belief)):
@@ -136,7 +138,7 @@ def _varies(belief: Floats, satisfaction: Floats) -> bool:
     return high > low
 
 
-@inner_njit(error_model="numpy")
+@helper
 def _reservation(belief: Floats, satisfaction: Floats, test: Floats, terms: Floats) -> float:
     """The z at which one test just pays, E[(v − z)⁺] = c, or the value of buying if higher."""
     z = _purchase(belief, satisfaction, 0.0, terms)
@@ -200,7 +202,7 @@ def _test(
 ) -> float:
     """The value of putting a seller's first test, and going on in the best way."""
     grid, start = _grid(belief, satisfaction, tests[0])
-    points, answers = len(grid), tests.shape[2]
+    points, answers, cost, discount = len(grid), tests.shape[2], terms[3], terms[4]
     means, stop = np.zeros(points), np.empty(points)
     for point in range(points):
         poor = 0.0
@@ -211,7 +213,7 @@ def _test(
         stop[point] = max(_purchase(grid[point], satisfaction, reuse, terms), decline, passing)
 
     value, asking = stop.copy(), np.empty(points)
-    lower, chances = np.empty((points, answers), np.int64), np.empty((points, answers, 2))
+    lower, chances = np.empty((points, answers), np.uint32), np.empty((points, answers, 2))
     left = queries  # once the tests before the k-th are used up
     for k in range(len(uses)):
         left -= uses[k]
@@ -227,19 +229,20 @@ def _test(
                     below = lower[point, answer]
                     total += chances[point, answer, 0] * value[below]
                     total += chances[point, answer, 1] * value[below + 1]
-                asking[point] = terms[4] * total - terms[3]
-            change = 0.0
+                asking[point] = discount * total - cost
+            changed = False
             for point in range(points):
-                change = max(change, abs(max(asking[point], stop[point]) - value[point]))
-                value[point] = max(asking[point], stop[point])
-            if change < 1e-3:
+                best = max(asking[point], stop[point])
+                changed |= abs(best - value[point]) >= 1e-3
+                value[point] = best
+            if not changed:
                 break
     return asking[start]
 
 
-@inner_njit(error_model="numpy")
+@helper
 def _transitions(
-    grid: Floats, means: Floats, satisfaction: Floats, test: Floats, lower: Ints, chances: Floats
+    grid: Floats, means: Floats, satisfaction: Floats, test: Floats, lower: Indices, chances: Floats
 ) -> None:
     """Split the chance of each answer between the two points around the posterior's mean."""
     for answer in range(test.shape[1]):
