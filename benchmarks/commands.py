@@ -1,7 +1,8 @@
 """The waits that a user meets, in wall time, and the memory of a `sale` buyer.
 
 `--against OLD/bin/python` measures another installation in turn with this one, and gives the
-ratios. That takes about five minutes. `--more` adds the other commands, of this installation alone.
+ratios. That takes about five minutes. `--more` adds the other commands, of this installation alone,
+and about three minutes. The tables are printed as docs/performance.md holds them.
 
 Each installation has caches of its own. A first run finds its libraries byte-compiled, as pip
 leaves them, but not Emptor's own source, and no compiled kernel, solved policy or list of fonts.
@@ -19,23 +20,29 @@ from pathlib import Path
 from statistics import median
 
 TINY = "run tiny --set replications=1 --out one"
+TINY_ALONE = f"{TINY} --no-report"
 DEMO = (
     "run deceptive-majority --out demo "
     """--set 'buyers=["sale","noaq","advisor-pomdp","hierarchy","oracle","random"]'"""
 )
-MORE = [
-    "--help",
-    "list",
-    "run tiny --set rounds=none",
-    "run tiny --set buyers.sale.memry=none",
-    "run tiny --set replications=1 --out logged --ratings log.csv --set sellers.count=40",
-    "run honest-majority --out long --set replications=2 --set rounds=5000",
+SHORT_DEMO = f"{DEMO} --set replications=8"
+MORE = {  # each with how often it runs, of which the last is shown, as the first may compile
+    "--help": 2,
+    "list": 2,
+    "run tiny --set rounds=none": 2,
+    "run deceptive-majority --out demo": 2,
+    "run tiny --set replications=1 --out logged --ratings log.csv --set sellers.count=40": 1,
+    "run honest-majority --out long --set replications=2 --set rounds=5000": 1,
     "run honest-majority --out wide --set replications=2 --set rounds=10 --set "
-    "'sweep={advisors.honest={from=1,to=20,step=1},advisors.deceptive={from=0,to=24,step=1}}'",
-    "fit log.csv",
-    "check sale",
-    "reproduce --out papers",
-]
+    "'sweep={advisors.honest={from=1,to=20,step=1},advisors.deceptive={from=0,to=24,step=1}}'": 1,
+    "run platform-faking --out platform": 1,
+    "tune honest-majority travos --trials 40": 1,
+    "attack honest-majority travos --trials 40": 1,
+    "fit log.csv": 2,
+    "check sale": 2,
+    "reproduce --quick --out papers": 2,
+    "reproduce --out papers": 1,
+}
 MEMORY = """
 import gc, tracemalloc
 from scenarios import load
@@ -92,38 +99,56 @@ class Installation:
         return self._seconds(self.python, "-c", f"import {modules}")
 
     def first_run(self):
-        """What the demo takes more at first than the next time."""
+        """What the demo takes more at first than the next time. A short one hides it least."""
         shutil.rmtree(self.folder / "caches")
         source = Path(self._run(self.python, "-c", "import market; print(*market.__path__)"))
         for package in "market", "agents", "analysis", "scenarios":
             shutil.rmtree(self.folder.joinpath("bytecode", *source.parts[1:-1], package))
-        return self.emptor(DEMO) - self.emptor(DEMO)
+        return self.emptor(SHORT_DEMO) - self.emptor(SHORT_DEMO)
 
     def kilobytes(self):
         return float(self._run(self.python, "-c", MEMORY))
 
 
-ROWS = [  # each with how often it is measured, of which the median is shown
-    ("import mesa, s", 5, lambda one: one.importing("mesa")),
-    ("tiny, one replication, no report, s", 5, lambda one: one.emptor(f"{TINY} --no-report")),
-    ("the same with its report, s", 3, lambda one: one.emptor(TINY)),
-    ("the demo's first six buyers, s", 3, lambda one: one.emptor(DEMO)),
-    ("emptor report on their folder, s", 3, lambda one: one.emptor("report demo")),
-    ("what the first run adds, s", 1, Installation.first_run),
-    ("a sale buyer after 50 rounds, KB", 1, Installation.kilobytes),
+ROWS = [  # each with its unit, and how often it is measured, of which the median is shown
+    ("`import mesa`, for comparison", "s", 7, lambda one: one.importing("mesa")),
+    ("`emptor run tiny`, one replication, no report", "s", 7, lambda one: one.emptor(TINY_ALONE)),
+    ("The same, with its report", "s", 3, lambda one: one.emptor(TINY)),
+    ("The demo's first six buyers", "s", 3, lambda one: one.emptor(DEMO)),
+    ("`emptor report` on their folder", "s", 3, lambda one: one.emptor("report demo")),
+    ("What the first run after installing adds", "s", 3, Installation.first_run),
+    ("Memory for each `sale` buyer, after the demo's 50 rounds", "KB", 1, Installation.kilobytes),
 ]
 
 
+def print_row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
 def compare(installations):
+    """Print the table for the installations, of which this one is the last."""
     for one in installations:  # fills the caches
-        one.emptor(f"{DEMO} --set replications=2")
+        one.emptor(SHORT_DEMO)
         one.emptor(TINY)
-    print(f"{'':38}{'this':>8}" + f"{'other':>8}{'ratio':>8}" * (len(installations) > 1))
-    for name, times, measure in ROWS:
+    heading = ["What", "Other", "Now", "Ratio"] if len(installations) > 1 else ["What", "Now"]
+    print_row(*heading)
+    print_row(*["---"] * len(heading))
+    own = []
+    for name, unit, times, measure in ROWS:
         turns = [[measure(one) for one in installations] for _ in range(times)]
-        this, *others = map(median, zip(*turns, strict=True))
-        beside = "".join(f"{other:8.2f}{this / other:8.2f}" for other in others)
-        print(f"{name:38}{this:8.2f}{beside}", flush=True)
+        *others, this = figures = [median(column) for column in zip(*turns, strict=True)]
+        ratios = [f"{this / other:.2f}" for other in others]
+        print_row(name, *[f"{figure:.3g} {unit}" for figure in figures], *ratios)
+        own.append(this)
+    print(f"\nThe run with no report takes {own[1] / own[0]:.2f} times as long as `import mesa`.")
+
+
+def time_more(installation):
+    print("\n| Command | Wall time |\n|---|---|")
+    for command, times in MORE.items():
+        for _ in range(times):
+            seconds = installation.emptor(command, check="=none" not in command)
+        print_row(f"`emptor {command}`", f"{seconds:.1f} s")
 
 
 if __name__ == "__main__":
@@ -132,9 +157,8 @@ if __name__ == "__main__":
     parser.add_argument("--more", action="store_true", help="time the other commands too")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        pythons = filter(None, [sys.executable, options.against])
+        pythons = filter(None, [options.against, sys.executable])
         installations = [Installation(p, Path(folder, str(n))) for n, p in enumerate(pythons)]
         compare(installations)
-        for command in MORE * options.more:
-            seconds = installations[0].emptor(command, check="=none" not in command)
-            print(f"{seconds:7.2f} s  emptor {command}", flush=True)
+        if options.more:
+            time_more(installations[-1])

@@ -7,14 +7,13 @@ from math import exp, log1p
 
 import numpy as np
 
-from agents.beliefs.mixture import Singles
-from market.arrays import Floats
+from market.arrays import Floats, Floats32
 
 
 class EvictedMarginals:
     """Marginals by name, which fade toward a prior: b ← (1 − h) b + h · prior in each round."""
 
-    def __init__(self, prior: Singles) -> None:
+    def __init__(self, prior: Floats32) -> None:
         self._prior = prior
         self._names = array("q")  # rising
         self._marginals = array("f")  # [name, value]
@@ -30,7 +29,7 @@ class EvictedMarginals:
     def __contains__(self, name: int) -> bool:
         return self._find(name) is not None
 
-    def add(self, name: int, marginal: Singles) -> None:
+    def add(self, name: int, marginal: Floats32) -> None:
         """Store the marginal of an agent that is not here. Values past the prior's are dropped."""
         place, width = bisect_left(self._names, name), len(self._prior)
         self._names.insert(place, name)
@@ -44,7 +43,7 @@ class EvictedMarginals:
             del self._names[place], self._hazards[place]
             del self._marginals[place * width : (place + 1) * width]
 
-    def recall(self, name: int) -> Singles:
+    def recall(self, name: int) -> Floats32:
         """[value]: an agent's marginal now, or the prior itself if it is not here."""
         if (place := self._find(name)) is None:
             return self._prior

@@ -22,13 +22,9 @@ from functools import cache
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from market.arrays import Floats, Ints
+from market.arrays import Floats, Floats32, Indices, Ints
 from market.jit import cached_njit, inner_njit
-
-Singles = NDArray[np.float32]
-Indices = NDArray[np.uint32]
 
 START, COLUMNS, PARENTS = range(3)
 """What `Mixture.index` holds for a row. Its table is [value, column], from START in `tables`."""
@@ -79,7 +75,7 @@ class Mixture:
         self.index[:, START] = np.arange(rows) * width * self._types
         self.index[:, COLUMNS] = self._types
 
-    def load(self, row: int, chances: Singles) -> None:
+    def load(self, row: int, chances: Floats32) -> None:
         """Start a row from chances [value] that hold in every component."""
         _load(self.tables, self.index, self.marginals, row, self._types, chances)
 
@@ -116,7 +112,7 @@ class Mixture:
         table = self.tables[start : start + self._types * columns].reshape(-1, columns)
         self.redraw_member(member, row, 1.0, table.take(self.column_of[parents], axis=1))
 
-    def redraw_member(self, member: int, row: int, hazard: float, fresh: Singles) -> None:
+    def redraw_member(self, member: int, row: int, hazard: float, fresh: Floats32) -> None:
         """With chance `hazard`, a member's type is drawn anew from `fresh` [type, 1 or component].
 
         The rows that depended on it may then depend on any member. Call `refresh` when done.
@@ -136,7 +132,7 @@ class Mixture:
                 _true_parents(self.tables, self.index, self.marginals.shape[1], self._kinds, rows)
             )
 
-    def redraw_rows(self, rows: Ints, hazard: float, fresh: Singles) -> None:
+    def redraw_rows(self, rows: Ints, hazard: float, fresh: Floats32) -> None:
         """The same for agents off the panel, with `fresh` [value]."""
         _redraw_rows(self.tables, self.index, rows, hazard, fresh)
 
@@ -160,7 +156,7 @@ def locate(index: Indices, row: int) -> tuple[Any, Any, Any]:
 
 @kernel
 def _load(
-    tables: Singles, index: Indices, marginals: Singles, row: int, types: int, chances: Singles
+    tables: Floats32, index: Indices, marginals: Floats32, row: int, types: int, chances: Floats32
 ) -> None:
     index[row, COLUMNS], index[row, PARENTS] = types, 0
     for value in range(marginals.shape[1]):
@@ -170,7 +166,7 @@ def _load(
 
 
 @inner_njit(fastmath=True, error_model="numpy")
-def mean(chances: Singles, row: int, values: Floats) -> float:
+def mean(chances: Floats32, row: int, values: Floats) -> float:
     """The expectation of `values` [value] under one row of `chances` [row, value]."""
     total = 0.0
     for value in range(len(values)):
@@ -179,7 +175,7 @@ def mean(chances: Singles, row: int, values: Floats) -> float:
 
 
 @kernel
-def _means(marginals: Singles, rows: Ints, values: Floats) -> Floats:
+def _means(marginals: Floats32, rows: Ints, values: Floats) -> Floats:
     means = np.empty(len(rows))
     for i in range(len(rows)):
         total = np.float32(0)  # 1, but for rounding
@@ -191,7 +187,7 @@ def _means(marginals: Singles, rows: Ints, values: Floats) -> Floats:
 
 @kernel
 def _marginalise(
-    weights: Floats, tables: Singles, index: Indices, marginals: Singles, column_of: Indices
+    weights: Floats, tables: Floats32, index: Indices, marginals: Floats32, column_of: Indices
 ) -> None:
     masses = np.empty(column_of.shape)  # [parents, column], summed when first needed
     for parents in range(len(masses)):
@@ -217,9 +213,9 @@ def _marginalise(
 @kernel
 def _observe(
     weights: Floats,
-    tables: Singles,
+    tables: Floats32,
     index: Indices,
-    marginals: Singles,
+    marginals: Floats32,
     column_of: Indices,
     component_of: Indices,
     kinds: Indices,
@@ -257,7 +253,7 @@ def _observe(
 @kernel
 def _redraw_member(
     weights: Floats,
-    tables: Singles,
+    tables: Floats32,
     index: Indices,
     width: int,
     types: int,
@@ -266,7 +262,7 @@ def _redraw_member(
     own: int,
     rows: Ints,
     hazard: float,
-    fresh: Singles,
+    fresh: Floats32,
 ) -> None:
     """`rows` depend on the member, and have every parent. `own` is the member's row."""
     components = len(weights)
@@ -304,7 +300,7 @@ def _redraw_member(
 
 @kernel
 def _true_parents(
-    tables: Singles, index: Indices, width: int, kinds: Indices, rows: Ints
+    tables: Floats32, index: Indices, width: int, kinds: Indices, rows: Ints
 ) -> Indices:
     """[row]: the parents, but for those of `rows`, which have all, that make no difference."""
     parents = np.empty(len(index), np.uint32)
@@ -326,14 +322,14 @@ def _true_parents(
 
 @kernel
 def _lay_out(
-    tables: Singles,
+    tables: Floats32,
     index: Indices,
     width: int,
     parents: Indices,
     columns: Indices,
     column_of: Indices,
     component_of: Indices,
-) -> Singles:
+) -> Floats32:
     size = 0
     for row in range(len(index)):
         size += width * columns[parents[row]]
@@ -352,7 +348,7 @@ def _lay_out(
 
 @kernel
 def _redraw_rows(
-    tables: Singles, index: Indices, rows: Ints, hazard: float, fresh: Singles
+    tables: Floats32, index: Indices, rows: Ints, hazard: float, fresh: Floats32
 ) -> None:
     for row in rows:
         start, columns, _ = locate(index, row)

@@ -11,9 +11,9 @@ from heapq import heappop, heappush
 import numpy as np
 
 from agents.beliefs.evicted import EvictedMarginals
-from agents.beliefs.mixture import Mixture, Singles
+from agents.beliefs.mixture import Mixture
 from market import AskSeller, Query, Rules
-from market.arrays import Floats
+from market.arrays import Floats, Floats32
 
 SELLER_ROWS = 32  # besides those on offer
 ADVISOR_ROWS = 32
@@ -35,7 +35,7 @@ class RowCache:
     """Which sellers, or which advisors, have rows, and the marginals of those that were evicted."""
 
     def __init__(self, prior: Floats, capacity: int) -> None:
-        self.prior: Singles = prior.astype(np.float32)  # [value]
+        self.prior: Floats32 = prior.astype(np.float32)  # [value]
         self.capacity = capacity
         self.rows: dict[int, int] = {}  # by name, the longest unused first
         self.unobserved: set[int] = set()  # names with a row, but no evidence since they got it
@@ -63,11 +63,11 @@ class PanelBelief:
         self.mixture.load(NO_SELLER, np.eye(levels, dtype=np.float32)[0])
         self.mixture.load(NO_ADVISOR, np.eye(types, dtype=np.float32)[rules.least_candid])
 
-    def seller(self, name: int) -> Singles:
+    def seller(self, name: int) -> Floats32:
         """[level]: the marginal belief about a seller."""
         return self._marginal(self.sellers, name)
 
-    def advisor(self, name: int) -> Singles:
+    def advisor(self, name: int) -> Floats32:
         """[type]: the marginal belief about an advisor."""
         return self._marginal(self.advisors, name)
 
@@ -158,7 +158,7 @@ class PanelBelief:
         for name in [name for name in cache.evicted if not is_present(name)]:
             cache.evicted.discard(name)
 
-    def _marginal(self, cache: RowCache, name: int) -> Singles:
+    def _marginal(self, cache: RowCache, name: int) -> Floats32:
         if name in cache.rows:
             return self.mixture.marginals[cache.rows[name], : len(cache.prior)].copy()
         return cache.evicted.recall(name)

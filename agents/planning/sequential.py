@@ -15,10 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.beliefs.mixture import Indices
 from agents.planning.simd import helper
 from market import Rules
-from market.arrays import Floats, Ints
+from market.arrays import Floats, Indices, Ints
 from market.jit import cached_njit, inner_njit
 
 _MOST_SELLERS = 6  # the most promising ones are planned for, and the rest can only be bought

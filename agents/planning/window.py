@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from agents.beliefs.mixture import Indices, Mixture, Singles, locate, mean
+from agents.beliefs.mixture import Mixture, locate, mean
 from agents.beliefs.panel import NO_ADVISOR, NO_SELLER, PanelBelief
 from agents.planning.lower import LowerBound
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
 from agents.planning.values import ActionValues
 from market import AskSeller, Rules
-from market.arrays import Bools, Floats, Ints
+from market.arrays import Bools, Floats, Floats32, Indices, Ints
 from market.jit import cached_njit, inner_njit
 
 _INFORMATIVE = 0.5
@@ -96,10 +96,10 @@ def compile_kernels() -> None:
 @cached_njit(fastmath=True)
 def _fill_window(
     weights: Floats,
-    tables: Singles,
+    tables: Floats32,
     index: Indices,
     column_of: Indices,
-    marginals: Singles,
+    marginals: Floats32,
     sellers: Ints,
     advisors: Ints,
     spent: Bools,
@@ -164,7 +164,7 @@ def _take_best(scores: Floats, rows: Ints, filler: int, places: Ints) -> None:
 
 @inner_njit()
 def _pick_sellers(
-    marginals: Singles, sellers: Ints, advisors: Ints, spent: Bools, worth: Floats, places: Ints
+    marginals: Floats32, sellers: Ints, advisors: Ints, spent: Bools, worth: Floats, places: Ints
 ) -> tuple[float, int]:
     """The best seller, then the best that can still be asked about.
 
@@ -191,7 +191,7 @@ def _pick_sellers(
 
 @inner_njit()
 def _pick_advisors(
-    marginals: Singles, advisors: Ints, spent: Bools, focus: int, candour: Floats, places: Ints
+    marginals: Floats32, advisors: Ints, spent: Bools, focus: int, candour: Floats, places: Ints
 ) -> None:
     """The advisors highest in |E candour| + ½ E |candour|, so a known liar ranks as if honest."""
     scores = np.empty(len(advisors))
@@ -207,7 +207,7 @@ def _pick_advisors(
 @inner_njit(fastmath=True)
 def _joint_belief(
     weights: Floats,
-    tables: Singles,
+    tables: Floats32,
     index: Indices,
     column_of: Indices,
     rows: Ints,
