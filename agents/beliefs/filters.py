@@ -11,7 +11,7 @@ import numpy as np
 from agents.beliefs.history import QueryHistory
 from agents.beliefs.panel import FIRST_ROW, NO_ADVISOR, NO_SELLER, PanelBelief
 from agents.beliefs.priors import FixedPrior
-from market import Answer, AskSeller, Briefing, Query, Rules, Task
+from market import Answer, AskAdvisor, AskSeller, Briefing, Query, Rules, Task
 from market.arrays import Bools, Floats
 
 Memory = Literal["evidence", "marginals", "none"]
@@ -29,9 +29,9 @@ def nothing_spent(rows: int) -> Bools:
 
 
 @lru_cache(1024)
-def _likelihood(rules: Rules, kind: type[Query], answer: Answer) -> Floats:
+def _likelihood(rules: Rules, of_seller: bool, answer: Answer) -> Floats:
     """[advisor's type, subject's value], which all buyers share, laid out as the kernels need."""
-    return rules.likelihood(kind(0, 0), answer).copy()
+    return rules.likelihood(AskSeller(0, 0) if of_seller else AskAdvisor(0, 1), answer).copy()
 
 
 class SellerFilter(PanelBelief):
@@ -64,7 +64,7 @@ class SellerFilter(PanelBelief):
     def observe_answer(self, query: Query, answer: Answer | None) -> None:
         assert isinstance(query, AskSeller)
         if news := self.history.news(query, answer):
-            self.learn(query.seller, _likelihood(self._briefing.rules, AskSeller, news)[:1])
+            self.learn(query.seller, _likelihood(self._briefing.rules, True, news)[:1])
 
     def observe_outcome(self, seller: int, satisfied: bool) -> None:
         self.learn(seller, self._outcomes[satisfied])
@@ -141,7 +141,7 @@ class JointFilter(SellerFilter):
     def observe_answer(self, query: Query, answer: Answer | None) -> None:
         strangers = len(self.advisors.unobserved)
         if news := self.history.news(query, answer):
-            self.hear(query, _likelihood(self.prior.rules, type(query), news))
+            self.hear(query, _likelihood(self.prior.rules, isinstance(query, AskSeller), news))
         else:
             self.touch(self.advisors, query.advisor)
         met_a_stranger = len(self.advisors.unobserved) < strangers

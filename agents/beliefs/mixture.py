@@ -307,10 +307,11 @@ def _true_parents(
     for row in range(len(index)):
         parents[row] = index[row, PARENTS]
     members, components = kinds.shape
+    types = int(kinds[0, -1]) + 1
     for row in rows:
         parents[row], stride = 0, components
         for member in range(members):
-            stride //= np.intp(kinds[0, -1]) + 1
+            stride //= types
             for cell in range(width * components):
                 at = index[row, START] + cell
                 first = tables[at - kinds[member, cell % components] * stride]
