@@ -31,7 +31,7 @@ class Paid:
 
     def others(self, log: Log) -> Log:
         """The log without their ratings."""
-        kept = ~self.members.any(0)[log.raters]
+        kept = ~(self.members[0] | self.members[1])[log.raters]
         columns = "raters", "ratees", "ratings", "times"
         return replace(log, verified=None, **{name: getattr(log, name)[kept] for name in columns})
 
@@ -44,7 +44,7 @@ def find_paid(log: Log) -> Paid:
     members, targets = np.zeros((2, 2, len(log.names)), bool)
     gains = np.zeros(len(log.names))  # [trader]: that of the ring in which it counts
     for ring in find_large_rings(log):
-        praises, taken = log.good[ring.rows(log)].mean() >= 0.5, members.any(0)
+        praises, taken = log.good[ring.rows(log)].mean() >= 0.5, members[0] | members[1]
         left = ~taken[log.raters] & ~np.isin(log.raters, ring.members, kind="table")
         added = (ring.gain - gains[ring.members]).sum()
         if left.sum() >= LEAST_LEFT and _looks_paid(log, ring, praises, added):

@@ -141,7 +141,7 @@ class _Model(Entries):
         known = np.zeros(len(self.degree))
         known[before] = membership
         weights, members = known[raters][who], known[raters].sum()
-        hits, takers = np.bincount(which, weights), self.size[targets].astype(float)
+        hits, takers = np.bincount(which, weights).astype(float), self.size[targets].astype(float)
         chance, theta = hits / (members + 1), self.popularity(takers - hits + 1)
 
         # What a rating says of its rater. One rater's ratings hang together, so they are averaged.

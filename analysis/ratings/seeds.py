@@ -45,8 +45,8 @@ def runs(entries: Entries, count: int) -> Iterator[Ints]:
             wins = score * length == best[sort, target]
             run[sort, target[wins]] = np.column_stack([start, stop])[wins]
     flurry = (np.diff(entries.place, prepend=0) > min(CLOSE / len(entries.place), 0.01)).cumsum()
-    for sort, scores in enumerate(best):
-        for target in np.argsort(-scores)[: min(count * 2 // 3, np.count_nonzero(scores))]:
+    for sort, top in enumerate(best):
+        for target in np.argsort(-top)[: min(count * 2 // 3, np.count_nonzero(top))]:
             first, stop = run[sort, target]
             if entries.timed:
                 first, stop = flurry.searchsorted([flurry[first], flurry[stop - 1] + 1])
