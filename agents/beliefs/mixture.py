@@ -337,7 +337,7 @@ def _lay_out(
     laid_out, at = np.empty(size, np.float32), 0
     for row in range(len(index)):
         (start, before, old), new = locate(index, row), parents[row]
-        after = np.intp(columns[new])
+        after: Any = np.intp(columns[new])
         index[row, START], index[row, COLUMNS], index[row, PARENTS] = at, after, new
         for _ in range(width):
             for column in range(after):
