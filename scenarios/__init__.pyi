@@ -1,5 +1,6 @@
 from .browser.page import view as view
 from .browser.server import serve as serve
+from .catalogue import behaviours as behaviours
 from .catalogue import builtins as builtins
 from .catalogue import new as new
 from .catalogue import strategies as strategies

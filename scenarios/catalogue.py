@@ -1,9 +1,9 @@
-"""The built-in scenarios and strategies."""
+"""The built-in scenarios, strategies and behaviours."""
 
 import tomllib
 from pathlib import Path
 
-from agents.registry import BUYERS
+from agents.registry import ADVISORS, BUYERS, SELLERS
 from agents.settings import pick
 from analysis.files import require_format, write_output
 from market.errors import InputError
@@ -27,7 +27,16 @@ def builtins() -> dict[str, str]:
 
 def strategies() -> dict[str, str]:
     """A line on each built-in strategy, by name."""
-    return {name: find(home, {}).__doc__.splitlines()[0] for name, home in BUYERS.items()}
+    return _first_lines(BUYERS)
+
+
+def behaviours() -> dict[str, dict[str, str]]:
+    """For "sellers" and for "advisors", a line on each built-in behaviour, by name."""
+    return {"sellers": _first_lines(SELLERS), "advisors": _first_lines(ADVISORS)}
+
+
+def _first_lines(registry: dict[str, str]) -> dict[str, str]:
+    return {name: find(home, {}).__doc__.splitlines()[0] for name, home in registry.items()}
 
 
 def builtin_file(name: str) -> Path:

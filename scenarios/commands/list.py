@@ -2,10 +2,15 @@
 
 
 def command() -> None:
-    """Name the built-in scenarios and strategies."""
-    from scenarios.catalogue import builtins, strategies
+    """Name the built-in scenarios, strategies, behaviours and attacks."""
+    from scenarios.catalogue import behaviours, builtins, strategies
 
-    sections = {"Scenarios": builtins(), "Strategies": strategies()}
+    sections = {
+        "Scenarios": builtins(),
+        "Strategies": strategies(),
+        "Sellers' behaviours": behaviours()["sellers"],
+        "Advisors' behaviours and attacks": behaviours()["advisors"],
+    }
     for heading, entries in sections.items():
         width = max(map(len, entries))
         print(
@@ -14,4 +19,4 @@ def command() -> None:
             sep="\n",
         )
         print()
-    print("Run one with `emptor run NAME`, or copy it to edit with `emptor new NAME FILE`.")
+    print("Run a scenario with `emptor run NAME`, or copy it to edit with `emptor new NAME FILE`.")

@@ -210,9 +210,10 @@ def test_the_command_shows_an_error_without_a_traceback(emptor):
     )
 
 
-def test_the_command_lists_scenarios_and_strategies(emptor):
+def test_the_command_lists_scenarios_strategies_and_behaviours(emptor):
     names = [line.split()[0] for line in emptor("list").stdout.splitlines() if line[:1] == " "]
     assert {"tiny", "bank", "tournament", "sale", "travos", "adaptive"} <= set(names)
+    assert {"exit-scam", "profit-seeker", "colluder", "sybil", "shill"} <= set(names)
     assert emptor("--version").stdout.startswith("emptor 0.")
 
 
