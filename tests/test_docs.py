@@ -34,8 +34,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             Path(title).write_text(text, encoding="utf-8")
     script = "\n".join(text for title, text in blocks(page, "python") if not title)
     Path("examples.py").write_text(script, encoding="utf-8")
-    done = subprocess.run([sys.executable, "examples.py"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    if script:
+        done = subprocess.run([sys.executable, "examples.py"], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
     for _, text in blocks(page, "toml"):
         load(tomllib.loads(text))
 
@@ -50,7 +51,7 @@ def test_the_commands_and_their_options_exist(page):
             assert {word for word in words if word.startswith("--")} <= known, line
 
 
-@each_page
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
@@ -59,6 +60,11 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", PAGES[0].read_text(encoding="utf-8")))
+    assert linked == {page.name for page in PAGES[1:]}
 
 
 def test_the_architecture_names_real_files():

@@ -17,11 +17,10 @@ from scenarios import populate
 DOCS = Path(__file__).parents[1] / "docs"
 ROLES = [market.Strategy, market.SellerBehaviour, market.AdvisorBehaviour, market.Moment]
 HOMES = {
-    "python.md": [scenarios, populate],
+    "commands.md": [scenarios, populate],
     "browser.md": [scenarios],
     "results.md": [scenarios.Results, plots, study],
-    "own-strategies.md": [market, *ROLES],
-    "baselines.md": [TrustModel],
+    "extending.md": [market, *ROLES, TrustModel],
     "solver.md": [scenarios, *(c for c in vars(policy).values() if inspect.isclass(c))],
 }
 
