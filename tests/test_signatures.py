@@ -9,6 +9,8 @@ import pytest
 
 import market
 import scenarios
+from agents import customers
+from agents.bankers import BankStrategy
 from agents.planning import policy
 from agents.trust import TrustModel
 from analysis import plots, study
@@ -20,9 +22,17 @@ HOMES = {
     "commands.md": [scenarios, populate],
     "browser.md": [scenarios],
     "results.md": [scenarios.Results, plots, study],
-    "extending.md": [market, *ROLES, TrustModel],
+    "extending.md": [market, *ROLES, TrustModel, BankStrategy, customers.Behaviour],
     "solver.md": [scenarios, *(c for c in vars(policy).values() if inspect.isclass(c))],
 }
+
+
+def accepts(function, call):
+    shown = {a.id for a in call.args if isinstance(a, ast.Name)}
+    parameters = inspect.signature(function).parameters
+    if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+        shown |= {keyword.arg for keyword in call.keywords}
+    return shown <= parameters.keys()
 
 
 @pytest.mark.parametrize("page", HOMES)
@@ -33,10 +43,6 @@ def test_documented_parameters_exist(page):
         if not calls:
             continue
         call = ast.parse(f"f({re.sub(r'=(?=,|$)', '=0', arguments)})").body[0].value
-        shown = {a.id for a in call.args if isinstance(a, ast.Name)}
-        parameters = inspect.signature(calls[0]).parameters
-        if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
-            shown |= {keyword.arg for keyword in call.keywords}
-        assert shown <= parameters.keys(), f"{name}({arguments})"
+        assert any(accepts(function, call) for function in calls), f"{name}({arguments})"
         checked += 1
     assert checked
