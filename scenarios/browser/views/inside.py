@@ -125,7 +125,7 @@ def _reasons(history: BuyerHistory, colour: str) -> Markup:
     weighed = {action: value for action, value in values.items() if value is not None}
     title = "Why it decided so" if decision else "What to do next?"
     if not weighed and not reasons.weights:
-        return _silent(title, "It gives no reasons.")
+        return _silent(title, reasons.why or "It gives no reasons.")
     chosen = decision and ("buy" if isinstance(decision, Buy) else "decline")
     if decision is None and reasons.ask is not None:  # else it asks by a rule, and not by value
         chosen = max(reversed(weighed), key=weighed.__getitem__)
@@ -144,4 +144,5 @@ def _reasons(history: BuyerHistory, colour: str) -> Markup:
     ]
     blend = join([tag("h4", "Weight of each model"), tag("div.weights", *weights)])
     worth = tag("div.values", *cards)
-    return section(title, "expected utility", worth, blend if weights else None)
+    why = tag("p.why", reasons.why) if reasons.why else None
+    return section(title, "expected utility", worth, why, blend if weights else None)

@@ -41,7 +41,8 @@ class Gull(Strategy):
         return [self.liar]
 
     def explain(self, task):
-        return Reasons(ask=1.5, buy=-2.5, weights={"hearsay": 0.75, "prejudice": 0.25})
+        weights = {"hearsay": 0.75, "prejudice": 0.25}
+        return Reasons(ask=1.5, buy=-2.5, weights=weights, why="It asks while 1 < 2.")
 '''
 
 
@@ -123,6 +124,7 @@ def test_the_inside_shows_the_task_the_reasons_and_what_moved(watching):
     words = " ".join(re.sub("<.*?>", " ", draw_inside(history, "#000")).split())
     assert "advisor 0 90% ▲ 80 deceptive" in words
     assert "ask on +1.5 buy −2.5 decline not weighed" in words
+    assert "It asks while 1 &lt; 2." in words
     assert "hearsay 75% prejudice 25%" in words
 
 
