@@ -7,6 +7,7 @@ import pytest
 
 import scenarios
 from analysis.results.parts import Part
+from scenarios.populate import populate
 from scenarios.runner import batches, dispatch
 from scenarios.runner.points import points_of
 from scenarios.runner.workers import Workers
@@ -82,3 +83,15 @@ def test_only_a_first_run_compiles_each_planner_in_a_job_of_its_own(monkeypatch,
     (result,) = dispatch.dispatch(points, [Part(0, 0, 1)], workers := Recording())
     assert not result.errors
     assert workers.jobs == [*first, *["other"] * (1 + solved)]
+
+
+def test_a_failure_among_replications_that_run_together_is_its_own_alone(monkeypatch):
+    def failing(scenario, replication):
+        return 1 / 0 if replication == 4 else populate(scenario, replication)
+
+    monkeypatch.setattr(batches, "populate", failing)
+    monkeypatch.setattr(batches, "_GROUP_SECONDS", 1e6)
+    point, origin = points_of(scenarios.load(STUDY))[0], batches.Origin("", None, {}, ())
+    result = batches.play(point, Part(0, 0, 8), 1e6, origin)
+    assert list(result.errors) == [4]
+    assert list(result.parts) == [Part(0, 0, 4), Part(0, 5, 8)]
