@@ -22,6 +22,7 @@ from matplotlib.font_manager import get_font_names
 from matplotlib.legend import Legend
 
 from analysis.files import write_atomically
+from analysis.formats import embedding_quickly, png
 from analysis.metrics import ORACLE
 from analysis.text import visible
 
@@ -212,38 +213,15 @@ def legend(
 
 
 @styled()
-def render(figure: Figure, format: str, **options: Any) -> bytes:
+def render(figure: Figure, format: str, dpi: float = RC_PARAMS["savefig.dpi"]) -> bytes:
     """The figure as a PNG, SVG or PDF file. It holds no date, so equal figures give equal bytes."""
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
-    buffer = BytesIO()
     if format == "png":
-        options["pil_kwargs"] = {"compress_level": 2}
-    with _without_layout_tables() if format == "pdf" else nullcontext():
-        figure.savefig(buffer, format=format, metadata=undated, **options)
+        return png(figure, dpi)
+    buffer = BytesIO()
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}[format]
+    with embedding_quickly() if format == "pdf" else nullcontext():
+        figure.savefig(buffer, format=format, metadata=undated, dpi=dpi)
     return buffer.getvalue()
-
-
-@contextmanager
-def _without_layout_tables() -> Iterator[None]:
-    """Embed fonts without the tables that place glyphs, which a PDF holds already placed.
-
-    Cutting those tables down takes most of a PDF's time, and Matplotlib has no option for it.
-    """
-    from fontTools import subset
-
-    load_whole = subset.load_font
-
-    def load(*arguments: Any, **options: Any) -> Any:
-        font = load_whole(*arguments, **options)
-        for table in {"GSUB", "GPOS", "GDEF", "MATH", "kern"} & {*font.keys()}:
-            del font[table]
-        return font
-
-    subset.load_font = load
-    try:
-        yield
-    finally:
-        subset.load_font = load_whole
 
 
 @styled()

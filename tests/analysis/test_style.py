@@ -1,3 +1,4 @@
+from io import BytesIO
 from xml.etree import ElementTree
 
 import matplotlib as mpl
@@ -5,7 +6,16 @@ from matplotlib.colors import rgb_to_hsv, to_rgb
 from matplotlib.image import imread
 
 from agents.registry import STRATEGIES
-from analysis.style import STRATEGY_STYLES, buyer_styles, legend, new_axes, plain, render, save
+from analysis.style import (
+    STRATEGY_STYLES,
+    buyer_styles,
+    legend,
+    new_axes,
+    plain,
+    render,
+    save,
+    styled,
+)
 
 
 def test_every_strategy_has_a_style_of_its_own_with_or_without_an_entry():
@@ -35,6 +45,22 @@ def test_users_text_is_shown_as_typed():
     ax.set_title(plain("bell\a $a$"))
     shown = {node.text for node in ElementTree.fromstring(render(ax.figure, "svg")).iter()}
     assert {*typed, "bell  $a$"} <= shown
+
+
+def test_a_png_has_the_pixels_and_the_resolution_that_matplotlib_would_give_it():
+    (ax := new_axes(2.3, 1.1)).plot([0, 1], "ro-")
+    ax.figure.draw_without_rendering()
+    ax.figure.set_layout_engine(None)
+    ours, theirs = render(ax.figure, "png", 150), BytesIO()
+    with styled():
+        ax.figure.savefig(theirs, dpi=150)
+    assert (imread(BytesIO(ours)) == imread(BytesIO(theirs.getvalue()))).all()
+    assert ours[ours.index(b"pHYs") :][:17] in theirs.getvalue()
+
+
+def test_equal_figures_give_equal_pdfs():
+    figures = [new_axes(2, 1).set_title("A fine title").figure for _ in range(2)]
+    assert render(figures[0], "pdf") == render(figures[1], "pdf")
 
 
 def test_long_labels_that_differ_at_the_end_stay_different():
