@@ -6,6 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import binding as llvm
 from numba import njit
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
@@ -24,13 +25,29 @@ class _Cache(FunctionCache):
             return self._load_overload(signature, context)
 
 
-class _ForLinking(JITCodeLibrary):
-    """LLVM code that is only linked into its callers, which optimize and assemble it anyway."""
+class _Library(JITCodeLibrary):
+    """LLVM code that is optimized in one pass, and whose loops are vectorized but not unrolled.
 
-    codegen = SimpleNamespace(set_env=lambda *_: None)  # it has no machine code to set up
+    Numba's three passes take nearly twice as long, and the short loops of kernels run no faster.
+    """
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        options = llvm.create_pipeline_tuning_options(speed_level=2)
+        options.loop_vectorization = True
+        options.loop_unrolling = options.loop_interleaving = options.slp_vectorization = False
+        builder = llvm.create_pass_builder(self._codegen._tm, options)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
+
+
+class _ForLinking(_Library):
+    """LLVM code that is only linked into its callers, which optimize and assemble it anyway."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)  # it has no machine code to set up
 
     def _optimize_final_module(self) -> None:
         pass
@@ -39,9 +56,17 @@ class _ForLinking(JITCodeLibrary):
         self._finalized = True
 
 
-class _InnerCompiler(Compiler):
-    def __init__(self, typing: Any, target: Any, library: None, *others: Any) -> None:
-        super().__init__(typing, target, _ForLinking(target.codegen(), "inner"), *others)
+class _Compiler(Compiler):
+    library_class = _Library
+
+    def __init__(self, typing: Any, target: Any, _: None, *others: Any) -> None:
+        library = self.library_class(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *others)
+
+
+class _InnerCompiler(_Compiler):
+    library_class = _ForLinking
 
 
 def inner_njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -55,7 +80,7 @@ def cached_njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Numba's `njit` with its disk cache, or without it where no folder can be written to."""
 
     def compiled(function: Callable[..., Any]) -> Any:
-        kernel = njit(no_cfunc_wrapper=True, **options)(function)
+        kernel = njit(no_cfunc_wrapper=True, pipeline_class=_Compiler, **options)(function)
         with suppress(OSError, RuntimeError):  # there is no source, or Numba found no folder
             # Numba unpickles a cache before it checks its age, and fails if a class that it names
             # has gone. Nor does it notice a changed callee in another file. It files the cache by

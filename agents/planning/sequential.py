@@ -61,8 +61,9 @@ def _plan(
     queries: int,
 ) -> tuple[int, float, int, float, float]:
     sellers, missed = len(beliefs), terms[2]
-    terms, poor, index = terms.copy(), np.zeros(sellers), np.full(sellers, _NEVER)
+    poor, index = np.empty(sellers), np.empty(sellers)  # `zeros` and `full` are slow to compile
     for j in range(sellers):
+        poor[j], index[j] = 0, _NEVER
         terms[5] = max(terms[5], _purchase(beliefs[j], satisfaction[j], 0.0, terms))
     best, buy, untestable, none_acceptable = 0, _NEVER, _NEVER, 1.0
     for j in range(sellers):
@@ -202,16 +203,17 @@ def _test(
     """The value of putting a seller's first test, and going on in the best way."""
     grid, start = _grid(belief, satisfaction, tests[0])
     points, answers, cost, discount = len(grid), tests.shape[2], terms[3], terms[4]
-    means, stop = np.zeros(points), np.empty(points)
+    means, stop = np.empty(points), np.empty(points)
+    value, asking = np.empty(points), np.empty(points)
     for point in range(points):
-        poor = 0.0
+        means[point] = poor = 0.0
         for x in range(len(belief)):
             means[point] += grid[point, x] * satisfaction[x]
             poor += grid[point, x] * unacceptable[x]
         decline = terms[2] * (1 - poor * others_unacceptable)
         stop[point] = max(_purchase(grid[point], satisfaction, reuse, terms), decline, passing)
+        value[point] = stop[point]
 
-    value, asking = stop.copy(), np.empty(points)
     lower, chances = np.empty((points, answers), np.uint32), np.empty((points, answers, 2))
     left = queries  # once the tests before the k-th are used up
     for k in range(len(uses)):
