@@ -25,15 +25,17 @@ def png(figure: Figure, dpi: float) -> bytes:
     assert isinstance(canvas, FigureCanvasAgg)
     figure.set_dpi(dpi)
     try:
-        pixels, (width, height) = canvas.print_to_buffer()
+        canvas.draw()
     finally:
         figure.set_dpi(own_dpi)
-    rows = np.frombuffer(pixels, np.uint8).reshape(height, -1)
+    pixels, packer = np.asarray(canvas.buffer_rgba()), zlib.compressobj(1)
+    rows = b"".join([packer.compress(b"\0" + row.tobytes()) for row in pixels]) + packer.flush()
+    height, width, _ = pixels.shape
     per_metre = round(dpi / 0.0254)
     chunks = [
         b"IHDR" + struct.pack(">2I5B", width, height, 8, 6, 0, 0, 0),
         b"pHYs" + struct.pack(">2IB", per_metre, per_metre, 1),
-        b"IDAT" + zlib.compress(np.pad(rows, [(0, 0), (1, 0)]).data, 1),
+        b"IDAT" + rows,
         b"IEND",
     ]
     return b"\x89PNG\r\n\x1a\n" + b"".join(

@@ -1,5 +1,6 @@
 """Where work runs: in this process, in a pool on this machine, or on a Dask cluster."""
 
+import inspect
 import multiprocessing
 import os
 import signal
@@ -9,8 +10,9 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import closing
+from contextlib import closing, contextmanager
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import loky
@@ -20,8 +22,7 @@ from market.errors import InputError
 from market.garbage import importing
 from scenarios.plugins import Code
 
-SIMULATION = ("mesa", "scenarios.runner.batches", "analysis.folder")
-"""Mesa inspects the stack as it is imported, which takes 0.1 s from deep within other imports."""
+SIMULATION = ("scenarios.runner.batches", "analysis.folder")
 DRAWING = ("analysis.folder", "analysis.report.html")
 
 _LOST = "the connection to the Dask scheduler was lost"
@@ -124,9 +125,26 @@ class Pool(Workers):
 
 
 def import_all(modules: Iterable[str]) -> None:
-    with importing():
+    with importing(), _naming_frames_directly():
         for module in modules:
             import_module(module)
+
+
+@contextmanager
+def _naming_frames_directly() -> Iterator[None]:
+    """Mesa inspects the stack as it is imported, and Python searches all modules for each frame."""
+    search = inspect.getmodule
+
+    def getmodule(object: object, _filename: str | None = None) -> ModuleType | None:
+        if inspect.isframe(object):
+            return sys.modules.get(object.f_globals.get("__name__", ""))
+        return search(object, _filename)
+
+    inspect.getmodule = getmodule
+    try:
+        yield
+    finally:
+        inspect.getmodule = search
 
 
 def _serve(parent: int, needs: Sequence[str]) -> None:
