@@ -5,11 +5,13 @@ from typing import Annotated, Literal
 
 from annotated_types import Interval
 
-from agents.beliefs.sampler import Sampler
+from agents.beliefs.smc.sampler import Sampler
 from agents.buyers.planning import Parts, PlanningBuyer
 from agents.planning.exploration import TrialPurchases
 from agents.planning.forecast import Forecaster
-from agents.planning.predictive import AdvisorInformation, PredictivePlanner
+from agents.planning.information import AdvisorInformation
+from agents.planning.predictive import PredictivePlanner
+from agents.planning.prices import AdvisorPrices
 from agents.ranges import NO_SEARCH, Search
 from agents.settings import Amount, one_of
 from market import AskAdvisor, Briefing, Reasons, Rules, Task
@@ -23,14 +25,15 @@ class AdaptiveBuyer(PlanningBuyer):
 
     memory: Annotated[Literal["evidence", "none"], one_of("evidence", "none")] = "evidence"
     curiosity: Annotated[Amount, Search(0.25, 4, log=True)] = 1.0  # scales the value of information
-    particles: Annotated[int, Interval(ge=16, le=20_000), NO_SEARCH] = 256
+    particles: Annotated[int, Interval(ge=16, le=20_000), NO_SEARCH] = 160
 
     def parts(self, briefing: Briefing) -> Parts:
         rounds = self.horizon(briefing)
         self._sampler = belief = Sampler(briefing, self.memory, self.particles, self.seller_change)
-        forecaster = Forecaster(belief, rounds, self.curiosity)
+        prices = AdvisorPrices(belief, rounds, self.curiosity)
+        forecaster = Forecaster(belief, prices)
         planner = PredictivePlanner(belief, forecaster)
-        information = AdvisorInformation(belief, planner, forecaster)
+        information = AdvisorInformation(belief, planner, forecaster, prices)
         return Parts(belief, planner, [information, TrialPurchases(belief, briefing, rounds)])
 
     def memory_weight(self, rules: Rules) -> float:

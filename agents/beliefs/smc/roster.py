@@ -2,8 +2,11 @@
 
 from bisect import bisect
 
-from agents.beliefs.stereotypes import COHORTS, FOUNDERS, NEWCOMERS
+from agents.beliefs.smc.stereotypes import COHORTS, INCUMBENTS, NEWCOMERS
 from market import Task
+from market.arrays import Floats32
+
+_SPARED = 4  # the advisors met most lately keep their slots
 
 
 class AdvisorSlots:
@@ -16,11 +19,11 @@ class AdvisorSlots:
         self._met: dict[int, None] = {}  # with a slot or not, the earliest first
         self._lacking: set[int] = set()  # cohorts that may have a stranger to name
         self._roster: tuple[int, ...] = ()
-        self._last_founder, self._start = -1, start
+        self._last_incumbent, self._start = -1, start
         self._turnover = [[1e-3, 200.0], [1.0, 10.0]]  # [cohort]: departures, and rounds at risk
 
     def cohort(self, name: int) -> int:
-        return NEWCOMERS if name > self._last_founder else FOUNDERS
+        return NEWCOMERS if name > self._last_incumbent else INCUMBENTS
 
     def lifetime(self, cohort: int) -> float:
         """The rounds that a member can be expected to stay."""
@@ -30,11 +33,14 @@ class AdvisorSlots:
     def follow(self, task: Task) -> list[int]:
         """Note who came and went. Returns the strangers who left, whose slots are of no use."""
         before, now = self._roster, task.advisors
-        if self._last_founder < 0 and now:
-            self._last_founder = now[-1]
+        if self._last_incumbent < 0 and now:
+            self._last_incumbent = now[-1]
         if before:
-            founders, still = bisect(before, self._last_founder), bisect(now, self._last_founder)
-            at_risk = founders, len(before) - founders
+            incumbents, still = (
+                bisect(before, self._last_incumbent),
+                bisect(now, self._last_incumbent),
+            )
+            at_risk = incumbents, len(before) - incumbents
             stayed = still, bisect(now, before[-1]) - still
             for counts, exposed, left_over in zip(self._turnover, at_risk, stayed, strict=True):
                 counts[:] = counts[0] + exposed - left_over, counts[1] + exposed
@@ -44,6 +50,15 @@ class AdvisorSlots:
         self.present = {name: slot for name, slot in self.slots.items() if task.has_advisor(name)}
         self._met = {name: None for name in self._met if task.has_advisor(name)}
         return [name for name in self.strangers.values() if name not in self.present]
+
+    def stand_in(self, name: int) -> int | None:
+        """An advisor's slot, or else that of its cohort's stranger."""
+        return self.slots.get(name, self.slots.get(self.strangers.get(self.cohort(name), -1)))
+
+    def least_useful(self, usefulness: Floats32) -> int:
+        """Who should give up its slot: first those who left, and never a stranger."""
+        older = [name for name in [*self.slots][:-_SPARED] if name not in self.strangers.values()]
+        return min(older, key=lambda name: name in self.present and usefulness[self.slots[name]])
 
     def take(self, name: int, slot: int) -> None:
         self.slots[name] = self.present[name] = slot
@@ -72,11 +87,11 @@ class AdvisorSlots:
         return list(new.values())
 
     def _next(self, cohort: int) -> int | None:
-        """Founders come in a random order, and newcomers by seniority. Then come the forgotten."""
-        roster, founders = self._roster, bisect(self._roster, self._last_founder)
-        for turn in range(founders if cohort == FOUNDERS else len(roster) - founders):
+        """Incumbents come from a random start, and newcomers by seniority. Then the forgotten."""
+        roster, incumbents = self._roster, bisect(self._roster, self._last_incumbent)
+        for turn in range(incumbents if cohort == INCUMBENTS else len(roster) - incumbents):
             name = roster[
-                (self._start + turn) % founders if cohort == FOUNDERS else founders + turn
+                (self._start + turn) % incumbents if cohort == INCUMBENTS else incumbents + turn
             ]
             if name not in self._met:
                 return name

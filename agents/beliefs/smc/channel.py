@@ -4,7 +4,7 @@ One stance s is drawn for the pair, so asking again has falling worth:
 
     P(a_1..a_n | trait, value) = Σ_s P(s | trait, value) Π_i P(a_i | s, value)
 
-The *value* is a seller's level, or the type that an advisor is seen as.
+The *value* is a seller's state, or the type that an advisor is seen as.
 """
 
 from functools import lru_cache

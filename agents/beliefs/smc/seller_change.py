@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from agents.beliefs.evidence import WINDOW
-from agents.beliefs.likelihood import SellerChain
+from agents.beliefs.smc.evidence import WINDOW
+from agents.beliefs.smc.likelihood import SellerChain
 from market.arrays import Floats, Floats32
 
-_HAZARDS = np.array([0.0, 0.01, 0.04, 0.12])  # chances each round that a level is drawn anew
+HAZARDS = np.array([0.0, 0.01, 0.04, 0.12])  # chances each round that a state is drawn anew
 _HAZARD_PRIOR = np.array([0.7, 0.15, 0.1, 0.05])
 _DRIFT = 0.02  # the chance each round that the hazard itself is drawn anew
 
@@ -15,10 +15,10 @@ class SellerChange:
     """A posterior over a few hazards, and the last belief about each seller it looked into."""
 
     def __init__(self, least: float, fresh: Floats32) -> None:
-        self._rates, self._fresh = np.maximum(_HAZARDS, least), fresh
+        self._rates, self._fresh = np.maximum(HAZARDS, least), fresh
         self._survival = np.power.outer(1 - self._rates, np.arange(WINDOW + 1))
         self._chances = _HAZARD_PRIOR.copy()
-        self._last: dict[int, tuple[Floats, int]] = {}  # by name: [level], and the round
+        self._last: dict[int, tuple[Floats, int]] = {}  # by name: [state], and the round
         self.advance()
 
     def advance(self) -> None:
@@ -28,7 +28,7 @@ class SellerChange:
         self.chain = SellerChain((self._chances @ self._survival).astype(np.float32), self._fresh)
 
     def note(self, seller: int, before: Floats, after: Floats, round: int) -> None:
-        """Take in how a task moved the belief [level] about a seller."""
+        """Take in how a task moved the belief [state] about a seller."""
         if seller in self._last:
             (then, when), likelihood = self._last[seller], after / before
             kept = (1 - self._rates) ** (round - when)
@@ -37,7 +37,7 @@ class SellerChange:
         self._last[seller] = after.copy(), round
 
     def recall(self, seller: int, round: int) -> Floats | None:
-        """[level]: the last belief about a seller, faded to this round."""
+        """[state]: the last belief about a seller, faded to this round."""
         if seller not in self._last:
             return None
         then, when = self._last[seller]

@@ -1,20 +1,22 @@
-"""The likelihood of the evidence in each particle, with the sellers' levels summed out.
+"""The likelihood of the evidence in each particle, with the sellers' states summed out.
 
 Given what each advisor was in each round, sellers are independent, and each is a hidden Markov
-chain. Its level is kept over d rounds with chance κ(d), and is otherwise drawn anew. The particle
+chain. Its state is kept over d rounds with chance κ(d), and is otherwise drawn anew. The particle
 is the last axis of every array, so that the inner loops are vectorised.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from agents.beliefs.advisor_types import ON_ADVISORS, ON_SELLERS, SEEN_AS
-from agents.beliefs.evidence import NOBODY, Entries
+from agents.beliefs.smc.advisor_types import ON_ADVISORS, ON_SELLERS, SEEN_AS
+from agents.beliefs.smc.evidence import NOBODY, Entries
 from market.arrays import Bytes, Floats, Floats32, Ints
 from market.jit import cached_njit, inner_njit
 
 FAST = {"fastmath": True, "error_model": "numpy"}
+IN_PLACE = {**FAST, "_nrt": False}  # for a function that makes no array: it counts no references
+_RESCALE_EVERY = 32  # entries, so that no product of likelihoods leaves the range of a float
 
 
 class Advisors(NamedTuple):
@@ -24,13 +26,18 @@ class Advisors(NamedTuple):
     paths: Ints  # [slot, particle]: bit d is whether it was on d rounds ago
     phase: Ints  # [particle]: the path of every coordinated advisor
 
+    @classmethod
+    def blank(cls, slots: int, count: int) -> Self:
+        shape = slots, count
+        return cls(np.zeros(shape, np.uint8), np.zeros(shape, np.int64), np.zeros(count, np.int64))
+
 
 class SellerChain(NamedTuple):
     kept: Floats32  # [d]: κ(d)
-    fresh: Floats32  # [level]: the chances of a level that is drawn anew
+    fresh: Floats32  # [state]: the chances of a state that is drawn anew
 
 
-@inner_njit(**FAST)
+@inner_njit(**IN_PLACE)
 def trait_at(
     traits: Bytes, trait: int, types: Bytes, paths: Ints, slot: int, age: int, n: int
 ) -> int:
@@ -42,27 +49,26 @@ def trait_at(
 def fill_messages(
     messages: Floats32, which: Ints, entries: Entries, traits: Bytes, advisors: Advisors
 ) -> None:
-    """`messages` [entry, level, particle] gets these entries' likelihoods. A reference has one."""
+    """`messages` [entry, state, particle] gets these entries' likelihoods. A reference has one."""
     types, paths, tables = advisors.types, advisors.paths, entries.tables
     own = np.empty(types.shape[1], np.uint8)
     for e in which:
         speaker, other, age = entries.speaker[e], entries.other[e], entries.age[e]
         trait = ON_SELLERS if other == NOBODY else ON_ADVISORS
         for n in range(len(own)):
-            own[n] = (
-                0 if speaker == NOBODY else trait_at(traits, trait, types, paths, speaker, age, n)
-            )
+            own[n] = trait_at(traits, trait, types, paths, max(speaker, 0), age, n)
+            own[n] *= speaker != NOBODY
         if other == NOBODY:
-            for level in range(messages.shape[1]):
+            for state in range(messages.shape[1]):
                 for n in range(len(own)):
-                    messages[e, level, n] = tables[e, level, own[n]]
+                    messages[e, state, n] = tables[e, state, own[n]]
         else:
             for n in range(len(own)):
                 seen = trait_at(traits, SEEN_AS, types, paths, other, age, n)
                 messages[e, 0, n] = tables[e, seen, own[n]]
 
 
-@inner_njit(**FAST)
+@inner_njit(**IN_PLACE)
 def walk(
     vector: Floats32,
     sums: Floats32,
@@ -72,37 +78,35 @@ def walk(
     chain: SellerChain,
     route: tuple[int, int, int, bool],
 ) -> None:
-    """The forward or the backward algorithm on `vector` [level, particle], which ends normalised.
+    """The forward or the backward algorithm on `vector` [state, particle], which ends normalised.
 
     `route` is the first entry, the entry to stop at (or `NOBODY`, for the chain's end), the speaker
     whose entries are left out, and whether it runs forward. A forward walk to the end goes on to
     the present. `scale` [particle] is multiplied by what normalising takes out.
     """
     e, last, skipped, forward = route
-    levels, count = vector.shape
+    states, count = vector.shape
     links, factors = entries.later if forward else entries.earlier, 0
     while e != last:
         if entries.speaker[e] != skipped:
             factors += 1
-            for level in range(levels):
+            for state in range(states):
                 for n in range(count):
-                    vector[level, n] *= messages[e, level, n]
+                    vector[state, n] *= messages[e, state, n]
         following = links[e]
-        gap = (
-            forward * entries.age[e]
-            if following == NOBODY
-            else abs(entries.age[following] - entries.age[e])
-        )
+        gap = forward * entries.age[e]
+        if following != NOBODY:
+            gap = abs(entries.age[following] - entries.age[e])
         if gap:
             kept = chain.kept[gap]
-            for level in range(levels):
-                weight = np.float32(1) if forward else chain.fresh[level]
+            for state in range(states):
+                weight = np.float32(1) if forward else chain.fresh[state]
                 for n in range(count):
-                    sums[n] = (sums[n] if level else np.float32(0)) + weight * vector[level, n]
-            for level in range(levels):
-                weight = (np.float32(1) - kept) * (chain.fresh[level] if forward else np.float32(1))
+                    sums[n] = (sums[n] if state else np.float32(0)) + weight * vector[state, n]
+            for state in range(states):
+                weight = (np.float32(1) - kept) * (chain.fresh[state] if forward else np.float32(1))
                 for n in range(count):
-                    vector[level, n] = kept * vector[level, n] + weight * sums[n]
+                    vector[state, n] = kept * vector[state, n] + weight * sums[n]
         e = following
         if e == last or factors == 4:
             factors = 0
@@ -111,7 +115,7 @@ def walk(
                 scale[n] *= sums[n]
 
 
-@inner_njit(**FAST)
+@inner_njit(**IN_PLACE)
 def normalise(vector: Floats32, sums: Floats32) -> None:
     """Scale `vector` [value, particle] to sum to 1, and leave the sums that it had in `sums`."""
     for value in range(len(vector)):
@@ -128,44 +132,51 @@ def likelihoods(
 ) -> tuple[Floats, Floats]:
     """The likelihood of the evidence, as a log [particle] and a factor [category, share, particle].
 
-    `shares` [share, level] are the distributions that a category's sellers may be dealt from.
+    `shares` [share, state] are the distributions that a category's sellers may be dealt from.
     """
-    _, levels, count = messages.shape
-    factors, logs, scale = (
-        np.ones((categories, len(shares), count)),
-        np.zeros(count),
-        np.ones(count),
-    )
-    vector, sums = np.empty((levels, count), np.float32), np.empty(count, np.float32)
+    _, states, count = messages.shape
+    factors = np.ones((categories, len(shares), count))
+    logs, scale = np.zeros(count), np.ones(count)
+    vector, sums = np.empty((states, count), np.float32), np.empty(count, np.float32)
     for e in range(len(entries.age)):
         if entries.other[e] != NOBODY:
             for n in range(count):
                 scale[n] *= messages[e, 0, n]
         elif entries.later[e] == NOBODY:
-            vector[:] = 1
+            vector.fill(1)
             walk(vector, sums, scale, messages, entries, chain, (e, NOBODY, NOBODY - 1, False))
             category = entries.category[e]
             for share in range(len(shares)):
-                for level in range(levels):
-                    weight = levels * shares[share, level]
+                for state in range(states):
+                    weight = shares[share, state]
                     for n in range(count):
-                        sums[n] = (sums[n] if level else np.float32(0)) + np.float32(
-                            weight
-                        ) * vector[level, n]
+                        sums[n] = (sums[n] if state else np.float32(0)) + weight * vector[state, n]
                 for n in range(count):
                     factors[category, share, n] *= sums[n]
-        if e % 64 == 63 or e == len(entries.age) - 1:
-            for n in range(count):
-                logs[n] += np.log(scale[n] + 1e-300)
-                scale[n] = 1
+        if (len(entries.age) - 1 - e) % _RESCALE_EVERY == 0:
+            _rescale(logs, scale, factors)
     return logs, factors
+
+
+@inner_njit(**IN_PLACE)
+def _rescale(logs: Floats, scale: Floats, factors: Floats) -> None:
+    """Move `scale`, and each category's factor for the first share, into `logs`."""
+    for category in range(len(factors)):
+        for n in range(len(logs)):
+            scale[n] *= factors[category, 0, n]
+        for share in range(factors.shape[1] - 1, -1, -1):
+            for n in range(len(logs)):
+                ratio = factors[category, share, n] / factors[category, 0, n]
+                factors[category, share, n] = min(ratio, 1e30)
+    for n in range(len(logs)):
+        logs[n], scale[n] = logs[n] + np.log(scale[n] + 1e-300), 1
 
 
 @cached_njit(**FAST)
 def filter_sellers(
     beliefs: Floats32, firsts: Ints, messages: Floats32, entries: Entries, chain: SellerChain
 ) -> None:
-    """Take `beliefs` [seller, level, particle] from priors to posteriors, by their entries."""
+    """Take `beliefs` [seller, state, particle] from priors to posteriors, by their entries."""
     sums, scale = np.empty(beliefs.shape[2], np.float32), np.ones(beliefs.shape[2])
     for seller, first in enumerate(firsts):
         route = first, NOBODY, NOBODY - 1, True

@@ -1,52 +1,16 @@
-"""Priors that a buyer learns as it goes: Jamroga's hierarchy over the agents that it has met.
-
-A stranger is expected to be like its own kind, failing that like the rest, and failing that like
-the default. Each particle counts for itself, so the buyer does not learn "most are honest" from
-advisors who are honest in only one of two mirror worlds.
-"""
-
-from functools import cache
+"""The share of acceptable sellers, learned for each category and for the market as a whole."""
 
 import numpy as np
 
-from agents.hierarchy import Hierarchy, wang
+from agents.beliefs.smc.seller_states import SellerStates
 from market import Rules, Task
 from market.arrays import Floats, Floats32, Ints
 
-FOUNDERS, NEWCOMERS = COHORTS = 0, 1
-"""The advisors who were there at the start, and those who came later."""
-HALF_SURE = [4.0, 3.0]  # [cohort]: the members at which the confidence in it is one half
-_HIERARCHY = Hierarchy({"newcomers": {"founders": 1}, "founders": {"default": 1}, "default": {}})
-
-_SHARES = {0.03: 0.01, 0.2: 0.15, 0.35: 0.15, 0.65: 0.15, 0.8: 0.15, 0.98: 0.04}
+SHARES = {0.03: 0.01, 0.2: 0.15, 0.35: 0.15, 0.65: 0.15, 0.8: 0.15, 0.98: 0.04}
 """Shares of acceptable sellers, with their prior chances. The rules' own share has the rest."""
 _CATEGORIES = 8  # any more share the last
 _FIRST_NAMES = 15
 _LIKE_THE_MARKET = 0.5  # the chance that a category's share is the market's, and no draw of its own
-
-
-def model_weights(founders: int, newcomers: int) -> dict[str, float]:
-    """How much each model counts in a stranger's prior, given so many members of each cohort.
-
-    The confidence n / (n + k) makes the blend the prediction of a Dirichlet prior of weight k.
-    """
-    sizes = {
-        "founders": founders / HALF_SURE[FOUNDERS],
-        "newcomers": newcomers / HALF_SURE[NEWCOMERS],
-    }
-    return _HIERARCHY.weights({model: wang(size) for model, size in sizes.items()}, check=False)
-
-
-@cache
-def cohort_weights(founders: int, newcomers: int) -> Floats:
-    """[cohort, (a founder, a newcomer, the default mix)]: their weights in a member's prior."""
-    rows = []
-    for others in (max(founders - 1, 0), 0), (founders, max(newcomers - 1, 0)):
-        weights = model_weights(*others)
-        rows.append([weights["founders"], weights["newcomers"], weights["default"]])
-        for cohort, size in enumerate(others):  # a lone member's weight is used for nobody
-            rows[-1][cohort] /= max(size, 1)
-    return np.array(rows)
 
 
 class SellerCategories:
@@ -79,29 +43,28 @@ class SellerCategories:
 class SellerShares:
     """The share of acceptable sellers in the market and in each category, on a small grid."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, states: SellerStates) -> None:
         default = rules.seller_prior + 1e-6
         good, poor = default * rules.acceptable, default * ~rules.acceptable
-        shares = _SHARES if good.any() and poor.any() else {}
+        shares = SHARES if good.any() and poor.any() else {}
         rows = [share * good / good.sum() + (1 - share) * poor / poor.sum() for share in shares]
-        self.grid: Floats32 = np.array([default / default.sum(), *rows], np.float32)
-        """[share, level]."""
-        self._prior = np.array([1 - sum(shares.values()), *shares.values()])
+        grid = np.array([default / default.sum(), *rows]) @ states.given_level
+        self.grid: Floats32 = grid.astype(np.float32)
+        """[share, state]."""
+        self.prior = np.array([1 - sum(shares.values()), *shares.values()])
 
     def _given_market(self, factors: Floats) -> Floats:
         """[category, the market's share, particle]: the likelihood of that category's evidence."""
-        return (
-            _LIKE_THE_MARKET * factors + (1 - _LIKE_THE_MARKET) * (self._prior @ factors)[:, None]
-        )
+        return _LIKE_THE_MARKET * factors + (1 - _LIKE_THE_MARKET) * (self.prior @ factors)[:, None]
 
     def log_evidence(self, factors: Floats) -> Floats:
         """[particle]: `factors` [category, share, particle], with the shares summed out."""
         total = factors[0] if len(factors) == 1 else self._given_market(factors).prod(axis=0)
-        return np.log(self._prior @ total + 1e-300)
+        return np.log(self.prior @ total + 1e-300)
 
     def draw(self, factors: Floats, rng: np.random.Generator) -> Floats32:
-        """[category, level, particle]: a draw from the posterior of the shares."""
-        prior = self._prior[:, None]
+        """[category, state, particle]: a draw from the posterior of the shares."""
+        prior = self.prior[:, None]
         if len(factors) > 1:
             market = _choose(prior * self._given_market(factors).prod(axis=0), rng)
             same = np.arange(len(prior))[:, None] == market
