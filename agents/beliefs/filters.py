@@ -87,7 +87,7 @@ class JointFilter(SellerFilter):
         self.spent = nothing_spent(len(self.names))  # the history by rows, as kernels read it
         self._roster: tuple[int, ...] = ()
         self._start = briefing.random.getrandbits(32)
-        self._last_founder = -1
+        self._last_incumbent = -1
         self._any_spent = False
         self._lying = prior.rules.liars.astype(float)  # [type]
 
@@ -95,8 +95,8 @@ class JointFilter(SellerFilter):
         changed = task.advisors is not self._roster
         if changed:
             self._roster, self._strangers = task.advisors, self._by_seniority(task.advisors)
-            if self._last_founder < 0 and task.advisors:
-                self._last_founder = task.advisors[-1]
+            if self._last_incumbent < 0 and task.advisors:
+                self._last_incumbent = task.advisors[-1]
             self.dismiss_all_but(task.has_advisor)
         super().begin(task)
         if changed or self._memory == "none":
@@ -113,10 +113,10 @@ class JointFilter(SellerFilter):
 
     def _by_seniority(self, roster: tuple[int, ...]) -> Iterator[int]:
         """The advisors round and round: first those there from the start, as they may stay."""
-        founders = bisect(roster, self._last_founder)
+        incumbents = bisect(roster, self._last_incumbent)
         for turn in count():
             lap, place = divmod(turn, len(roster))
-            name = roster[(self._start + place) % founders if place < founders else place]
+            name = roster[(self._start + place) % incumbents if place < incumbents else place]
             if lap or name not in self.advisors.evicted:
                 yield name
 

@@ -25,7 +25,7 @@ class AdaptiveBuyer(PlanningBuyer):
 
     memory: Annotated[Literal["evidence", "none"], one_of("evidence", "none")] = "evidence"
     curiosity: Annotated[Amount, Search(0.25, 4, log=True)] = 1.0  # scales the value of information
-    particles: Annotated[int, Interval(ge=16, le=20_000), NO_SEARCH] = 160
+    particles: Annotated[int, Interval(ge=16, le=20_000), NO_SEARCH] = 192
 
     def parts(self, briefing: Briefing) -> Parts:
         rounds = self.horizon(briefing)

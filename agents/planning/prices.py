@@ -16,7 +16,7 @@ from agents.beliefs.smc.stereotypes import COHORTS
 from market.arrays import Floats, Floats32, Ints
 from market.jit import cached_njit
 
-_SIGN, _SIZE = 0.7, 1.7  # K₁ and K₂ for the best advisor, in losses from a bad purchase
+_SIGN, _SIZE = 0.65, 1.9  # K₁ and K₂ for the best advisor, in losses from a bad purchase
 _IN_VIEW = 7  # advisors, besides the strangers
 _HORIZON = 12  # tasks to come, with which knowing an advisor has its whole worth
 _RESERVE = 0.17  # the share of an advisor's price that passes to the next, even if it is perfect
@@ -74,7 +74,8 @@ class AdvisorPrices:
         of_strangers = [sizes[roster.slots[name]] for name in roster.strangers.values()]
         scarcity = _USUAL / max(_RAREST, *of_strangers or [_USUAL])
         to_come = max(self._rounds - round, 0) / _HORIZON
-        need, prices = self._stake * self.shortfall, []
+        # The belief forgets the useless advisors first, and so hopes too much of strangers.
+        need, prices = self._stake * self.shortfall * roster.remembered, []
         for name, slot in zip(names, slots, strict=True):
             prices.append(need * min(stay[name], to_come))
             need *= 1 - (1 - _RESERVE) * min(sizes[slot] / _PERFECT, 1) ** 3

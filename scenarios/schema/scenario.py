@@ -133,7 +133,7 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         count = round(sum(b.count * self.factory(b)().memory_weight(self.rules(b)) for b in large))
         what = f"buyers that need much memory ({', '.join(sorted({b.strategy for b in large}))})"
         if count > sum(buyer.count for buyer in large):
-            what += " (one with a larger panel, or more types or levels, counts for several)"
+            what += " (one with more particles, types or levels, or a larger panel, is several)"
         require_at_most("buyers", count, what, MAX_LARGE_BUYERS)
         offers = count * self.sellers.offers
         require_at_most("sellers.per_task", offers, f"offers a round to {what}", MAX_LARGE_OFFERS)

@@ -22,10 +22,10 @@ ON_SELLERS, ON_ADVISORS, SEEN_AS = range(3)
 # The default mix. The rules' own types share what these leave, in the rules' proportions.
 WEAK, UNCOORDINATED = 0.04, 0.03
 CONDUCTS = {  # of coordinated attackers
-    "liar": 0.065,
-    "praise": 0.085,
-    "slander": 0.085,
-    "shill": 0.04,
+    "liar": 0.1,
+    "praise": 0.075,
+    "slander": 0.075,
+    "shill": 0.035,
     "some praise": 0.015,
     "some slander": 0.015,
     "half liar": 0.02,

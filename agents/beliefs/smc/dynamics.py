@@ -10,7 +10,7 @@ from agents.beliefs.smc.likelihood import Advisors
 from market.arrays import Floats, Ints
 from market.jit import cached_njit, inner_njit
 
-PHASE_PRIOR = np.array([0.7, 15.0, 0.55])
+PHASE_PRIOR = np.array([1.0, 15.0, 0.55])
 """The beta prior of the phase's chance of switching in a round, and its chance of starting on."""
 
 

@@ -51,6 +51,11 @@ class AdvisorSlots:
         self._met = {name: None for name in self._met if task.has_advisor(name)}
         return [name for name in self.strangers.values() if name not in self.present]
 
+    @property
+    def remembered(self) -> float:
+        """The share of the advisors met, and still here, who have kept their slots."""
+        return min((len(self.present) + 1) / (len(self._met) + 1), 1)
+
     def stand_in(self, name: int) -> int | None:
         """An advisor's slot, or else that of its cohort's stranger."""
         return self.slots.get(name, self.slots.get(self.strangers.get(self.cohort(name), -1)))

@@ -15,7 +15,7 @@ from agents.beliefs.smc.replies import Replies
 from agents.beliefs.smc.roster import AdvisorSlots
 from agents.beliefs.smc.seller_change import SellerChange
 from agents.beliefs.smc.seller_shares import SellerCategories, SellerShares
-from agents.beliefs.smc.stereotypes import model_weights
+from agents.beliefs.smc.stereotypes import NEWCOMERS, model_weights
 from market import Answer, AskAdvisor, AskSeller, Briefing, Query, Task
 from market.arrays import Floats, Floats32, Ints
 
@@ -88,6 +88,8 @@ class Sampler:
         self.particles.advance(len(self._categories))
         for name in self.roster.follow(task):
             self._release(name)
+        for name in self.roster.slots.keys() - self.roster.present.keys():
+            self.particles.cohorts[self.roster.slots[name]] = NEWCOMERS  # who come and go
         self._admit_strangers()
         self._recall_sellers()
         self._move()

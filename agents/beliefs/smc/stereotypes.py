@@ -15,7 +15,7 @@ from market.jit import cached_njit
 
 INCUMBENTS, NEWCOMERS = COHORTS = 0, 1
 """The advisors who were there at the start, and those who came later."""
-HALF_SURE = {INCUMBENTS: 3.0, NEWCOMERS: 2.5}  # members at which the confidence in it is one half
+HALF_SURE = {INCUMBENTS: 3.0, NEWCOMERS: 3.0}  # members at which the confidence in it is one half
 _HIERARCHY = Hierarchy(
     {"newcomers": {"incumbents": 1}, "incumbents": {"default": 1}, "default": {}}
 )

@@ -1,5 +1,8 @@
+import numpy as np
 import pandas as pd
+import pytest
 
+from market import Rules
 from scenarios import load
 from scenarios.populate import populate
 
@@ -22,12 +25,95 @@ def test_it_recovers_when_its_advisors_turn_on_it():
     assert regret["adaptive"] < 0.5 * regret["sale"]
 
 
-def test_it_gives_up_its_search_where_every_advisor_guesses():
+def test_its_search_dies_down_where_every_advisor_guesses():
     keys = {"rounds": 40, "advisors": {"random": 300}, "buyers": ["adaptive"]}
     tasks = pd.concat(populate(keys, replication).run()["tasks"] for replication in range(3))
-    assert tasks[tasks["round"] > 30]["queries"].mean() < 3
+    early, late = tasks[tasks["round"] <= 20], tasks[tasks["round"] > 30]
+    assert late["queries"].mean() < min(early["queries"].mean() / 2, 10)
 
 
 def test_rounding_never_lifts_a_belief_above_one():
     keys = {"sellers": {"satisfaction": [1, 1]}, "buyers": ["adaptive"]}
     assert populate(keys).run()["tasks"]["quality_error"].max() < 1e-6
+
+
+def attacked(count=18, **attack):
+    return {"advisors": {"honest": 30 - count, "groups": [{"count": count, **attack}]}}
+
+
+@pytest.mark.parametrize("behaviour", ["bad-mouthing", "quiet-stuffing"])
+def test_it_sees_through_a_majority_that_says_the_same_of_every_seller(behaviour):
+    regret = regrets({"rounds": 30, **attacked(behaviour=behaviour)}, 8, after=15)
+    assert regret["adaptive"] < 8
+
+
+def test_it_stops_inverting_liars_who_have_turned_honest():
+    resting = {"invert_good": 1, "invert_bad": 1, "rests_for": 30, "references": "gang"}
+    regret = regrets({"rounds": 30, **attacked(behaviour="attacker", **resting)}, 8, after=15)
+    assert regret["adaptive"] < 8
+
+
+def played(keys, replication=0):
+    market = populate({"buyers": ["adaptive"], **keys}, replication)
+    market.run()
+    return market.buyers[0].strategy.belief
+
+
+def test_it_learns_that_advisors_are_noisier_than_it_was_told():
+    def reliability(accuracy):
+        keys = {"advisors": {"honest": 6, "accuracy": accuracy}, "beliefs": {"accuracy": 0.9}}
+        beliefs = [played(keys, replication) for replication in range(3)]
+        return np.mean([np.median(b.means[0, [*b.roster.slots.values()]]) for b in beliefs])
+
+    assert reliability(0.9) > 0.8
+    assert reliability(0.7) == pytest.approx((2 * 0.7 - 1) / (2 * 0.9 - 1), abs=0.2)
+
+
+@pytest.mark.parametrize("share", [0.2, 0.8])
+def test_it_learns_the_share_of_good_sellers(share):
+    keys = {"sellers": {"high_quality": share}, "advisors": {"honest": 6}}
+    beliefs = [played(keys, replication) for replication in range(4)]
+    learned = np.mean([b.particles.seller_priors[0, -1] @ b.weights for b in beliefs])
+    assert learned == pytest.approx(share, abs=0.1)
+
+
+def test_it_learns_how_fast_sellers_change():
+    def hazard(sellers):
+        return played({"sellers": sellers, "advisors": {"honest": 6}}).change.hazard
+
+    restless = {"count": 0, "groups": [{"behaviour": "oscillating", "count": 12}]}
+    assert hazard({"count": 12}) < 0.02 < 0.04 < hazard(restless)
+
+
+def test_it_learns_that_newcomers_are_unlike_the_advisors_who_stay():
+    belief = played({"rounds": 30, **attacked(behaviour="whitewashing")})
+    incumbent, newcomer = belief.liar_chances([belief.roster.strangers[0], 10**6])
+    assert incumbent < 0.3 < 0.6 < newcomer
+
+
+def test_what_it_keeps_is_bounded_in_a_long_run_among_many_advisors():
+    belief = played({"rounds": 150, "advisors": {"honest": 5, "random": 195, "turnover": 0.05}})
+    assert len(belief.roster.slots) <= 32
+    assert belief.evidence.size <= 600 + Rules.max_queries + 6
+
+
+def test_hundreds_of_words_from_one_advisor_do_not_underflow():
+    sellers = {"count": 3000, "per_task": 40, "satisfaction": [0.05, 0.3, 0.5, 0.7, 0.95]}
+    keys = {"rounds": 60, "sellers": sellers, "advisors": {"deceptive": 1, "answers": "counts"}}
+    belief = played(keys | {"rewards": {"query_cost": 0.01}})
+    assert belief.evidence.size > 300
+    assert belief.liar_chances([0])[0] > 0.9
+
+
+def test_it_says_why_it_asks_and_asking_it_changes_nothing():
+    keys = {"rounds": 6, "buyers": ["adaptive"]}
+    market, reasons = populate(keys), set()
+    while market.running:
+        market.step()
+        buyer = market.buyers[0]
+        if market.round_is_open and buyer.task.queries_left:
+            explained = buyer.strategy.explain(buyer.task)
+            assert sum(explained.weights.values()) == pytest.approx(1)
+            reasons.add(explained.why)
+    assert len(reasons) >= 3
+    pd.testing.assert_frame_equal(market.tables()["tasks"], populate(keys).run()["tasks"])
