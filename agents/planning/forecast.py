@@ -1,9 +1,4 @@
-"""What each question would tell, under a sampled belief: about its seller, and about advisors.
-
-Answers that all may be mirrored are not independent given a seller's level: no number of them can
-prove it. So a plan tests the *apparent level*, which is the level in the particles that read the
-advisors as most do, and its mirror image in the rest.
-"""
+"""What each question would tell, under a sampled belief: about its seller, and about advisors."""
 
 from typing import NamedTuple
 
@@ -12,7 +7,7 @@ import numpy as np
 from agents.beliefs.smc.advisor_types import ON_ADVISORS, ON_SELLERS, SEEN_AS
 from agents.beliefs.smc.channel import Channel
 from agents.beliefs.smc.likelihood import FAST
-from agents.beliefs.smc.sampler import RELIABILITY, Sampler
+from agents.beliefs.smc.sampler import Sampler
 from agents.planning.prices import AdvisorPrices
 from market import AskAdvisor, AskSeller, Task
 from market.arrays import Bytes, Floats, Floats32, Ints
@@ -25,10 +20,9 @@ SPENT = -1
 class Forecast(NamedTuple):
     """The questions about a few sellers to a few advisors."""
 
-    sellers: Floats  # [(chance, satisfaction, unacceptable), offer, apparent level]
-    offers: Ints  # [seller in view]: its place in the task
+    offers: Ints  # [seller]: its place in the task
     advisors: list[int]
-    tests: Floats  # [seller, advisor, apparent level, answer]: the last is "don't know"
+    tests: Floats  # [seller, advisor, level, answer]: the last answer is "don't know"
     distances: Floats  # [seller, advisor]: Bhattacharyya's, between the worst and the best level
     on_sellers: Floats  # [seller, advisor]: the value of information, hugely negative if spent
     on_advisors: Floats  # [subject, advisor]: the same, or empty where none could pay
@@ -40,12 +34,6 @@ class Forecaster:
 
     def __init__(self, belief: Sampler, prices: AdvisorPrices) -> None:
         self._belief, self._prices, self._rules = belief, prices, belief.rules.normalised
-        states = belief.types.states
-        self._apparent = np.hstack([states.of_level, states.of_level[::-1]])
-        """[apparent level, each state and then each again where it is mirrored]: 1 or 0."""
-        levels, rules = np.tile(states.levels, 2), self._rules
-        moments = np.ones(len(levels)), rules.satisfaction[levels], ~rules.acceptable[levels]
-        self._moments = self._apparent * np.array(moments)[:, None]
 
     def forecast(self, task: Task) -> Forecast:
         belief = self._belief
@@ -57,24 +45,19 @@ class Forecaster:
 
         tables, which = self._on_sellers(sellers, advisors)
         speakers = belief.traits[ON_SELLERS], slots, tables, which
-        mirrored, summary = _apparent(
-            belief.sellers, belief.weights, belief.statistics, belief.means, slots, self._moments
-        )
-        masses, chances = _predict(belief.sellers, offers, belief.weights, mirrored, *speakers)
+        masses, chances = _predict(belief.sellers, offers, belief.weights, *speakers)
         answered = belief.replies.chances(sellers, advisors)
-        tests, distances = _tests(masses, self._apparent, which, answered)
+        tests, distances = _tests(masses, belief.types.states.of_level, which, answered)
         on_sellers = _information(chances @ features.T, masses, which) * (1 - tests[:, :, 0, -1])
 
         on_advisors = np.empty((0, len(advisors)))
         if most > self._rules.query_cost and len(belief.history.without_references) < 2:
             tables, which = self._on_advisors(advisors)
             seen = belief.traits[SEEN_AS, slots, None] == np.arange(tables.shape[2])[:, None]
-            subjects = seen.astype(np.float32), np.arange(len(slots)), belief.weights, mirrored
+            subjects = seen.astype(np.float32), np.arange(len(slots)), belief.weights
             masses, chances = _predict(*subjects, belief.traits[ON_ADVISORS], slots, tables, which)
             on_advisors = _information(chances @ features.T, masses, which)
-        return Forecast(
-            summary, offers, advisors, tests, distances, on_sellers, on_advisors, features
-        )
+        return Forecast(offers, advisors, tests, distances, on_sellers, on_advisors, features)
 
     def on_purchases(self, forecast: Forecast) -> Floats:
         """[seller in view]: the value of what buying from it tells about advisors."""
@@ -126,46 +109,10 @@ def _mark_spent(
 
 
 @cached_njit(**FAST)
-def _apparent(
-    sellers: Floats32,
-    weights: Floats32,
-    statistics: Floats32,
-    means: Floats32,
-    slots: Ints,
-    moments: Floats,
-) -> tuple[Floats32, Floats]:
-    """[particle]: 1 if it reads these advisors against the mean. And a forecast's `sellers`."""
-    offers, states, count = sellers.shape
-    mirrored, summary = np.zeros(count, np.float32), np.zeros((3, offers, moments.shape[1]))
-    for slot in slots:
-        for n in range(count):
-            mirrored[n] += statistics[RELIABILITY, slot, n] * means[RELIABILITY, slot]
-    for n in range(count):
-        mirrored[n] = mirrored[n] < 0
-    for offer in range(offers):
-        for state in range(states):
-            plain = in_mirror = np.float32(0)
-            for n in range(count):
-                both = weights[n] * sellers[offer, state, n]
-                plain, in_mirror = plain + both * (1 - mirrored[n]), in_mirror + both * mirrored[n]
-            for moment in range(3):
-                for level in range(moments.shape[1]):
-                    summary[moment, offer, level] += plain * moments[moment, level, state]
-                    summary[moment, offer, level] += (
-                        in_mirror * moments[moment, level, states + state]
-                    )
-        for level in range(moments.shape[1]):
-            summary[1, offer, level] /= summary[0, offer, level]
-            summary[2, offer, level] /= summary[0, offer, level]
-    return mirrored, summary
-
-
-@cached_njit(**FAST)
 def _predict(
     beliefs: Floats32,
     subjects: Ints,
     weights: Floats32,
-    mirrored: Floats32,
     traits: Bytes,
     slots: Ints,
     tables: Floats32,
@@ -174,10 +121,9 @@ def _predict(
     """The chance of each answer jointly with the subject's value, and jointly with the particle.
 
     They are [subject, advisor, value, answer] and [each question's each answer, particle].
-    Each value comes twice, the second time for the mirrored particles.
     """
     (_, answers, values, _), count = tables.shape, len(weights)
-    masses = np.zeros((len(subjects), len(slots), 2 * values, answers))
+    masses = np.zeros((len(subjects), len(slots), values, answers))
     chances = np.zeros((len(subjects) * len(slots) * answers, count), np.float32)
     own = np.empty((answers, values, count), np.float32)
     for a, slot in enumerate(slots):
@@ -189,14 +135,12 @@ def _predict(
                     for n in range(count if which[i, a] != loaded else 0):
                         table = tables[which[i, a], answer, value, traits[slot, n]]
                         own[answer, value, n] = weights[n] * table
-                    mass = in_mirror = np.float32(0)
+                    mass = np.float32(0)
                     for n in range(count):
                         both = beliefs[subject, value, n] * own[answer, value, n]
                         chances[row, n] += both
                         mass += both
-                        in_mirror += both * mirrored[n]
-                    masses[i, a, value, answer] = max(mass - in_mirror, 0)
-                    masses[i, a, values + value, answer] = in_mirror
+                    masses[i, a, value, answer] = mass
             loaded = loaded if which[i, a] == SPENT else which[i, a]
     return masses, chances
 

@@ -17,7 +17,7 @@ _REPEATS = 4  # answers that it counts on from each, where a repeat brings news
 class PredictivePlanner:
     """The SALE POMDP's choice of whom to ask and when to stop, by sequential search.
 
-    Each advisor's table is the belief's prediction of its next answer, given the apparent level.
+    Each advisor's table is the belief's prediction of its next answer, given the seller's level.
     """
 
     forecast: Forecast
@@ -27,7 +27,9 @@ class PredictivePlanner:
         self._belief, self._forecaster, self._rules = belief, forecaster, belief.rules.normalised
 
     def begin(self, task: Task) -> None:
-        pass
+        offers = len(task.sellers)
+        self._satisfaction = self._rules.satisfaction[None].repeat(offers, axis=0)
+        self._unacceptable = (1.0 - self._rules.acceptable)[None].repeat(offers, axis=0)
 
     def values(self, task: Task) -> ActionValues:
         belief, rules, offers = self._belief, self._rules, len(task.sellers)
@@ -35,9 +37,8 @@ class PredictivePlanner:
         repeats = _REPEATS if rules.repeats_inform and not belief.replies.report_size else 1
         in_view = forecast.tests, forecast.distances, forecast.offers
         tests, uses = _line_up(*in_view, offers, repeats)
-        chances, satisfaction, unacceptable = forecast.sellers
         search = sequential.Search(
-            chances, satisfaction, unacceptable, tests, uses, np.zeros(offers)
+            belief.levels, self._satisfaction, self._unacceptable, tests, uses, np.zeros(offers)
         )
         tested, gain, best, buy, decline = sequential.plan(search, rules, task.queries_left, 0.0)
         question = None

@@ -10,7 +10,7 @@ from agents.beliefs.smc.seller_states import SellerStates
 from market import Rules
 from market.arrays import Floats
 
-_SELLER_BIAS, _ADVISOR_BIAS = 0.015, 0.012  # the chance that a pair has a fixed good, or bad, word
+_SELLER_BIAS, _ADVISOR_BIAS = 0.02, 0.012  # the chance that a pair has a fixed good, or bad, word
 _PARTIAL = {  # the chance of a lie about a good seller, and about a poor one
     "some praise": (0, 0.4),
     "some slander": (0.4, 0),

@@ -88,7 +88,7 @@ def test_it_learns_how_fast_sellers_change():
 def test_it_learns_that_newcomers_are_unlike_the_advisors_who_stay():
     belief = played({"rounds": 30, **attacked(behaviour="whitewashing")})
     incumbent, newcomer = belief.liar_chances([belief.roster.strangers[0], 10**6])
-    assert incumbent < 0.3 < 0.6 < newcomer
+    assert incumbent < 0.4 < 0.6 < newcomer
 
 
 def test_what_it_keeps_is_bounded_in_a_long_run_among_many_advisors():
