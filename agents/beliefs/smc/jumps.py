@@ -139,7 +139,7 @@ def propose(
     count = len(advisors.phase)
     chosen = np.zeros(count, np.int64)
     for n in range(count):
-        step = 512
+        step = 1024
         while step := step // 2:  # a binary search
             if chosen[n] + step <= len(jumps.edges):
                 chosen[n] += step * (jumps.edges[chosen[n] + step - 1] < uniforms[0, n])

@@ -1,24 +1,23 @@
-"""What a seller can be: a quality level and, if that is poor, whether shills promote it.
+"""What a seller can be: a quality level, and whether colluding advisors have made it a target.
 
-Shills lie about the same sellers, so two who agree are worth no more than one.
+They lie about the same sellers, so two of them who agree are worth no more than one.
 """
 
 import numpy as np
 
 from market import Rules
 
-_PROMOTED = 0.35  # the share of poor sellers
+_TARGETS = 0.35  # their share of the sellers
 
 
 class SellerStates:
-    """The promoted states come first, so the first state is the worst and the last the best."""
+    """Each level twice, first as a target. The first state is the worst, and the last the best."""
 
     def __init__(self, rules: Rules) -> None:
-        poor, every = np.flatnonzero(~rules.acceptable), np.arange(len(rules.levels))
-        self.levels = np.concatenate([poor, every])  # [state]
-        self.promoted = np.arange(len(self.levels)) < len(poor)  # [state]
+        every = np.arange(len(rules.levels))
+        self.levels = np.tile(every, 2)  # [state]
+        self.targeted = np.repeat([True, False], len(every))  # [state]
         self.of_level = (self.levels == every[:, None]).astype(float)
         """[level, state]: 1 if the state has that level."""
-        plain = np.where(rules.acceptable[self.levels], 1, 1 - _PROMOTED)
-        self.given_level = self.of_level * np.where(self.promoted, _PROMOTED, plain)
+        self.given_level = self.of_level * np.where(self.targeted, _TARGETS, 1 - _TARGETS)
         """[level, state]: P(state | level)."""

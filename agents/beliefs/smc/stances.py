@@ -34,7 +34,8 @@ def seller_channel(rules: Rules, states: SellerStates) -> tuple[Channel, dict[st
         lie = mirror if on_good == on_poor else np.where(good, slander, praise)
         conducts[name] = honest + np.where(good, on_good, on_poor) * (lie - honest)
     conducts |= {"liar": mirror, "praise": praise, "slander": slander}
-    conducts["shill"] = np.where(states.promoted[:, None], praise, honest)
+    conducts["shill"] = np.where(states.targeted[:, None] & ~good, praise, honest)
+    conducts["colluder"] = np.where(states.targeted[:, None], mirror, honest)
     mixtures = np.stack([*conducts.values()], axis=1)
     satisfaction = rules.satisfaction[states.levels]
     channel = Channel(mixtures, np.array(stances), _SELLER_BIAS, satisfaction)

@@ -73,7 +73,7 @@ def test_it_learns_that_advisors_are_noisier_than_it_was_told():
 def test_it_learns_the_share_of_good_sellers(share):
     keys = {"sellers": {"high_quality": share}, "advisors": {"honest": 6}}
     beliefs = [played(keys, replication) for replication in range(4)]
-    learned = np.mean([b.particles.seller_priors[0, -1] @ b.weights for b in beliefs])
+    learned = np.mean([b.particles.seller_priors[0, 1::2].sum(0) @ b.weights for b in beliefs])
     assert learned == pytest.approx(share, abs=0.1)
 
 
@@ -87,8 +87,8 @@ def test_it_learns_how_fast_sellers_change():
 
 def test_it_learns_that_newcomers_are_unlike_the_advisors_who_stay():
     belief = played({"rounds": 30, **attacked(behaviour="whitewashing")})
-    incumbent, newcomer = belief.liar_chances([belief.roster.strangers[0], 10**6])
-    assert incumbent < 0.4 < 0.6 < newcomer
+    stayed = [name for name in belief.roster.present if belief.roster.cohort(name) == 0]
+    assert belief.liar_chances(stayed).mean() < 0.4 < 0.6 < belief.liar_chances([10**6])[0]
 
 
 def test_what_it_keeps_is_bounded_in_a_long_run_among_many_advisors():

@@ -68,7 +68,7 @@ def enumerated(rounds, advisors):
             weight = (
                 weight * chances[row] * (HALF_SURE[0] * types.arrays.prior[kinds[row]] + like_it)
             )
-        sellers = defaultdict(lambda: [1.0] * 3)  # the likelihood if promoted, poor, or good
+        sellers = defaultdict(lambda: [1.0] * 4)  # the likelihood of each state
         for t, events in enumerate(rounds):
             traits, said = types.arrays.traits[:, kinds] * paths[:, t], defaultdict(tuple)
             for what, result in events:
@@ -84,15 +84,15 @@ def enumerated(rounds, advisors):
                     table = types.on_sellers.after(results).likelihood
                     seller, factor = what.seller, table[:, traits[0, rows[what.advisor]]]
                 else:
-                    seller, factor = what, RULES.outcome_likelihood(*results)[[0, 0, 1]]
+                    seller, factor = what, RULES.outcome_likelihood(*results)[[0, 1, 0, 1]]
                 sellers[seller] = [
                     old * new for old, new in zip(sellers[seller], factor, strict=True)
                 ]
         for prior, dealt in zip(shares.prior, shares.grid, strict=True):
-            joint, if_good = prior * weight, defaultdict(lambda dealt=dealt: dealt[-1])
+            joint, if_good = prior * weight, defaultdict(lambda dealt=dealt: dealt[1::2].sum())
             for name, likelihood in sellers.items():
                 each = [share * chance for share, chance in zip(dealt, likelihood, strict=True)]
-                joint, if_good[name] = joint * sum(each), each[-1] / sum(each)
+                joint, if_good[name] = joint * sum(each), sum(each[1::2]) / sum(each)
             total += joint.sum()
             lying = types.liars[paths[:, -1], kinds]
             liars += [(joint * lying[row]).sum() for row in rows]
