@@ -16,6 +16,7 @@ from agents.planning.pair_tables import PairTable, Queries, TypePair, fitting_ta
 from agents.planning.problem import Problem
 from agents.planning.revealed import OracleBound, oracle_value
 from market.arrays import Floats
+from market.rules import Rules
 
 ALL_SELLERS = 4  # up to so many sellers, the tables hold them all
 _SLOTS = 5  # in a table for unlimited sellers
@@ -35,7 +36,7 @@ class LargeBound:
         rules = self._one.rules
         # With unlimited sellers declining is a sure miss. This makes up for when it is not.
         self._no_miss = max(-rules.missed, 0) * problem.poor**problem.sellers
-        self._value = max(self._one.rewards.max(), rules.missed, self._one.stalling, 0)
+        self._value = _best_on_offer(rules, problem.sellers)
 
     @property
     def value(self) -> float:
@@ -113,6 +114,14 @@ class LargeBound:
         for some, chance in common.items():
             chances[queries_of(self._one, [*some, *some])] += chance
         return {queries: chance for queries, chance in chances.items() if chance > 0}
+
+
+def _best_on_offer(rules: Rules, sellers: int) -> float:
+    """The value of seeing every seller's level, where declining always brings its best reward."""
+    worth = np.maximum(rules.purchase_value(rules.satisfaction), max(rules.missed, 0))
+    order = np.argsort(worth)
+    at_most = np.cumsum([0, *rules.seller_prior[order]])
+    return float(np.diff((at_most / at_most[-1]) ** sellers) @ worth[order])
 
 
 def _type_pairs(prior: Floats, candour: Floats) -> dict[TypePair, float]:

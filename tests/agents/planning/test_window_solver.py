@@ -78,6 +78,14 @@ def test_with_unlimited_sellers_and_infallible_advice_the_bound_is_the_closed_fo
     assert 8.5 / 0.525 <= bound(problem) <= 8.5 / 0.525 + 0.01
 
 
+@pytest.mark.parametrize("share", [0, 0.01])
+def test_where_good_sellers_are_rare_the_bound_is_no_more_than_seeing_them_earns(share):
+    """A good seller is worth 20, and with none on offer the buyer declines for nothing."""
+    problem = large(sellers=20, advisors=80, discount=1, overrides={"beliefs.high_quality": share})
+    seeing = 20 * (1 - (1 - share) ** 20)
+    assert LargeBound(problem).value == pytest.approx(seeing, abs=1e-5)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_no_policy_of_the_exact_solver_beats_the_bound(seed):
     size = [(1, 3), (5, 1), (2, 2), (5, 2)][seed // 2 % 4]
