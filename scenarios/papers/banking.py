@@ -45,7 +45,10 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
             "Beyond Jamroga’s experiment: paired differences in payoff",
             extensions(segmented, newcomer_payoffs(segments, each), turned, drifted),
         ),
-        "bank-adversary": ("Mean payoff against a 1-level adversary", against_adversaries(each)),
+        "bank-adversary": (
+            "Mean payoff against an adversary who earns trust and then cheats",
+            against_adversaries(each),
+        ),
     }
 
     for name, (_, table) in tables.items():

@@ -60,10 +60,10 @@ class _Solved(NamedTuple):
 def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.DataFrame]:
     """Write the tables and figures into `out`, and return the tables by title.
 
-    `quick` takes a twentieth of the solving and simulating, and counts answers half as deep.
+    `quick` takes a twentieth of the solving and simulating.
     `each` maps a function over the problems, perhaps on several cores.
     """
-    seconds, runs, depth = (0.2, 400, 32) if quick else (4.0, 8000, 64)
+    seconds, runs = (0.2, 400) if quick else (4.0, 8000)
     problems = [selection_problem(advisors=1, advisor_prior=p) for p, _ in ONE_ADVISOR.values()]
     problems += [selection_problem(accuracy=a, advisor_queries=MODELS[m]) for a, m in BY_ACCURACY]
     solved = iter(each(partial(_solve, seconds=seconds, runs=runs), problems))
@@ -79,7 +79,7 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
         pd.DataFrame(triple[TIMED_ACCURACY, model].solution.history).assign(model=model)
         for model in MODELS
     )
-    optima = _noaq_optima(depth, each)
+    optima = _noaq_optima(each)
     tables = {
         "sale-belief-updates": ("SALE section 4.1: belief updates", belief_updates()),
         "sale-one-advisor": ("SALE section 4.2: one advisor", _one_advisor(single)),
@@ -156,11 +156,11 @@ def _one_advisor(solved: dict[str, _Solved]) -> pd.DataFrame:
     return table.reset_index(names="advisor")
 
 
-def _noaq_optima(depth: int, each: Each) -> pd.DataFrame:
+def _noaq_optima(each: Each) -> pd.DataFrame:
     """The proven interval at each accuracy, and whether the published one lies wholly above it."""
     rows = {accuracy: row for (accuracy, model), row in BY_ACCURACY.items() if model == "NoAQ"}
     rules = [selection_problem(accuracy=accuracy).rules for accuracy in rows]
-    bounds = each(partial(noaq_optimum, depth=depth), rules)
+    bounds = each(noaq_optimum, rules)
     return pd.DataFrame(
         {"accuracy": accuracy}
         | dict(zip(_PUBLISHED, published, strict=True))

@@ -28,6 +28,8 @@ def test_the_quick_reproduction_writes_every_table_and_figure(tmp_path):
     values = pd.read_csv(tmp_path / "sale-table-2-accuracy.csv")
     assert len(values) == 8
     assert (values.lower < values.upper).all()
+    optima = pd.read_csv(tmp_path / "sale-noaq-optimum.csv")
+    assert list(optima.accuracy[optima.paper_above_it]) == [0.7, 0.6]
     assert list(pd.read_csv(tmp_path / "sale-one-advisor.csv").published) == [
         *(5.36, -19.88, -8.56, -7.26)
     ]
