@@ -44,7 +44,7 @@ def of_a_ring(ring: Ring, names: list[str]) -> str:
     if ring.evidence.get("timing", 0) < HURRIED:
         words["timing"] = "rate mostly in one period"
     pushes = [
-        f"{push} {names[ratees[0]]}" + (f" and {len(ratees) - 1} more" if len(ratees) > 1 else "")
+        f"{push} {_first_of([names[ratee] for ratee in ratees])}"
         for push, praise in (("praise", 1), ("smear", 0))
         if len(ratees := ring.targets[ring.targets % 2 == praise] // 2)
     ]
@@ -60,6 +60,10 @@ def of_raters(types: Ints, signs: Ints) -> np.ndarray:
         rating = f"One of its ratings {_listed(shown)}." if shown else ""
         sentences[kind, bits] = f"{_OF_A_TYPE.get(TYPES[kind], '')} {rating}".strip()
     return sentences[types, signs]
+
+
+def _first_of(names: list[str]) -> str:
+    return _listed(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
 
 
 def _listed(items: list[str]) -> str:

@@ -62,7 +62,7 @@ def read_log(
     traders, appearing = pd.factorize(pairs[order].ravel())
     raters, ratees = np.ascontiguousarray(traders.reshape(-1, 2).T, np.int64)
     rating_side, rated_side = (np.count_nonzero(np.bincount(side)) for side in (raters, ratees))
-    kind = "items" if rating_side + rated_side == len(appearing) else "traders"
+    kind = "ratees" if rating_side + rated_side == len(appearing) else "traders"
     size = f"{len(times):,} ratings by {rating_side:,} raters of {rated_side:,} {kind}"
     return Log(
         raw.source,
