@@ -4,10 +4,12 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
+from agents.attacker import Attacker
+from agents.platform_sellers import Fraudster
 from agents.registry import ATTACKS
 from market.errors import InputError
 from scenarios.browser.fields import Choice, Field, Slider
-from scenarios.browser.found_attacks import MAX_ATTACKERS, found_in_link
+from scenarios.browser.found_attacks import MAX_ATTACKERS, found_in_link, without_found
 from scenarios.runner.points import Point
 from scenarios.runner.search.attackers import Attackers
 from scenarios.runner.search.platforms import Fraudsters
@@ -39,7 +41,8 @@ class Size(Slider):
 def attack_fields(point: Point, attack: str) -> dict[str, Field]:
     """The choice of an attack, and the number who carry out the chosen one."""
     names = [*_BY_ADVISORS, *(_BY_SELLERS if point.scenario.platform else ())]
-    options = {"": "none"} | {name: name for name in names}
+    nothing_added = "the scenario’s own" if without_found(point.scenario) else "none"
+    options = {"": nothing_added} | {name: name for name in names}
     fields: dict[str, Field] = {"attack": AttackChoice("attack", "", options)}
     if attack:
         ((*_, group),) = attack_keys(point, attack).values()
@@ -58,11 +61,21 @@ def attack_keys(point: Point, attack: str, size: int | None = None) -> dict[str,
     return kind.among([point], None).keys(point.scenario, table)
 
 
-def describe(scenario: Scenario, attack: str) -> str:
-    """What the attack does that was added to this scenario."""
+def describe(base: Scenario, scenario: Scenario, attack: str) -> str:
+    """What the attack does that was added to `base`, or else the one that `base` came with."""
+    own = without_found(base)
+    if not attack:
+        return " ".join(_conduct(base, key.startswith("sellers.")) for key in own)
     by_sellers = _table(attack)["behaviour"] == "fraudster"
-    behaviour = scenario.factory((scenario.sellers if by_sellers else scenario.advisors).groups[-1])
-    return behaviour.role.__doc__ if attack in _BY_ADVISORS else behaviour().describe()
+    return _conduct(scenario, by_sellers) + " They join the scenario’s own attackers." * bool(own)
+
+
+def _conduct(scenario: Scenario, by_sellers: bool) -> str:
+    group = (scenario.sellers if by_sellers else scenario.advisors).groups[-1]
+    behaviour = scenario.factory(group)
+    if behaviour.role in (Attacker, Fraudster):
+        return behaviour().describe()
+    return (behaviour.role.__doc__ or "").partition("\n")[0]
 
 
 def _table(attack: str) -> dict[str, Any]:

@@ -98,7 +98,7 @@ def controls(session: Session) -> dict[str, Any]:
 
 @lru_cache(maxsize=4)
 def _settings(settings: Settings, found: tuple[tuple[str, str], ...]) -> dict[str, Any]:
-    attack, idle = settings.values.get("attack"), idle_keys(settings.scenario)
+    attack, idle = settings.values.get("attack", ""), idle_keys(settings.scenario)
     sections = [
         {"heading": heading, "fields": [_control(key, settings, dict(found)) for key in keys]}
         for heading, fields in settings.sections.items()
@@ -108,7 +108,7 @@ def _settings(settings: Settings, found: tuple[tuple[str, str], ...]) -> dict[st
         "axes": short(", ".join(settings.points[settings.point].coordinates), 120),
         "points": _points(settings),
         "sections": sections,
-        "attack_description": describe(settings.scenario, attack) if attack else "",
+        "attack_description": describe(settings.base, settings.scenario, attack),
         "files": [{"name": name, "text": text} for name, text in settings.files().items()],
     }
 

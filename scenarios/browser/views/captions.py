@@ -68,8 +68,8 @@ def _introduction(history: BuyerHistory) -> Caption:
         )
     return Caption(
         headline if advisors else "There is nobody to ask, for now",
-        f"The buyer “{name_of(history.buyer)}” {knows}. It must pick one of "
-        f"{len(history.buyer.offered)} sellers or none, and each question costs "
+        f"The buyer “{name_of(history.buyer)}” {knows}. It may pick one of "
+        f"{len(history.buyer.offered)} sellers, and a question costs "
         f"{market.rules.query_cost:g}. Press Play.",
     )
 
@@ -156,7 +156,7 @@ def _ending(recorder: Recorder, history: BuyerHistory) -> Caption:
     shown = {label: money(means[label], recorder.market.rules.stake, 1) for label in (best, own)}
     headline = f"The end: “{short(own, 30)}” earned {shown[own]} a task"
     rival = f"“{short(best, 30)}” earned most, {shown[best]}. " if best != own else ""
-    return Caption(headline, f"{rival}One run is mostly luck: try another seed, or a batch.")
+    return Caption(headline, f"{rival}One run is mostly luck: try another seed.")
 
 
 def story_so_far(history: BuyerHistory) -> Markup:

@@ -11,6 +11,11 @@ from scenarios.browser.views.sentences import task_so_far
 from scenarios.browser.views.words import money, short
 
 SHOWN_SELLERS, SHOWN_ADVISORS, COLUMNS = 6, 4, 40
+_ABOUT_WEIGHTS = {
+    "adaptive": "It expects a stranger to be like the market’s first advisors (incumbents), "
+    "or else like its default guess.",
+    "hierarchy": "It blends these models to rate the seller that looks best.",
+}
 
 
 def draw_inside(history: BuyerHistory, colour: str) -> Markup:
@@ -121,7 +126,7 @@ def _columns(history: BuyerHistory, names: list[int], truths: list[str]) -> Mark
 
 def _reasons(history: BuyerHistory, colour: str) -> Markup:
     reasons, decision = history.now.reasons, history.decision
-    values = {"ask on": reasons.ask, "buy": reasons.buy, "decline": reasons.decline}
+    values = {"ask": reasons.ask, "buy": reasons.buy, "decline": reasons.decline}
     weighed = {action: value for action, value in values.items() if value is not None}
     title = "Why it decided so" if decision else "What to do next?"
     if not weighed and not reasons.weights:
@@ -142,7 +147,9 @@ def _reasons(history: BuyerHistory, colour: str) -> Markup:
         tag("div.weight", tag("span", short(str(model), 18)), bar(share, colour), f"{share:.0%}")
         for model, share in reasons.weights.items()
     ]
-    blend = join([tag("h4", "Weight of each model"), tag("div.weights", *weights)])
+    about = _ABOUT_WEIGHTS.get(history.buyer.group.strategy_name)
+    note = tag("p.none", about) if about else None
+    blend = join([tag("h4", "Weight of each model"), tag("div.weights", *weights), note])
     worth = tag("div.values", *cards)
     why = tag("p.why", reasons.why) if reasons.why else None
     return section(title, "expected utility", worth, why, blend if weights else None)

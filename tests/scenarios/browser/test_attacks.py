@@ -38,7 +38,13 @@ def test_an_opened_attack_is_the_one_that_was_found(market, labels, tmp_path, sh
     again = Session(PageConfig(market))
     again.open(session.link)
     assert again.settings.files() == session.settings.files()
-    assert opened(file).harm  # as in `emptor view worst.toml`
+    viewed = opened(file)  # as in `emptor view worst.toml`
+    assert viewed.harm
+    assert viewed.settings.fields["attack"].options[""] == "the scenario’s own"
+    description = frame.controls(session)["attack_description"]
+    assert frame.controls(viewed)["attack_description"] == description != ""
+    viewed.set_key("attack", "sybil")
+    assert frame.controls(viewed)["attack_description"].endswith("the scenario’s own attackers.")
 
 
 def test_every_named_attack_plays_and_is_described():

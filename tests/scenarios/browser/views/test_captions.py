@@ -123,7 +123,7 @@ def test_the_inside_shows_the_task_the_reasons_and_what_moved(watching):
     assert lines[-1] == "Is not satisfied: −100, and −2 for asking."
     words = " ".join(re.sub("<.*?>", " ", draw_inside(history, "#000")).split())
     assert "advisor 0 90% ▲ 80 deceptive" in words
-    assert "ask on +1.5 buy −2.5 decline not weighed" in words
+    assert "ask +1.5 buy −2.5 decline not weighed" in words
     assert "It asks while 1 &lt; 2." in words
     assert "hearsay 75% prejudice 25%" in words
 
