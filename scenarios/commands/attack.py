@@ -97,8 +97,14 @@ def _show(found: "Attacks") -> None:
     if len(labels := [each.label for each in found.labels]) > 1:
         utility = found.table.set_index(["label", "attack_on"]).expected_utility
         rows = [[label, *(show(utility[label, on]) for on in labels)] for label in labels]
-        title = "Each buyer's utility under the attack found on each"
-        console.print(TextTable(title, ["buyer", *labels], rows).for_terminal())
+        title = "Each buyer's utility under each attack found"
+        header = ["buyer", *(f"against {label}" for label in labels)]
+        console.print(TextTable(title, header, rows).for_terminal())
+        if any(utility[label].min() < utility[label, label] for label in labels):
+            console.print(
+                "On these seeds, a buyer does worse under another's attack than under its own. "
+                "The search could not tell them apart; more --runs would help."
+            )
     for each in found.labels:
         console.print()
         console.print(printable(f"Against {each.label}: {each.description}"))

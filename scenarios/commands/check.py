@@ -16,10 +16,14 @@ def command(
     from scenarios.overrides import parse
 
     clauses = check(strategy, parse(settings or ()))
+    previous = None
     for clause in clauses:
-        print(
-            f"FAILED  {clause.promise}: {clause.breach}"
-            if clause.breach
-            else f"ok      {clause.promise}"
-        )
+        if clause.breach:
+            print(
+                f"FAILED  {clause.promise}:",
+                "as above" if clause.breach == previous else clause.breach,
+            )
+            previous = clause.breach
+        else:
+            print(f"ok      {clause.promise}")
     raise Exit(int(any(clause.breach for clause in clauses)))

@@ -93,7 +93,7 @@ def _show(labels: "list[Tuned]", aim: str) -> None:
         [
             each.label,
             *map(show, (each.before, each.after, each.after - each.before)),
-            f"{show(each.low)} to {show(each.high)}",
+            f"{show(each.low)} to {show(each.high)}" if each.changed else "–",
         ]
         for each in labels
     ]
@@ -104,3 +104,5 @@ def _show(labels: "list[Tuned]", aim: str) -> None:
     for each in labels:
         changes = ", ".join(f"{name} = {json.dumps(each.settings[name])}" for name in each.changed)
         console.print(printable(f"{each.label}: {changes or 'nothing beat its present settings'}"))
+    if not all(each.changed for each in labels):
+        console.print("More --trials search further, and more --runs tell smaller gains apart.")
