@@ -34,6 +34,13 @@ def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:
         yield f"The market has {counted(total, 'seller')}" + (
             f", with {listed(groups)}." if groups else "."
         )
+    match sellers.get("satisfaction"):
+        case [int() | float() as worst, *between, int() | float() as best]:
+            good, bad = ("the best", "the worst") if between else ("a good", "a bad")
+            yield (
+                f"A purchase from {good} seller satisfies {100 * best:g}% of the time, and one "
+                f"from {bad} seller {100 * worst:g}%."
+            )
     kinds = {"honest": "honest", "random": "random", "deceptive": "lying"}
     if advisors.keys() >= kinds.keys() and _all_counted(advisors):
         groups = [

@@ -141,3 +141,9 @@ def test_it_prints_whole(browser, folder, read):
     assert [row for row in rows if "".join(row[-3:]).replace(" ", "") not in printed] == []
     assert printed.count("Liarsandabank:14markets") == page.locator("img").count() > 3
     assert (folder / "scenario.toml").read_text().splitlines()[-1].replace(" ", "") in printed
+
+
+def test_the_opening_says_how_often_sellers_satisfy(reported):
+    text = "[sellers]\nsatisfaction = [0.1, 0.5, 0.95]"
+    told = reported({"random": [1]}, sources={"scenario.toml": text}).text
+    assert "the best seller satisfies 95% of the time, and one from the worst seller 10%" in told
