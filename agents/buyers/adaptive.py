@@ -17,6 +17,8 @@ from agents.settings import Amount, one_of
 from market import AskAdvisor, Briefing, Reasons, Rules, Task
 
 _PARTICLES_A_BUYER = 64  # that take as much memory as one buyer of `large_memory`
+_LEAST_WEIGHT = 2  # for the evidence, which takes as much memory with few particles as with many
+_USUAL_SIZE = 3  # levels or types, above which its tables take more
 
 
 @dataclass
@@ -37,7 +39,8 @@ class AdaptiveBuyer(PlanningBuyer):
         return Parts(belief, planner, [information, TrialPurchases(belief, briefing, rounds)])
 
     def memory_weight(self, rules: Rules) -> float:
-        return max(self.particles / _PARTICLES_A_BUYER, 1)
+        tables = max(len(rules.levels), len(rules.types), _USUAL_SIZE) / _USUAL_SIZE
+        return max(self.particles / _PARTICLES_A_BUYER, _LEAST_WEIGHT) * tables
 
     def explain(self, task: Task) -> Reasons:
         weights = self._sampler.stranger_weights()

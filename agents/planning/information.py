@@ -1,7 +1,5 @@
 """An explorer that credits each action with the value of what it tells about advisors."""
 
-import numpy as np
-
 from agents.beliefs.smc.sampler import Sampler
 from agents.planning.exploration import Explorer
 from agents.planning.forecast import Forecaster
@@ -11,6 +9,8 @@ from agents.planning.values import ActionValues
 from market import AskAdvisor, AskSeller, Task
 from market.arrays import Floats
 from market.jit import cached_njit
+
+_SPENT_BELOW = -1e299  # the worth that a forecast gives to a spent question
 
 
 class AdvisorInformation(Explorer):
@@ -69,12 +69,12 @@ class AdvisorInformation(Explorer):
 def _choose(
     on_sellers: Floats, on_advisors: Floats, distances: Floats, focus: int, gain: float, cost: float
 ) -> tuple[int, int, float]:
-    """The subject, advisor and gain of the best question, with its information.
+    """The subject (or −1), advisor and gain of the best question, with its information.
 
     A question that does nothing for the task only delays the plan. One about the plan's `focus`
     does a share of the planned one's work, by the ratio of their distances.
     """
-    best, later = (-1, -1, -np.inf), max(gain, 0.0) if focus >= 0 else 0.0
+    best, later = (-1, -1, _SPENT_BELOW), max(gain, 0.0) if focus >= 0 else 0.0
     for row in range(len(on_sellers) + len(on_advisors)):
         worth = on_sellers[row] if row < len(on_sellers) else on_advisors[row - len(on_sellers)]
         farthest = 1e-300

@@ -29,7 +29,7 @@ class PredictivePlanner:
     def begin(self, task: Task) -> None:
         offers = len(task.sellers)
         self._satisfaction = self._rules.satisfaction[None].repeat(offers, axis=0)
-        self._unacceptable = (1.0 - self._rules.acceptable)[None].repeat(offers, axis=0)
+        self._unacceptable = (~self._rules.acceptable).astype(float)[None].repeat(offers, axis=0)
 
     def values(self, task: Task) -> ActionValues:
         belief, rules, offers = self._belief, self._rules, len(task.sellers)

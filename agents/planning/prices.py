@@ -1,9 +1,9 @@
 """What knowing an advisor is worth to later tasks.
 
-Its worth is taken to be V = K₁ E[c]² + K₂ E[|c|]², where c is its reliability, from −1 to 1. The
+Its worth is taken to be V = K₁ E[r]² + K₂ E[|r|]², where r is its reliability, from −1 to 1. The
 first term is for knowing how to read it, and the second for knowing that it knows. The value of an
 answer's information is the expected rise in V, summed over the advisors. That is the variance, over
-the answers, of the means of the *features* √K₁ c and √K₂ |c|.
+the answers, of the means of the *features* √K₁ r and √K₂ |r|.
 """
 
 from typing import NamedTuple
@@ -20,8 +20,8 @@ _SIGN, _SIZE = 0.65, 1.9  # K₁ and K₂ for the best advisor, in losses from a
 _IN_VIEW = 7  # advisors, besides the strangers
 _HORIZON = 12  # tasks to come, with which knowing an advisor has its whole worth
 _RESERVE = 0.17  # the share of an advisor's price that passes to the next, even if it is perfect
-_PERFECT = 0.9  # E|c| at which an advisor counts as that
-_USUAL, _RAREST = 0.6, 0.2  # a stranger's E|c| at which K₂ holds, and at which it is highest
+_PERFECT = 0.9  # E|r| at which an advisor counts as that
+_USUAL, _RAREST = 0.6, 0.2  # a stranger's E|r| at which K₂ holds, and at which it is highest
 _BLIND_TASKS, _KEPT = 1.5, 0.93  # imagined at the start, and a task's weight a round later
 _LEAST = 0.2  # of the shortfall
 _NEGLIGIBLE = 0.05  # the variance of a feature that is left out

@@ -56,14 +56,13 @@ class Channel:
         if answer.says is not None:
             return self._verdicts[answer.says]
         scale = min(1, _LONGEST / max(answer.good + answer.bad, 1))
-        return self._reported ** (scale * answer.good) * (1 - self._reported) ** (
-            scale * answer.bad
-        )
+        good, bad = scale * answer.good, scale * answer.bad
+        return self._reported**good * (1 - self._reported) ** bad
 
     def _after(self, said: Said) -> Tables:
-        logs = sum(
-            (np.log(self._chances(answer) + 1e-300) for answer in said), 0 * self._verdicts[0]
-        )
+        logs = np.zeros_like(self._verdicts[0])
+        for answer in said:
+            logs += np.log(self._chances(answer) + 1e-300)
         joint = self._mixtures * np.exp(np.maximum(logs - logs.max(), -200))[:, None]
         likelihood = joint.sum(axis=2)
         following = np.einsum("vts,avs->avt", joint, self._verdicts) / likelihood

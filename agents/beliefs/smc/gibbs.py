@@ -4,8 +4,8 @@
 
 Sellers are summed out of each entry's chance, by the forward-backward algorithm over what the
 others said of them. Paths are summed out by forward filtering, and then drawn by backward sampling.
-The draw is exact unless an advisor has spoken of one seller in several tasks: those entries are
-then weighed one by one.
+The draw is approximate in three ways. An advisor's entries about one seller are weighed one by one,
+only its latest `_MOST_ENTRIES` count, and newcomers' types do not inform an incumbent's.
 """
 
 from typing import NamedTuple

@@ -136,15 +136,16 @@ def likelihoods(
     """
     _, states, count = messages.shape
     factors = np.ones((categories, len(shares), count))
-    logs, scale = np.zeros(count), np.ones(count)
+    logs, scale, largest = np.zeros(count), np.ones(count), np.empty(count)
     vector, sums = np.empty((states, count), np.float32), np.empty(count, np.float32)
+    unscaled = 0  # entries
     for e in range(len(entries.age)):
         if entries.other[e] != NOBODY:
+            unscaled += 1
             for n in range(count):
                 scale[n] *= messages[e, 0, n]
         elif entries.later[e] == NOBODY:
-            vector.fill(1)
-            walk(vector, sums, scale, messages, entries, chain, (e, NOBODY, NOBODY - 1, False))
+            unscaled += _walk_back(vector, sums, scale, logs, messages, entries, chain, e)
             category = entries.category[e]
             for share in range(len(shares)):
                 for state in range(states):
@@ -153,21 +154,54 @@ def likelihoods(
                         sums[n] = (sums[n] if state else np.float32(0)) + weight * vector[state, n]
                 for n in range(count):
                     factors[category, share, n] *= sums[n]
-        if (len(entries.age) - 1 - e) % _RESCALE_EVERY == 0:
-            _rescale(logs, scale, factors)
+        if unscaled >= _RESCALE_EVERY or e == len(entries.age) - 1:
+            _rescale(logs, scale, factors, largest)
+            unscaled = 0
     return logs, factors
 
 
 @inner_njit(**IN_PLACE)
-def _rescale(logs: Floats, scale: Floats, factors: Floats) -> None:
-    """Move `scale`, and each category's factor for the first share, into `logs`."""
+def _walk_back(
+    vector: Floats32,
+    sums: Floats32,
+    scale: Floats,
+    logs: Floats,
+    messages: Floats32,
+    entries: Entries,
+    chain: SellerChain,
+    last: int,
+) -> int:
+    """The backward algorithm from a seller's `last` entry to its first. Returns their number."""
+    vector.fill(1)
+    start, stop, walked = last, last, 0
+    while stop != NOBODY:
+        stop, walked = entries.earlier[stop], walked + 1
+        if stop == NOBODY or walked % _RESCALE_EVERY == 0:
+            walk(vector, sums, scale, messages, entries, chain, (start, stop, NOBODY - 1, False))
+            start = stop
+            if stop != NOBODY:
+                _move_to_logs(logs, scale)
+    return walked
+
+
+@inner_njit(**IN_PLACE)
+def _rescale(logs: Floats, scale: Floats, factors: Floats, largest: Floats) -> None:
+    """Move `scale`, and each category's largest factor, into `logs`."""
     for category in range(len(factors)):
-        for n in range(len(logs)):
-            scale[n] *= factors[category, 0, n]
-        for share in range(factors.shape[1] - 1, -1, -1):
+        largest.fill(0)
+        for share in range(factors.shape[1]):
             for n in range(len(logs)):
-                ratio = factors[category, share, n] / factors[category, 0, n]
-                factors[category, share, n] = min(ratio, 1e30)
+                largest[n] = max(largest[n], factors[category, share, n])
+        for share in range(factors.shape[1]):
+            for n in range(len(logs)):
+                factors[category, share, n] /= largest[n]
+        for n in range(len(logs)):
+            scale[n] *= largest[n]
+    _move_to_logs(logs, scale)
+
+
+@inner_njit(**IN_PLACE)
+def _move_to_logs(logs: Floats, scale: Floats) -> None:
     for n in range(len(logs)):
         logs[n], scale[n] = logs[n] + np.log(scale[n] + 1e-300), 1
 

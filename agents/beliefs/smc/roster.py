@@ -36,10 +36,8 @@ class AdvisorSlots:
         if self._last_incumbent < 0 and now:
             self._last_incumbent = now[-1]
         if before:
-            incumbents, still = (
-                bisect(before, self._last_incumbent),
-                bisect(now, self._last_incumbent),
-            )
+            incumbents = bisect(before, self._last_incumbent)
+            still = bisect(now, self._last_incumbent)
             at_risk = incumbents, len(before) - incumbents
             stayed = still, bisect(now, before[-1]) - still
             for counts, exposed, left_over in zip(self._turnover, at_risk, stayed, strict=True):
@@ -94,11 +92,11 @@ class AdvisorSlots:
     def _next(self, cohort: int) -> int | None:
         """Incumbents come from a random start, and newcomers by seniority. Then the forgotten."""
         roster, incumbents = self._roster, bisect(self._roster, self._last_incumbent)
-        for turn in range(incumbents if cohort == INCUMBENTS else len(roster) - incumbents):
-            name = roster[
-                (self._start + turn) % incumbents if cohort == INCUMBENTS else incumbents + turn
-            ]
-            if name not in self._met:
+        first, size, start = 0, incumbents, self._start
+        if cohort == NEWCOMERS:
+            first, size, start = incumbents, len(roster) - incumbents, 0
+        for turn in range(size):
+            if (name := roster[first + (start + turn) % size]) not in self._met:
                 return name
         forgotten = (name for name in self._met if name not in self.slots)
         return next((name for name in forgotten if self.cohort(name) == cohort), None)

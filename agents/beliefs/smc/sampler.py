@@ -20,10 +20,11 @@ from market import Answer, AskAdvisor, AskSeller, Briefing, Query, Task
 from market.arrays import Floats, Floats32, Ints
 
 RELIABILITY, MAGNITUDE, LIAR = range(3)
-"""The statistics of an advisor: its reliability c, then |c|, and whether it is a liar."""
+"""The statistics of an advisor: its reliability r, then |r|, and whether it is a liar."""
 
 _JUMPS = 3  # in a full move
 _IN_TURN = 2  # advisors that a short move sweeps, besides the strangers and those just heard
+_MOST_REPEATS = 100  # answers to one question in a task; by then its stance is known
 _MOVE_BELOW = 0.5  # the effective sample size, as a share, at which it moves within a task
 
 
@@ -139,6 +140,8 @@ class Sampler:
         other = self._meet(query.other) if isinstance(query, AskAdvisor) else NOBODY
         channel = self.types.on_sellers if other == NOBODY else self.types.on_advisors
         before = self.said.get(query, ())
+        if len(before) == _MOST_REPEATS:
+            return
         self.said[query] = said = (*before, answer)
         table = channel.after(said).likelihood
         ratio = table / channel.after(before).likelihood

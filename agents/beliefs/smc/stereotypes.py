@@ -24,7 +24,7 @@ _HIERARCHY = Hierarchy(
 def model_weights(incumbents: int, newcomers: int) -> dict[str, float]:
     """How much each model counts in a stranger's prior, given so many members of each cohort.
 
-    The confidence n / (n + k) makes the blend the prediction of a Dirichlet prior of weight k.
+    The confidence n / (n + h) makes the blend the prediction of a Dirichlet prior of weight h.
     """
     sizes = {
         "incumbents": incumbents / HALF_SURE[INCUMBENTS],

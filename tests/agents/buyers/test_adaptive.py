@@ -1,10 +1,13 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from market import Rules
+from market import Answer, AskSeller, Rules
 from scenarios import load
 from scenarios.populate import populate
+from scenarios.schema.scenario import MAX_LARGE_BUYERS
 
 
 def regrets(scenario, replications, after=0):
@@ -103,6 +106,28 @@ def test_hundreds_of_words_from_one_advisor_do_not_underflow():
     belief = played(keys | {"rewards": {"query_cost": 0.01}})
     assert belief.evidence.size > 300
     assert belief.liar_chances([0])[0] > 0.9
+
+
+def test_it_shows_no_value_of_asking_once_every_question_is_spent():
+    advisors = {"honest": 1, "answers": "consistent"}
+    keys = {"rounds": 1, "sellers": {"count": 1}, "advisors": advisors, "buyers": ["adaptive"]}
+    market = populate(keys)
+    market.open_round()
+    strategy, task = market.buyers[0].strategy, market.buyers[0].task
+    strategy.hear(AskSeller(task.advisors[0], task.sellers[0]), Answer(1, 0, 1))
+    assert strategy.explain(task).ask is None
+
+
+@pytest.mark.parametrize(("particles", "levels"), [(16, 2), (16, 10), (192, 10)])
+def test_the_most_buyers_allowed_fit_in_a_few_gigabytes(particles, levels):
+    sellers = {"satisfaction": np.linspace(0.1, 0.9, levels).tolist()}
+    buyers = [{"strategy": "adaptive", "particles": particles}]
+    market = populate({"rounds": 60, "sellers": sellers, "buyers": buyers})
+    market.run()
+    strategy = market.buyers[0].strategy
+    belief = strategy.belief
+    size = len(pickle.dumps([belief.evidence, belief.particles.advisors, belief.statistics]))
+    assert size * MAX_LARGE_BUYERS / strategy.memory_weight(belief.rules) < 3e9
 
 
 def test_it_says_why_it_asks_and_asking_it_changes_nothing():

@@ -3,11 +3,13 @@ from itertools import product
 import numpy as np
 import pytest
 
+from agents.beliefs.smc.advisor_types import AdvisorType, AdvisorTypes
 from agents.beliefs.smc.channel import Channel
 from agents.beliefs.smc.evidence import NOBODY, Evidence
 from agents.beliefs.smc.likelihood import SellerChain, filter_sellers, likelihoods
 from agents.beliefs.smc.stereotypes import HALF_SURE, cohort_weights
-from market import Answer
+from market import Answer, Rules
+from market.rules import seller_advice
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -32,6 +34,41 @@ def test_a_changing_seller_is_summed_out_as_by_listing_its_levels(seed):
     np.testing.assert_allclose(belief.ravel(), joint / joint.sum(), rtol=1e-4)
     logs, factors = likelihoods(messages, entries, chain, dealt[None], 1)
     assert np.exp(logs[0]) * factors[0, 0, 0] == pytest.approx(joint.sum(), rel=1e-4)
+
+
+def log_likelihoods(sellers, message, shares):
+    """[share], of one entry with this message [state] for each of these sellers' names."""
+    evidence = Evidence(2, 1)
+    for seller in sellers:
+        evidence.put((0, NOBODY, seller, 0, 1), np.ones((2, 1), np.float32))
+    messages, shares = np.float32([message] * len(sellers))[..., None], np.float32(shares)
+    chain = SellerChain(np.ones(61, np.float32), shares[0])
+    logs, factors = likelihoods(messages, evidence.entries(1), chain, shares, 1)
+    return logs[0] + np.log(factors[0, :, 0])
+
+
+@pytest.mark.parametrize("sellers", [1, 5, 20])
+def test_hundreds_of_entries_about_a_few_sellers_do_not_underflow(sellers):
+    logs = log_likelihoods([e % sellers for e in range(600)], [0.05, 0.1], [[0.5, 0.5]])
+    assert logs == pytest.approx([600 * np.log(0.1) + sellers * np.log(0.5)], abs=1e-2)
+
+
+def test_shares_are_told_apart_however_wrong_the_rules_own_is():
+    shares = np.array([[1 - 1e-6, 1e-6], [0.8, 0.2], [0.2, 0.8]])
+    logs = log_likelihoods(range(40), [1e-4, 1], shares)
+    assert logs == pytest.approx(40 * np.log(shares @ [1e-4, 1]), abs=1e-2)
+
+
+def test_the_ways_of_answering_do_not_depend_on_which_levels_are_acceptable():
+    def tables(acceptable):
+        levels = {"levels": ("a", "b", "c"), "satisfaction": [0.1, 0.5, 0.9]}
+        levels |= {"seller_prior": [1 / 3] * 3, "about_sellers": seller_advice(0.9, 3)}
+        types = AdvisorTypes(Rules(acceptable=acceptable, **levels))
+        slanderer = types.kinds.index(AdvisorType("slander", "open"))
+        return types.praise[slanderer], types.on_sellers.report(4)[:, -3:, 0]
+
+    for odd, usual in zip(tables([True, False, True]), tables([False, True, True]), strict=True):
+        np.testing.assert_allclose(odd, usual)
 
 
 def test_asking_again_has_falling_worth():

@@ -156,6 +156,14 @@ def test_moves_with_no_new_evidence_leave_the_posterior_as_it_is():
     np.testing.assert_allclose(sampled(rounds, 2, idle=3)[0], exact, atol=0.03)
 
 
+def test_a_question_put_thousands_of_times_is_kept_in_bounded_room():
+    sampler = Sampler(Briefing(RULES, 1, 1, 1, Random(0)), "evidence", 16, 0.0)
+    sampler.begin(Task(1, (0,), ("",), (0,), 10_000))
+    for _ in range(2000):
+        sampler.observe_answer(AskSeller(0, 0), GOOD)
+    assert [*sampler.said.values()] == [(GOOD,) * 100]
+
+
 def test_few_particles_find_the_mirror_world_again_after_losing_it():
     """For three rounds the camp of two is right. Then purchase after purchase says otherwise."""
     rounds = [[*two_camps(t), (sellers_in(t)[0], t <= 3)] for t in range(1, 16)]
