@@ -89,9 +89,13 @@ def test_it_learns_how_fast_sellers_change():
 
 
 def test_it_learns_that_newcomers_are_unlike_the_advisors_who_stay():
-    belief = played({"rounds": 30, **attacked(behaviour="whitewashing")})
-    stayed = [name for name in belief.roster.present if belief.roster.cohort(name) == 0]
-    assert belief.liar_chances(stayed).mean() < 0.4 < 0.6 < belief.liar_chances([10**6])[0]
+    def chances(replication):
+        belief = played({"rounds": 30, **attacked(behaviour="whitewashing")}, replication)
+        stayed = [name for name in belief.roster.present if belief.roster.cohort(name) == 0]
+        return belief.liar_chances(stayed).mean(), belief.liar_chances([10**6])[0]
+
+    incumbent, newcomer = np.mean([chances(replication) for replication in range(10)], axis=0)
+    assert incumbent < 0.4 < 0.6 < newcomer
 
 
 def test_what_it_keeps_is_bounded_in_a_long_run_among_many_advisors():
