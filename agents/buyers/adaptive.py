@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from annotated_types import Interval
 
 from agents.beliefs.smc.sampler import Sampler
+from agents.beliefs.smc.wording import describe_advisors
 from agents.buyers.planning import Parts, PlanningBuyer
 from agents.planning.exploration import TrialPurchases
 from agents.planning.forecast import Forecaster
@@ -44,14 +45,16 @@ class AdaptiveBuyer(PlanningBuyer):
 
     def explain(self, task: Task) -> Reasons:
         weights = self._sampler.stranger_weights()
-        return replace(super().explain(task), weights=weights, why=self._why(task))
+        why = f"{self._why(task)} {describe_advisors(self._sampler)}".rstrip()
+        return replace(super().explain(task), weights=weights, why=why)
 
     def _why(self, task: Task) -> str:
         values = self._values(task)
-        if not (values.question and values.asks):
+        if not (question := values.question) or not values.asks:
             return "No further question is worth its cost."
-        if isinstance(values.question, AskAdvisor):
-            return "It asks for a reference, to learn whose word it can use."
+        asks = f"Next it asks advisor {question.advisor} about"
+        if isinstance(question, AskAdvisor):
+            return f"{asks} advisor {question.other}, to learn whose word it can use."
         if self.planner.values(task).asks:
-            return "It asks because the answer may change what it buys."
-        return "It could decide now, but asks to test an advisor for later tasks."
+            return f"{asks} seller {question.seller}, as the answer may change what it buys."
+        return f"{asks} seller {question.seller}, only to test the advisor for later tasks."

@@ -16,7 +16,7 @@ from scenarios.populate import populate
 from scenarios.schema.scenario import Scenario
 
 BUYER = "adaptive"  # quicker than the other POMDP buyers to put a known liar to use
-FIRST_SEED = 104  # starting at one that is known to serve only saves time
+FIRST_SEED = 110  # starting at one that is known to serve only saves time
 TRIES = 300
 SECONDS = 45.0  # at normal speed
 WINS = 3

@@ -108,7 +108,7 @@ def test_word_of_mouth_takes_trade_from_bad_sellers():
     def late_bad_share(advises):
         buyers = [{"strategy": "sale", "count": 12, **advises}]
         scenario = load("word-of-mouth", {"rounds": 20, "buyers": buyers})
-        tasks = pd.concat(populate(scenario, r).run()["tasks"] for r in range(3))
+        tasks = pd.concat(populate(scenario, r).run()["tasks"] for r in range(10))
         return tasks[tasks["round"] > 10]["bad_purchase"].mean()
 
     assert late_bad_share({"advises": "honest"}) < 0.6 * late_bad_share({})

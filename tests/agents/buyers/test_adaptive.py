@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from agents.beliefs.smc.wording import describe_advisors
 from market import Answer, AskSeller, Rules
 from scenarios import load
 from scenarios.populate import populate
@@ -134,8 +135,20 @@ def test_the_most_buyers_allowed_fit_in_a_few_gigabytes(particles, levels):
     assert size * MAX_LARGE_BUYERS / strategy.memory_weight(belief.rules) < 3e9
 
 
+@pytest.mark.parametrize(
+    ("advisors", "words"),
+    [
+        ({"deceptive": 8}, "met to lie"),
+        ({"honest": 8}, "met to be honest"),
+        ({"honest": 3, "groups": [{"behaviour": "bad-mouthing", "count": 9}]}, "run down every"),
+    ],
+)
+def test_it_says_what_it_takes_the_advisors_for(advisors, words):
+    assert words in describe_advisors(played({"rounds": 25, "advisors": advisors}))
+
+
 def test_it_says_why_it_asks_and_asking_it_changes_nothing():
-    keys = {"rounds": 6, "buyers": ["adaptive"]}
+    keys = {"rounds": 20, "advisors": {"honest": 3, "random": 9}, "buyers": ["adaptive"]}
     market, reasons = populate(keys), set()
     while market.running:
         market.step()
@@ -144,5 +157,6 @@ def test_it_says_why_it_asks_and_asking_it_changes_nothing():
             explained = buyer.strategy.explain(buyer.task)
             assert sum(explained.weights.values()) == pytest.approx(1)
             reasons.add(explained.why)
-    assert len(reasons) >= 3
+    for words in "whose word it can use", "may change what it buys", "No further question":
+        assert any(words in reason for reason in reasons)
     pd.testing.assert_frame_equal(market.tables()["tasks"], populate(keys).run()["tasks"])

@@ -43,10 +43,10 @@ def test_evidence_beats_marginals_and_marginals_beat_no_memory():
     assert late["evidence"] > late["marginals"] + 2 > late["none"] + 22
 
 
-def test_only_sale_asks_about_advisors():
+def test_only_sale_and_adaptive_ask_about_advisors():
     tasks = tasks_of(3, "mostly-random", rounds=5)
     asked = tasks.groupby("label")["advisor_queries"].sum()
-    assert list(asked[asked > 0].index) == ["sale"]
+    assert list(asked[asked > 0].index) == ["adaptive", "sale"]
 
 
 @pytest.mark.parametrize("strategy", ["sale", "noaq", "advisor-pomdp", "oracle", "adaptive"])
