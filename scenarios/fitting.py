@@ -12,7 +12,7 @@ import tomli_w
 
 from analysis.files import require_format, write_output
 from analysis.ratings.adequacy import remarks
-from analysis.ratings.estimates import SHARES, estimate_market
+from analysis.ratings.estimates import MEANINGS, SHARES, estimate_market
 from analysis.text import visible
 from market import InputError
 from market.arrays import Floats
@@ -41,8 +41,13 @@ class Fit:
     toml: str  # the commented scenario
 
     def __repr__(self) -> str:
-        parts = [self.estimates.round(3).to_string(), *map(textwrap.fill, self.caveats)]
-        parts += [self.check.round(3).to_string(), *map(textwrap.fill, remarks(self.check))]
+        check = self.check.assign(differs=np.where(self.check["differs"], "yes", "no"))
+        parts = [
+            _table("The market estimated from the log", self.estimates.rename(MEANINGS)),
+            *map(textwrap.fill, self.caveats),
+            _table("The log against simulations of that market", check),
+            *map(textwrap.fill, remarks(self.check)),
+        ]
         return "\n\n".join(parts)
 
     def save(self, file: str | Path) -> Path:
@@ -77,6 +82,14 @@ def fit(
     log = read_log(log, **reading)
     estimates, caveats, check = estimate_market(log, accuracy, satisfaction)
     return Fit(estimates, caveats, check, _scenario(log, estimates, caveats, check))
+
+
+def _table(title: str, table: pd.DataFrame) -> str:
+    """A table under its title, with `low` and `high` as one column."""
+    spans = table["low"].map("{:.3f} to ".format) + table["high"].map("{:.3f}".format)
+    table = table.assign(low=spans.where(table["high"] > table["low"], "–")).drop(columns="high")
+    table = table.rename(columns={"low": "95% interval"})
+    return f"{title}\n{table.to_string(float_format='{:.3f}'.format)}"
 
 
 def _apportion(shares: Floats, total: int) -> list[int]:

@@ -18,6 +18,19 @@ LEAST_RATINGS = 20
 USUAL_ACCURACY = 0.9
 DRAWS, BURN_IN = 500, 300
 VAGUE = 0.3  # an interval this wide says little
+MEANINGS = {
+    "high_quality": "share of high-quality sellers",
+    "satisfaction_low": "chance that low quality satisfies",
+    "satisfaction_high": "chance that high quality satisfies",
+    **{name: f"share of {name} raters" for name in ("honest", "random", "deceptive")},
+    **{name: f"share of {name}s" for name in ("praiser", "smearer", "shill", "slanderer")},
+    "shill_targets": "share of poor sellers that shills praise",
+    "slander_targets": "share of good sellers that are slandered",
+    "accuracy": "raters' accuracy",
+    "least_accuracy": "least accuracy that the log allows",
+    "praised_low": "chance of honest praise for low quality",
+    "praised_high": "chance of honest praise for high quality",
+}
 
 
 def estimate_market(
@@ -154,7 +167,8 @@ def _caveats(
             "who warn of a cheat look the same. The sellers are fitted and checked without them."
         )
     if vague := list(estimates.index[estimates["high"] - estimates["low"] > VAGUE]):
-        yield f"The log says little about {', '.join(vague)}: each interval is wider than {VAGUE}."
+        about = "; ".join(MEANINGS[name] for name in vague)
+        yield f"The log says little about these, whose intervals are wider than {VAGUE}: {about}."
     yield (
         "A log says nothing of prices, the cost of asking, the sellers on offer, advice about "
         "advisors, or purchases that went unrated. Those keys keep their defaults."

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from analysis.ratings import figures
 from analysis.ratings.replay import UNTIMED, Replay
-from analysis.ratings.rings import FLAGGED
+from analysis.ratings.rings import FLAGGED, SUSPECT
 from analysis.report.templating import TEMPLATES
 from analysis.style import render
 from analysis.text import true_minus, visible
@@ -39,7 +39,7 @@ def page(result: Replay, drawn: dict[str, Figure]) -> str:
     }
     ranks = raters[["burst", "rev2"]].rank(ascending=False, method="max").astype("Int64")
     ranked = raters[["rater", "suspicion", "ring", "ratings"]].join(ranks.add_suffix(" rank"))
-    ranked = ranked.join(raters["reasons"])
+    ranked = ranked.join(raters["reasons"])[raters["suspicion"] >= SUSPECT]
     return TEMPLATES.get_template("ratings.html").render(
         log=log,
         rings=rings,
@@ -49,7 +49,7 @@ def page(result: Replay, drawn: dict[str, Figure]) -> str:
         rater_count=len(raters),
         baselines=baselines,
         raters=_cells(ranked.head(MOST_ROWS)),
-        loners=_cells(ranked[raters["ring"].isna()].head(MOST_ROWS // 2)),
+        loners=_cells(ranked[ranked["ring"].isna()].head(MOST_ROWS // 2)),
         traders=_cells(result.traders.head(MOST_ROWS)),
         untimed=None if log.timed else UNTIMED,
         scores=_cells(result.scores[["model", "log_loss", "auc", "calibration_error"]], 4),

@@ -11,6 +11,7 @@ from market.arrays import Floats, Ints
 from market.ratings.log import Log
 
 FLAGGED = 0.5  # a ring or a rater above this suspicion is flagged
+SUSPECT = 0.005  # a rater below this, which shows as 0.00, is in no list of suspects
 
 
 @dataclass(frozen=True)

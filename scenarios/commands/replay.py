@@ -51,7 +51,7 @@ def _show(result: "Replay") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from analysis.ratings.rings import FLAGGED
+    from analysis.ratings.rings import FLAGGED, SUSPECT
     from analysis.text import visible
 
     def show(title: str, columns: dict[str, list[str]]) -> None:
@@ -89,10 +89,15 @@ def _show(result: "Replay") -> None:
         targets=("target", "size"),
         reasons=("reasons", "first"),
     )
+    raters = result.raters
+    loners = raters[raters["ring"].isna() & (raters["suspicion"] >= SUSPECT)].head(LISTED)
+    reasons = loners["reasons"].astype(str)
+    repeated = (reasons == reasons.shift()) & (reasons != "")
+    loners = loners[["rater", "suspicion", "ratings"]].join(reasons.mask(repeated, "As above."))
     for title, table in {
         "The traders that the Bayesian model trusts least": result.traders,
-        "The most suspect raters": result.raters[["rater", "suspicion", "ratings", "reasons"]],
         "The most suspect rings": rings,
+        "The most suspect raters" + " who are in no ring" * bool(len(rings)): loners,
     }.items():
         columns = {
             name.replace("_", " "): [

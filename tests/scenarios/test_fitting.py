@@ -163,7 +163,9 @@ def test_a_fit_says_where_its_market_differs_from_the_log(log, fitted):
 
 def test_a_log_without_overlap_is_said_to_tell_little():
     lone = pd.DataFrame([(f"a{i}", f"s{i}", int(i % 3 > 0), i) for i in range(60)])
-    assert any("says little about high_quality" in caveat for caveat in fit(lone).caveats)
+    assert any(
+        "says little" in each and "high-quality sellers" in each for each in fit(lone).caveats
+    )
 
 
 def test_an_accuracy_that_the_ratings_rule_out_is_flagged(log):
@@ -191,3 +193,10 @@ def test_a_simulated_log_shows_attacks():
     log = rating_log({"rounds": 20, "buyers": ["random"], "sellers": sellers, "advisors": advisors})
     early, late = log.groupby(log["time"] > 10)["rating"].mean()
     assert (early, late) == (pytest.approx(0.2, abs=0.06), 1)
+
+
+def test_a_fit_is_printed_in_words(fitted):
+    text = repr(fitted)
+    assert text.count("95% interval") == 2
+    assert f"{fitted.estimates.estimate['honest']:.3f}" in text.partition("honest raters")[2][:40]
+    assert not any(raw in text for raw in ("_", "True", "False"))

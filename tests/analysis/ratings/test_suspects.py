@@ -5,9 +5,11 @@ import pytest
 from agents.attacker import Attacker
 from analysis.ratings.detectors import burst, fairness
 from analysis.ratings.planting import Campaign, plant
+from analysis.ratings.report import page
 from analysis.ratings.rings import FLAGGED
 from analysis.ratings.suspects import Suspects
 from market.ratings.reading import read_log
+from scenarios.commands.replay import _show
 from scenarios.replaying import replay
 
 
@@ -120,3 +122,15 @@ def test_the_burst_detector_finds_a_burst_of_fresh_accounts(honest):
     log, liars = plant(honest, Campaign(Attacker(praise_bad=1)), seed=1)
     top = {log.names[rater] for rater in np.argsort(-burst(log))[:90]}
     assert len(top & liars) >= 75
+
+
+def test_a_ring_is_told_once_and_nobody_beyond_suspicion_is_listed(honest, capsys):
+    campaign = Campaign(Attacker(invert_good=1, invert_bad=1), 30, 4, 0.02, "fresh", False)
+    result = replay(plant(honest, campaign, seed=1)[0])
+    _show(result)
+    printed = capsys.readouterr().out
+    assert printed.count("The most suspect rings") == 1
+    assert "It is in ring" not in printed
+    raters, ratees = page(result, {}).partition('id="raters"')[2].split('id="ratees"')
+    assert "<td>0.00</td>" not in raters
+    assert "<details open>" in ratees
