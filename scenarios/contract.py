@@ -6,11 +6,12 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import mesa
 import pandas as pd
 
+from agents.buyers.trusting import TrustBuyer
 from market import Buy, Decline, InputError
 from market.model import Market
 from market.population import Population
@@ -20,6 +21,7 @@ from scenarios.plugins import is_reference, place_of
 from scenarios.populate import populate
 from scenarios.schema.scenario import Scenario
 
+_ROUNDING = 1e-9
 _USUAL = {
     "rounds": 8,
     "sellers": {"count": 12},
@@ -71,6 +73,8 @@ def check(strategy: Any, settings: Mapping[str, Any] | None = None) -> list[Clau
     promises = [_holds_no_hidden_truth, _repeats_itself, _minds_no_rival, _minds_no_watcher]
     if usual.platform:  # where buyers' reviews reach one another
         promises.remove(_minds_no_rival)
+    if isinstance(usual.factory(usual.buyers[0])(), TrustBuyer):
+        promises.append(_trusts_from_0_to_1)
     return clauses + [_try(str(promise.__doc__), promise, usual) for promise in promises]
 
 
@@ -122,6 +126,19 @@ def _holds_no_hidden_truth(scenario: Scenario) -> str | None:
             waiting += (held.__closure__ or ()) if is_function else gc.get_referents(held)  # type: ignore[attr-defined]
     if buyer.strategy.informed and is_reference(scenario.buyers[0].strategy):
         return "it is told the advisors' types, which only a built-in reference buyer may be"
+    return None
+
+
+def _trusts_from_0_to_1(scenario: Scenario) -> str | None:
+    """keeps its trust from 0 to 1"""
+    for changes in {}, _MARKETS["reports of counts"]:
+        market = populate(load(scenario, changes))
+        for _ in _ticks(market):
+            for buyer in market.buyers:
+                model = cast(TrustBuyer, buyer.strategy).model
+                for trust in map(model.trust, buyer.task.sellers):
+                    if not -_ROUNDING <= trust <= 1 + _ROUNDING:
+                        return f"{type(model).__name__}.trust() returned {trust:.10g}"
     return None
 
 
