@@ -16,6 +16,7 @@ from market.errors import InputError
 __all__ = ["calibration", "compare", "compare_cases", "market_share"]
 
 _LEAST_SHARE = 0.001  # of a label's beliefs, for a bin to be drawn
+_LETTER = 0.1  # inches, with room for the axes to shrink when the figure is laid out
 
 
 def height_for(labels: pd.Series, margin: float = 0.9) -> float:
@@ -39,11 +40,12 @@ def compare(
     rows = rows.sort_values(metric, ascending=METRICS[metric].better < 0, kind="stable")
     order = pd.Index(rows.label) if order is None else order
     ax = ax or new_axes(WIDTH, height_for(rows.label))
-    _intervals(ax, rows.assign(place=order.get_indexer(rows.label)), metric, styles)
+    marked = metric == "expected_utility" and measured(rows[:1], "ceiling")
+    ceiling = rows.ceiling.iloc[0] if marked else np.nan
+    _intervals(ax, rows.assign(place=order.get_indexer(rows.label)), metric, styles, ceiling)
     if METRICS[metric].percent and rows[metric].nunique() == 1:
         ax.set_xlim(-0.05, 1.05)
-    if metric == "expected_utility" and measured(rows[:1], "ceiling"):
-        ceiling = rows.ceiling.iloc[0]
+    if marked:
         ax.axvline(ceiling, color=FAINT, lw=0.8, ls="--", zorder=1)
         text = f"ceiling {true_minus(METRICS['ceiling'].sized(rows).show(ceiling))}"
         ax.text(ceiling, 1.01, text, transform=ax.get_xaxis_transform(), ha="center")
@@ -85,18 +87,33 @@ def compare_cases(
     return ax
 
 
-def _intervals(ax: Axes, rows: pd.DataFrame, metric: str, styles: dict[str, Style]) -> None:
-    """A dot, a bar and a number for each row, at the height of its `place`."""
+def _intervals(
+    ax: Axes, rows: pd.DataFrame, metric: str, styles: dict[str, Style], ceiling: float = np.nan
+) -> None:
+    """A dot, a bar and a number for each row, at the height of its `place`.
+
+    A number that the line at `ceiling` would cross goes left of its bar, or else past the line.
+    """
     show = METRICS[metric].sized(rows).show
+    ends = np.append(rows[[metric, "low", "high"]].to_numpy(float), ceiling)
+    least, per_inch = (
+        np.nanmin(ends),
+        (np.nanmax(ends) - np.nanmin(ends)) * ax.figure.dpi / ax.bbox.width,
+    )
     for place, label, mean, low, high in rows[["place", "label", metric, "low", "high"]].values:
         style = styles[label]
         ax.plot([low, high], [place, place], color=style.colour, lw=2, solid_capstyle="butt")
         ax.plot(mean, place, color=style.colour, marker=style.marker, markersize=6)
+        text, start, end = true_minus(show(mean)), np.fmin(mean, low), np.fmax(mean, high)
+        width = (len(text) + 2) * _LETTER * per_inch
+        crossed = end <= ceiling < end + width
+        left = crossed and start - width > least
         ax.annotate(
-            true_minus(show(mean)),
-            (np.fmax(mean, high), place),
-            (6, 0),
+            text,
+            (start if left else ceiling if crossed else end, place),
+            (-6 if left else 6, 0),
             textcoords="offset points",
+            ha="right" if left else "left",
             va="center_baseline",
             bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5},
         )
