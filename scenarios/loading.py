@@ -40,6 +40,8 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
     else:
         path = _locate(source)
         data, origin = _read(path), f"{source}: "
+        if "title" not in map(fold, data):
+            data["title"] = path.stem.encode(errors="replace").decode()  # a name may not be Unicode
         if Path(source).is_file():
             folders.insert(0, path.parent)
     code = carried.copy()

@@ -79,7 +79,11 @@ def _show(found: "Attacks") -> None:
         row += [show(best.after_named - best.before)]
         title = "Profit per added seller and round, on seeds that the search never saw"
         console.print(TextTable(title, header, [row], 0).for_terminal(), "")
-        console.print(printable(best.description))
+        console.print(
+            printable(f"The best conduct found for the added sellers: {best.description}")
+        )
+        if best.after <= best.before:
+            console.print("So the search found no fraud that pays better than honest selling.")
         return
     header = ["buyer", "before", "after", "harm", "95% interval", "worst named attack", "its harm"]
     rows = [

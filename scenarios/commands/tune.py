@@ -102,7 +102,9 @@ def _show(labels: "list[Tuned]", aim: str) -> None:
     header = ["label", "before", "after", "gain", "95% interval"]
     console.print(TextTable(title, header, rows).for_terminal(), "")
     for each in labels:
-        changes = ", ".join(f"{name} = {json.dumps(each.settings[name])}" for name in each.changed)
-        console.print(printable(f"{each.label}: {changes or 'nothing beat its present settings'}"))
+        unchanged = "" if each.changed else " nothing beat its present settings"
+        console.print(printable(f"{each.label}:{unchanged}"))
+        for name in each.changed:
+            console.print(printable(f"  {name} = {json.dumps(each.settings[name])}"))
     if not all(each.changed for each in labels):
         console.print("More --trials search further, and more --runs tell smaller gains apart.")

@@ -228,3 +228,9 @@ def test_help_and_checking_a_scenario_import_nothing_heavy():
 def test_wrong_common_tables_do_not_weaken_the_oracle():
     scenario = load({"buyers": ["sale", "oracle"], "beliefs": {"accuracy": 0.6}})
     assert [scenario.rules(b).about_sellers[0, 1, 1] for b in scenario.buyers] == [0.6, 0.9]
+
+
+@pytest.mark.parametrize(("text", "title"), [("", "my shop"), ('Title = "Ours"', "Ours")])
+def test_a_file_with_no_title_goes_by_its_name(tmp_path, text, title):
+    (file := tmp_path / "my shop.toml").write_text(text)
+    assert load(file, {"buyers": ["random"]}).title == title
