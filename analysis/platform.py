@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 
 from analysis.metrics import Metric
-from analysis.results.statistics import summarise
+from analysis.results.statistics import paired_differences, summarise
 from analysis.study import Analysis
+
+MOST_COMPARED = 50  # points, whose pairs grow with the square
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,19 @@ def by_group(analysis: Analysis, axes: Sequence[str] | None = None) -> pd.DataFr
     return _estimates(analysis, sums, axes, ["seller_group"], BY_GROUP)
 
 
+def welfare_differences(analysis: Analysis) -> pd.DataFrame:
+    """The `paired_differences` in welfare between the points, which `label` and `other` number.
+
+    It is empty for a single point, and for more than `MOST_COMPARED`.
+    """
+    sums = analysis.aggregates.platform
+    if sums.empty or not 1 < sums.point.nunique() <= MOST_COMPARED:
+        return paired_differences(pd.DataFrame())
+    values = _linearised(analysis, sums, ["point"], {"welfare": ANSWERS["welfare"]})
+    wide = values.pivot(index="replication", columns="point", values="welfare")
+    return paired_differences(wide.dropna(axis=1, how="all")).dropna(subset="difference")
+
+
 def _estimates(
     analysis: Analysis,
     sums: pd.DataFrame,
@@ -113,13 +128,20 @@ def _estimates(
     within: list[str],
     ratios: dict[str, Ratio],
 ) -> pd.DataFrame:
-    """R = Σx / Σy over replications. Its interval is that of the mean of R + (x − Ry) / ȳ.
-
-    So a replication with y = 0, such as one in which no attacker reaches the top, still counts.
-    """
     if sums.empty:
         return pd.DataFrame()
     by = [*(["point", *analysis.axes] if axes is None else axes), *within]
+    table = summarise(_linearised(analysis, sums, by, ratios), ["_all", *by], list(ratios))
+    return analysis.tidy(table.drop(columns="_all"))
+
+
+def _linearised(
+    analysis: Analysis, sums: pd.DataFrame, by: list[str], ratios: dict[str, Ratio]
+) -> pd.DataFrame:
+    """R + (x − Ry) / ȳ for each replication. Its mean is R = Σx / Σy, and gives R's interval.
+
+    So a replication with y = 0, such as one in which no attacker reaches the top, still counts.
+    """
     rows = analysis.placed(sums).assign(_all=0).sort_values("point", kind="stable")
     columns = list(sums.columns.difference(["point", "replication", "seller_group"]))
     rows = rows.groupby(["_all", *by, "replication"], sort=False)[columns].sum()
@@ -129,5 +151,4 @@ def _estimates(
         mean_x, mean_y = (side.groupby(["_all", *by]).transform("mean") for side in (x, y))
         mean_y = mean_y.where(mean_y > 0)
         values[name] = (mean_x + x - mean_x / mean_y * y) / mean_y
-    table = summarise(pd.DataFrame(values).reset_index(), ["_all", *by], list(ratios))
-    return analysis.tidy(table.drop(columns="_all"))
+    return pd.DataFrame(values).reset_index()

@@ -1,14 +1,15 @@
 """What a study found, in plain words. Each figure is one that a table of the report shows."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import pandas as pd
 
 from analysis.metrics import MAIN_METRIC, METRICS, Metric, coordinate_text, measured, place_text
 from analysis.report import platform
-from analysis.report.tables import gap_texts, needed_text, wins_text
+from analysis.report.tables import gap_texts, needed_clause, wins_text
+from analysis.report.welfare import verdict
 from analysis.study import Analysis
 from analysis.text import listed
 
@@ -20,14 +21,19 @@ _ONE_REPLICATION = "One replication gives no intervals, so any difference here m
 
 def findings(analysis: Analysis) -> list[tuple[str, list[str]]]:
     """A heading and its sentences, for the buyers, the bankers and the platform."""
+    answers = (
+        filter(None, chain([verdict(analysis)], platform.sentences(analysis)))
+        if analysis.has_platform
+        else ()
+    )
     return [
         (f"{role.capitalize()}s", list((_sweep if analysis.axes else _single)(analysis, role)))
         for role in analysis.roles
-    ] + ([("Platform", list(platform.sentences(analysis)))] if analysis.has_platform else [])
+    ] + ([("Platform", list(answers))] if analysis.has_platform else [])
 
 
 def headline(analysis: Analysis, role: str) -> tuple[str, list[str]]:
-    """The main finding in words that need no definition, and the labels that it names."""
+    """The main finding in words that need no definition, if any, and the labels to explain."""
     overall = analysis.overall
     best, rivals = _best(overall, role), overall.rivals(role)
     amount = METRICS[MAIN_METRIC[role]].sized(overall.ranking(role))
@@ -36,6 +42,8 @@ def headline(analysis: Analysis, role: str) -> tuple[str, list[str]]:
     earned += f", averaged over all {analysis.unit}s" * bool(analysis.axes)
     named = list(best.label) if len(best) <= _MOST_NAMED else []
     if len(rivals) < 2:
+        if role == "buyer" and verdict(analysis):
+            return "", named[:1]  # its average over the points would hide what they compare
         return f"The {role} “{best.label.iloc[0]}” earns {earned}.", named[:1]
     among = " with no inside knowledge" * (len(rivals) < len(overall.ranking(role)))
     start = f"Of the {len(rivals):,} {role}s{among}, {_names(best.label)}"
@@ -132,8 +140,7 @@ def _undecided(analysis: Analysis, role: str) -> Iterator[str]:
     whom = f"any other {role}" if len(close) == others > _MOST_NAMED else _names(close.other, "or")
     over = f" over “{pair.other}”" * (len(close) > 1)
     gap = _gap(pair, analysis.metric(MAIN_METRIC[role], pair.point))
-    if (needed := needed_text(pair._asdict())) != "–":
-        gap += f", and about {needed} replications would show a gap that size"
+    gap += needed_clause(pair._asdict())
     yield f"“{pair.label}” cannot be told apart from {whom}. Its lead{over} is {gap}."
 
 

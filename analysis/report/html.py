@@ -17,6 +17,7 @@ from analysis.report.platform import answers_table, groups_table, headlines
 from analysis.report.standings import ranks_table
 from analysis.report.tables import TextTable, means, pairs
 from analysis.report.templating import TEMPLATES
+from analysis.report.welfare import differences_table, verdict
 from analysis.standings import standings
 from analysis.study import Analysis
 from analysis.style import WIDTH, save
@@ -64,6 +65,7 @@ def write_report(
         run=provenance,
         study=analysis,
         headlines={role: headline(analysis, role) for role in analysis.overall.roles},
+        verdict=verdict(analysis, interval=False),
         bad_sales=list(headlines(analysis)),
         participants=participants(analysis, scenario, provenance.sources),
         behaviours=behaviours(scenario, provenance.settings, provenance.sources),
@@ -90,6 +92,7 @@ def _publish(folder: Path, source: str, spec: FigureSpec) -> Picture:
 def _tables(analysis: Analysis, provenance: Provenance) -> Iterator[TextTable]:
     if analysis.has_platform:
         yield answers_table(analysis, _MOST_ROWS)
+        yield differences_table(analysis)
         yield groups_table(analysis, _MOST_ROWS)
     unit = analysis.unit
     if len(table := standings(analysis)) > 1:

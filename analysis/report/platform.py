@@ -62,10 +62,16 @@ def _sentences(table: pd.DataFrame, axes: list[str], ratios: Mapping[str, Ratio]
         if values.nunique(dropna=False) == 1:
             yield f"{title}: {cells[ends[0]]}."
             continue
-        places = (", ".join(map(coordinate_text, table[axes].iloc[row])) for row in ends)
-        texts = [f"{cells[row]} (at {place})" for row, place in zip(ends, places, strict=True)]
+        places = (_place(table[axes], row) for row in ends)
+        texts = [f"{cells[row]} ({place})" for row, place in zip(ends, places, strict=True)]
         yield f"{title}{along}: {'from ' * (len(texts) > 1)}{' to '.join(texts)}."
         along = ""
+
+
+def _place(points: pd.DataFrame, row: int) -> str:
+    """Numbers read as "at 50", and words as "with “verified”"."""
+    text = ", ".join(map(coordinate_text, points.iloc[row]))
+    return f"at {text}" if all(kind.kind in "if" for kind in points.dtypes) else f"with “{text}”"
 
 
 def _means(table: pd.DataFrame) -> pd.DataFrame:

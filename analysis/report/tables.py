@@ -1,6 +1,7 @@
 """Tables for people to read, as text cells, and their forms for the terminal and for LaTeX."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil, floor, isfinite, log10
 from typing import Any
@@ -139,17 +140,33 @@ def pairs(analysis: Analysis, role: str, title: str, most: int) -> TextTable:
         against = "each other" if len(table) <= most else "the next"
         table = table if len(table) <= most else table.drop_duplicates("point")
         title += f": the best against {against} {role}"
-    header = [*analysis.axes, "higher", "lower", "difference"]
-    note = _PAIRS * analysis.has_intervals
-    header += ["interval", "p", "wins", "told apart"] * analysis.has_intervals
+
+    def money(row: dict[Any, Any]) -> Metric:
+        return analysis.metric(MAIN_METRIC[role], row["point"])
+
+    return pairs_table(title, table, analysis.axes, money, analysis.has_intervals, most)
+
+
+def pairs_table(
+    title: str,
+    table: pd.DataFrame,
+    axes: list[str],
+    money: Callable[[dict[Any, Any]], Metric],
+    tested: bool,
+    most: int,
+) -> TextTable:
+    """Rows of `paired_differences`, each with the digits that `money` gives it."""
+    header = [*axes, "higher", "lower", "difference"]
+    note = _PAIRS * tested
+    header += ["interval", "p", "wins", "told apart"] * tested
     if (table.replications_needed < float("inf")).any():
         header, note = [*header, "replications needed"], note + _NEEDED
     rows = [
         [
-            *_place(row, analysis),
+            *(coordinate_text(row[axis]) for axis in axes),
             row["label"],
             row["other"],
-            *gap_texts(row, analysis.metric(MAIN_METRIC[role], row["point"])),
+            *gap_texts(row, money(row)),
             p_text(row["p"]),
             wins_text(row["wins"]),
             "yes" if row["distinct"] else "tie" if row["low"] == row["high"] == 0 else "no",
@@ -157,7 +174,7 @@ def pairs(analysis: Analysis, role: str, title: str, most: int) -> TextTable:
         ][: len(header)]
         for row in table[:most].to_dict("records")
     ]
-    return TextTable(title, header, rows, len(analysis.axes) + 2, len(table) - len(rows), note)
+    return TextTable(title, header, rows, len(axes) + 2, len(table) - len(rows), note)
 
 
 def gap_texts(pair: dict[Any, Any], money: Metric) -> tuple[str, str]:
@@ -184,6 +201,12 @@ def needed_text(pair: dict[Any, Any]) -> str:
         return "–"
     unit = 10 ** max(floor(log10(needed)) - 1, 0)
     return f"{ceil(needed / unit) * unit:,}"
+
+
+def needed_clause(pair: dict[Any, Any]) -> str:
+    """`needed_text` as the end of a sentence, or nothing where there is no estimate."""
+    needed = needed_text(pair)
+    return f", and about {needed} replications would show a gap that size" * (needed != "–")
 
 
 def _digits(amount: str) -> str:

@@ -7,6 +7,7 @@ from analysis.report.findings import doubts
 from analysis.report.platform import brief_table
 from analysis.report.standings import standings_table
 from analysis.report.tables import TITLES, brief, by_point, printable
+from analysis.report.welfare import verdict
 from analysis.standings import standings
 from analysis.study import Analysis
 
@@ -29,5 +30,7 @@ def print_comparison(analysis: Analysis, console: Console) -> None:
                 console.print(printable(doubt), style="dim")
     if analysis.has_platform:
         console.print(brief_table(analysis, _MOST_POINTS).for_terminal())
+        if found := verdict(analysis):
+            console.print(printable(found))
     if ranked is not None and len(ranked):
         console.print(standings_table(ranked).for_terminal())

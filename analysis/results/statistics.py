@@ -13,6 +13,8 @@ from market.arrays import Floats
 from market.intervals import LEVEL, half_width
 
 POWER = 0.8
+LEAST_TO_PLAN = 10
+"""With fewer replications, a gap and its spread are too uncertain to say how many are needed."""
 TIE = 1e-11
 """Scores closer than this share of the largest differ only by rounding."""
 
@@ -119,7 +121,7 @@ def paired_differences(scores: pd.DataFrame, oracles: Collection[str] = ()) -> p
             "p": p,
             "distinct": distinct,
             "wins": (_moments(np.sign(gaps))[1] + 1) / 2,
-            "replications_needed": np.where(distinct | (count < 2), np.nan, needed),
+            "replications_needed": np.where(distinct | (count < LEAST_TO_PLAN), np.nan, needed),
         }
     )
 

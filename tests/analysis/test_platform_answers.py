@@ -1,6 +1,9 @@
 import pytest
+from scipy import stats
 
-from analysis.platform import answers
+from analysis.platform import answers, welfare_differences
+from analysis.report.findings import headline
+from analysis.report.welfare import differences_table, verdict
 from analysis.study import analyse
 from market import InputError
 from scenarios import load, run
@@ -28,6 +31,24 @@ def test_the_answers_agree_with_the_tasks(results):
     assert results.at(1).platform_summary.welfare.item() == summary.welfare["verified"]
     assert {"platform", "platform-sellers"} <= results.figures().keys()
     assert any("bad sellers: from" in sentence for sentence in results.findings)
+
+
+def test_the_points_are_compared_by_a_paired_test_of_the_buyers_utility(results):
+    means = results.tasks.groupby(["platform.reviews", "replication"]).expected_utility.mean()
+    lower, higher = means.groupby("platform.reviews").mean().sort_values().index
+    test = stats.ttest_rel(means[higher], means[lower])
+    (pair,) = welfare_differences(results.analysis).itertuples()
+    assert (pair.low, pair.high, pair.p) == pytest.approx(
+        (*test.confidence_interval(), test.pvalue), rel=1e-4
+    )
+    ((*names, gap, span, _, _, _),) = differences_table(results.analysis).rows
+    assert names == [higher, lower]
+    said = verdict(results.analysis)
+    assert f"is {higher}: {gap} ({span}) a task more than where platform.reviews is {lower}" in said
+    assert ("may be luck" in said) == (test.pvalue >= 0.05)
+    assert said in results.findings
+    assert "averaged" not in headline(results.analysis, "buyer")[0]
+    assert not verdict(results.at(1).analysis)
 
 
 def test_the_answers_of_a_market_that_can_be_worked_out():

@@ -166,3 +166,10 @@ def test_a_tournament_has_a_few_findings_and_every_market_in_its_tables(reported
     assert {"difference", "regret"} <= {column for table in tables for column in table}
     assert [table.market.nunique() for table in tables] == [markets] * len(tables)
     assert "more rows" not in report.text
+
+
+@pytest.mark.parametrize("replications", [2, 8, 10])
+def test_the_replications_needed_are_not_estimated_from_a_few(reported, replications):
+    text = reported({"a": [30, 12] * (replications // 2), "b": [20] * replications}).text
+    assert "cannot be told apart" in text
+    assert ("replications would show" in text) == (replications >= 10)

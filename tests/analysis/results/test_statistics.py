@@ -72,7 +72,9 @@ def test_the_replications_needed_give_80_percent_power(gap, alpha):
 
 
 def test_identical_scores_are_never_told_apart():
-    (pair,) = paired_differences(pd.DataFrame({"a": [0.3] * 9, "b": [0.1 + 0.2] * 9})).itertuples()
+    (pair,) = paired_differences(
+        pd.DataFrame({"a": [0.3] * 10, "b": [0.1 + 0.2] * 10})
+    ).itertuples()
     assert (pair.p, pair.wins, pair.replications_needed) == (1, 0.5, np.inf)
 
 
