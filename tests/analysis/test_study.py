@@ -147,7 +147,7 @@ def test_findings_say_who_wins_and_who_cannot_be_told_apart():
     assert heading == "Buyers"
     assert sentences[0].startswith("“sale” has the highest mean, the oracle aside: 10.0 a task")
     assert sentences[1].startswith("“sale” cannot be told apart from “noaq”. Its lead is 1.0")
-    assert "about 97 replications" in sentences[1]  # 12 × (1.960 + 0.842)² + 1.9, rounded up
+    assert "replications" not in sentences[1]  # four are too few to say how many are needed
     assert "than the oracle, is 10.0 a task" in sentences[2]
 
 

@@ -173,3 +173,4 @@ def test_the_replications_needed_are_not_estimated_from_a_few(reported, replicat
     text = reported({"a": [30, 12] * (replications // 2), "b": [20] * replications}).text
     assert "cannot be told apart" in text
     assert ("replications would show" in text) == (replications >= 10)
+    assert ("about 710" in text) == (replications >= 10)  # 90 × (1.960 + 0.842)² + 1.9, rounded up
