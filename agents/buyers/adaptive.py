@@ -15,7 +15,7 @@ from agents.planning.predictive import PredictivePlanner
 from agents.planning.prices import AdvisorPrices
 from agents.ranges import NO_SEARCH, Search
 from agents.settings import Amount, one_of
-from market import AskAdvisor, Briefing, Reasons, Rules, Task
+from market import AskAdvisor, AskSeller, Briefing, Reasons, Rules, Task
 
 _PARTICLES_A_BUYER = 64  # that take as much memory as one buyer of `large_memory`
 _LEAST_WEIGHT = 2  # for the evidence, which takes as much memory with few particles as with many
@@ -55,6 +55,7 @@ class AdaptiveBuyer(PlanningBuyer):
         asks = f"Next it asks advisor {question.advisor} about"
         if isinstance(question, AskAdvisor):
             return f"{asks} advisor {question.other}, to learn whose word it can use."
+        assert isinstance(question, AskSeller)
         if self.planner.values(task).asks:
             return f"{asks} seller {question.seller}, as the answer may change what it buys."
         return f"{asks} seller {question.seller}, only to test the advisor for later tasks."
