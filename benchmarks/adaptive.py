@@ -84,7 +84,7 @@ REMOVALS = {  # each changes the code in a process of its own, or gives the buye
     "nothing": dict,
     "the attackers' types": _no_attackers,
     "switching": _no_switching,
-    "shills": lambda: advisor_types.CONDUCTS.update(shill=1e-12),
+    "the shill's conduct": lambda: advisor_types.CONDUCTS.update(shill=1e-12),
     "the weak types": lambda: setattr(advisor_types, "WEAK", 1e-12),
     "the learned mix of advisors": lambda: stereotypes.HALF_SURE.update({0: 1e6, 1: 1e6}),
     "the learned share of good sellers": seller_shares.SHARES.clear,
