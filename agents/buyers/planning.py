@@ -82,7 +82,7 @@ class PlanningBuyer(Strategy):
     def hear(self, query: Query, answer: Answer | None) -> None:
         self.planner.asked(query)
         for explorer in self.explorers:
-            explorer.heard(query, answer)
+            explorer.asked(query)
         self.belief.observe_answer(query, answer)
 
     def learn(self, seller: int, satisfied: bool) -> None:

@@ -7,7 +7,7 @@ from agents.beliefs.filters import JointFilter
 from agents.planning.planners import WindowPlanner
 from agents.planning.trials import TrialSchedule
 from agents.planning.values import ActionValues
-from market import Answer, AskSeller, Briefing, Query, Task
+from market import AskSeller, Briefing, Query, Task
 
 _KNOWN = 0.95  # the chance of an advisor's type, from which assuming it adds nothing
 _TASKS = 4  # the horizon of optimism
@@ -23,8 +23,8 @@ class Explorer:
         """The values with later tasks in mind."""
         return values
 
-    def heard(self, query: Query, answer: Answer | None) -> None:
-        """Note a question that was really put, and its answer."""
+    def asked(self, query: Query) -> None:
+        """Note a question that was really put."""
 
     def bought(self, seller: int, satisfied: bool) -> None:
         """Note a purchase, before the belief does."""
@@ -70,7 +70,7 @@ class MostLikelyType(Explorer):
             return None
         return self._planner.values(task, self._belief.mixture.given(row, kind))
 
-    def heard(self, query: Query, answer: Answer | None) -> None:
+    def asked(self, query: Query) -> None:
         self._queries += 1
 
 
@@ -102,7 +102,7 @@ class TrialPurchases(Explorer):
         bonus = good * schedule.miss * min(to_come, _TASKS) * (1 - schedule.rate(task))
         return values._replace(question=None, buy=values.buy + bonus)
 
-    def heard(self, query: Query, answer: Answer | None) -> None:
+    def asked(self, query: Query) -> None:
         if isinstance(query, AskSeller):
             self._asked[query.seller] = None
 
