@@ -137,12 +137,9 @@ def propose(
     The phase's spell lies within the last `rounds`.
     """
     count = len(advisors.phase)
-    chosen = np.zeros(count, np.int64)
+    chosen = np.empty(count, np.int64)
     for n in range(count):
-        step = 1024
-        while step := step // 2:  # a binary search
-            if chosen[n] + step <= len(jumps.edges):
-                chosen[n] += step * (jumps.edges[chosen[n] + step - 1] < uniforms[0, n])
+        chosen[n] = np.searchsorted(jumps.edges, uniforms[0, n])
         spell = _spell(rounds, uniforms[1, n], uniforms[2, n], uniforms[3, n])
         proposal.phase[n] = advisors.phase[n] ^ (spell if jumps.flips[chosen[n]] else 0)
     for slot in range(len(cohorts)):
