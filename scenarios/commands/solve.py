@@ -180,6 +180,16 @@ def _decimals(problem: "Problem | LargeProblem") -> int:
     return max(0, 4 - round(math.log10(problem.unit)))
 
 
+def _rounded_up(bound: float, digits: int) -> float:
+    """So that the figure shown is still an upper bound."""
+    return math.ceil(bound * 10**digits) / 10**digits
+
+
+def _column(problem: "Problem | LargeProblem", digits: int, least_width: int) -> str:
+    """The format of a column that holds any of the problem's values."""
+    return f"{max(least_width, digits + 4, len(f'{-100 * problem.unit:.0f}'))}.{digits}f"
+
+
 def _report(solution: "Solution", as_json: bool) -> None:
     from agents.planning.episode import in_words
 
@@ -192,8 +202,7 @@ def _report(solution: "Solution", as_json: bool) -> None:
     else:
         digits = _decimals(problem)
         lower = math.floor(solution.lower * 10**digits) / 10**digits
-        upper = math.ceil(solution.upper * 10**digits) / 10**digits
-        form = f"{max(10, digits + 4, len(f'{-100 * problem.unit:.0f}'))}.{digits}f"
+        upper, form = _rounded_up(solution.upper, digits), _column(problem, digits, 10)
         print(
             f"{_size(problem)}: {problem.states:,} "
             f"states, {len(problem.actions)} actions, discount {problem.rules.discount:g}\n"
@@ -218,8 +227,7 @@ def _report_window(solution: "WindowSolution", as_json: bool) -> None:
         print(json.dumps(result | {"never_decides": round(value.undecided, 4)}))
     else:
         digits = max(_decimals(problem) - 2, 0)
-        upper = math.ceil(solution.upper * 10**digits) / 10**digits
-        form = f"{max(8, digits + 4, len(f'{-100 * problem.unit:.0f}'))}.{digits}f"
+        upper, form = _rounded_up(solution.upper, digits), _column(problem, digits, 8)
         print(
             f"{_size(problem)}: a window of {window.sellers} × {window.advisors}, "
             f"discount {problem.rules.discount:g}\n"
