@@ -50,11 +50,6 @@ def provide(spec: PolicySpec, policy: "Policy") -> None:
         del _policies[next(iter(_policies))]
 
 
-def is_solved(spec: PolicySpec) -> bool:
-    """Whether the spec's policy is in memory or in the disk cache."""
-    return spec.key in _policies or os.access(_file(spec), os.R_OK)
-
-
 def cache_folder() -> Path:
     """Where policies are kept: `$EMPTOR_CACHE`, or the user's cache folder."""
     return Path(os.environ.get("EMPTOR_CACHE") or user_cache_path("emptor"))

@@ -12,12 +12,10 @@ from typing import Any
 import numpy as np
 
 from agents.beliefs.mixture import Mixture, locate, mean
-from agents.beliefs.panel import NO_ADVISOR, NO_SELLER, PanelBelief
-from agents.planning.lower import LowerBound
+from agents.beliefs.panel import NO_ADVISOR, NO_SELLER
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
 from agents.planning.values import ActionValues
-from market import AskSeller, Rules
 from market.arrays import Bools, Floats, Floats32, Indices, Ints
 from market.jit import cached_njit, inner_njit
 
@@ -79,18 +77,6 @@ class Window:
             advisor = names[row(asked)]
             question = kind(advisor) if problem.survey else kind(advisor, names[row(subject)])
         return ActionValues(question, value - stop, names[seller], buy, decline)
-
-
-def compile_kernels() -> None:
-    """Compile what a buyer needs to keep a belief and follow a policy, without solving one."""
-    rules = Rules()
-    belief, policy = PanelBelief(rules), LowerBound(Problem(rules, 1, 1)).policy()
-    for advisor in range(5):  # one more than the panel holds
-        belief.hear(AskSeller(advisor, 0), rules.about_sellers[..., 0].copy())
-    sellers, advisors = np.array([belief.sellers.rows[0]]), np.array([belief.advisors.rows[0]])
-    belief.mixture.means(sellers, rules.satisfaction.copy())
-    spent = np.zeros((len(belief.names),) * 2, bool)
-    Window(policy).values(belief.mixture, belief.names, sellers, advisors, spent)
 
 
 @cached_njit(fastmath=True)

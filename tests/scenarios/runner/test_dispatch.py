@@ -61,30 +61,6 @@ def test_a_policy_is_solved_once_and_its_failure_fails_only_those_who_need_it(mo
     assert failed == [run for run in RUNS if run[0] != 1]
 
 
-class Recording(Workers):
-    """Two workers, which note their jobs."""
-
-    def __init__(self):
-        self.jobs = []
-
-    def slots(self):
-        return 2
-
-    def submit(self, function, *arguments):
-        self.jobs.append(arguments[1] if function is dispatch.rehearse else "other")
-        return super().submit(function, *arguments)
-
-
-@pytest.mark.parametrize(("solved", "first"), [(False, [2, 3, "other", None]), (True, [])])
-def test_only_a_first_run_compiles_each_planner_in_a_job_of_its_own(monkeypatch, solved, first):
-    monkeypatch.setattr(dispatch, "is_solved", lambda spec: solved)
-    buyers = ["sale", "random", "oracle", "adaptive"]
-    points = points_of(scenarios.load("tiny", {"rounds": 1, "buyers": buyers}))
-    (result,) = dispatch.dispatch(points, [Part(0, 0, 1)], workers := Recording())
-    assert not result.errors
-    assert workers.jobs == [*first, *["other"] * (1 + solved)]
-
-
 def test_a_failure_among_replications_that_run_together_is_its_own_alone(monkeypatch):
     def failing(scenario, replication):
         return 1 / 0 if replication == 4 else populate(scenario, replication)
