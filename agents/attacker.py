@@ -9,7 +9,7 @@ from annotated_types import Interval
 
 from agents.settings import Probability, one_of
 from market import AdvisorBehaviour, Moment
-from market.attacks import Attack, Mixture, Redraw, References
+from market.advice.attacks import Attack, Mixture, Redraw, References
 
 Reputation = Literal["honest", "random", "deceptive"]
 Rounds = Annotated[int, Interval(ge=0, le=50)]

@@ -9,9 +9,9 @@ import numpy as np
 from agents.hierarchy import Beliefs, Explanation, Hierarchy, Node, Profile, WorstCase
 from agents.hierarchy.confidence import Confidence
 from agents.hierarchy.models import Experience
-from market.arrays import Floats, Ints
-from market.errors import InputError
 from market.offers import Choices, Game, Identity, Visit
+from market.support.arrays import Floats, Ints
+from market.support.errors import InputError
 
 TIE = 1e-11  # of the largest payoff: evaluations this close differ only by rounding
 

@@ -11,9 +11,9 @@ import numpy as np
 from annotated_types import Interval, Le
 
 from agents.settings import Count, Probability, Shares
-from market.arrays import Floats, Ints
-from market.errors import InputError
 from market.offers import Choices, Game, Identity, Visit
+from market.support.arrays import Floats, Ints
+from market.support.errors import InputError
 
 NOBODY = np.empty(0, np.int64)
 

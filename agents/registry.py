@@ -22,7 +22,7 @@ STRATEGIES = {
     "noaq": "agents.buyers.sale:NoAQ",
     "advisor-pomdp": "agents.buyers.advisor_pomdp:AdvisorPOMDP",
     "hierarchy": "agents.buyers.hierarchy:HierarchyBuyer",
-    "adaptive": "agents.buyers.adaptive:AdaptiveBuyer",
+    "adaptive": "agents.adaptive.buyer:AdaptiveBuyer",
     **{
         name: f"agents.buyers.baselines:{model.partition(':')[2]}Buyer"
         for name, model in TRUST_MODELS.items()

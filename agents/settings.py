@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from annotated_types import Ge, Gt, Interval, Len
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
-from market.errors import unknown
+from market.support.errors import unknown
 
 
 @lru_cache(4096)

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from market.errors import InputError
+from market.support.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -26,8 +26,8 @@ from analysis.results.record import Failure, Record, in_brief, warnings_of
 from analysis.results.statistics import summarise
 from analysis.standings import standings
 from analysis.study import Analysis
-from market.errors import InputError, unknown
-from market.garbage import seldom_collecting
+from market.support.errors import InputError, unknown
+from market.support.garbage import seldom_collecting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
-from market.arrays import Floats
+from market.support.arrays import Floats
 
 Node = TypeVar("Node", bound=Hashable)
 _LINE, _LETTER = 0.135, 0.062  # inches, for text of 7 points

@@ -14,7 +14,7 @@ from agents.hierarchy import Explanation
 from analysis.graph_drawing import box_size, draw_arrow, draw_box, layered_layout
 from analysis.style import FAINT, INK, STRATEGY_STYLES, new_figure, plain, styled
 from analysis.text import true_minus
-from market.arrays import Floats
+from market.support.arrays import Floats
 
 COLOUR = STRATEGY_STYLES["hierarchy"].colour
 SHADES = LinearSegmentedColormap.from_list("weight", ["white", "#7fceb9"])

@@ -10,9 +10,9 @@ import pandas as pd
 from analysis.metrics import is_oracle
 from analysis.results.statistics import family_weights, holm, mean_interval, paired_differences
 from analysis.study import Analysis
-from market.arrays import Floats
-from market.errors import InputError, unknown
-from market.intervals import LEVEL
+from market.support.arrays import Floats
+from market.support.errors import InputError, unknown
+from market.support.intervals import LEVEL
 
 BEST = "the best in each market"  # what regret is against where there is no oracle
 _RESAMPLES = 1000

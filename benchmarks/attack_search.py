@@ -22,11 +22,11 @@ import pandas as pd
 import scenarios
 from agents.registry import STRATEGIES
 from analysis.results.statistics import mean_interval
-from scenarios.runner.search.attackers import Attackers
-from scenarios.runner.search.labels import with_labels
-from scenarios.runner.search.proposals import guided, uniform
-from scenarios.runner.search.racing import RUNS
-from scenarios.runner.search.session import session
+from scenarios.search.attackers import Attackers
+from scenarios.search.labels import with_labels
+from scenarios.search.proposals import guided, uniform
+from scenarios.search.racing import RUNS
+from scenarios.search.session import session
 
 
 def harm_by_trials(options: argparse.Namespace) -> None:

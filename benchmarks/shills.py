@@ -16,7 +16,7 @@ from planting import SHAPES, made_up
 from analysis.ratings.planting import read_like
 from market.ratings.log import Log
 from market.ratings.reading import read_log
-from scenarios.fitting import fit
+from scenarios.ratings.fitting import fit
 
 PAID = {True: ["praiser", "shill"], False: ["smearer", "slanderer"]}
 

@@ -32,7 +32,7 @@ from threadpoolctl import threadpool_limits
 
 from agents.planning.export import to_pomdp
 from agents.planning.problem import Problem
-from agents.planning.solver import Bounds, solve
+from agents.solvers.solver import Bounds, solve
 from scenarios.solving import selection_problem
 
 

@@ -4,7 +4,6 @@ The names here are all that a user's own buyer, advisor or seller needs.
 """
 
 from market.actions import Action, Answer, AskAdvisor, AskSeller, Buy, Decline, Query, Survey
-from market.errors import InputError
 from market.roles import (
     AdvisorBehaviour,
     Briefing,
@@ -16,6 +15,7 @@ from market.roles import (
     Task,
 )
 from market.rules import Rules
+from market.support.errors import InputError
 
 __all__ = [
     "Action",

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from market.actions import Answer
-from market.advice import Key
-from market.attacks import Attack, Mixture, draw
-from market.disclosure import AnswerModel
+from market.advice.answers import Key
+from market.advice.attacks import Attack, Mixture, draw
+from market.advice.disclosure import AnswerModel
+from market.advice.experience import Purchase, Purchases
 from market.environment import Environment
-from market.errors import InputError, unknown
-from market.experience import Purchase, Purchases
 from market.population import AdvisorGroup
 from market.roles import AdvisorBehaviour, Moment
+from market.support.errors import InputError, unknown
 from market.traders import Roster, Seller, Trader
 
 _PROBES = 32  # sellers on whom a behaviour's own `stance` is tried, to see whether it lies

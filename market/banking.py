@@ -7,9 +7,9 @@ import mesa
 import numpy as np
 import pandas as pd
 
-from market.arrays import Ints
-from market.errors import InputError, unknown
 from market.offers import Banker, Choices, Clientele, Game, Visit
+from market.support.arrays import Ints
+from market.support.errors import InputError, unknown
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,14 +6,14 @@ import mesa
 import numpy as np
 
 from market.actions import Action, Answer, AskAdvisor, AskSeller, Buy, Decline, Query, Survey
-from market.advice import Key
+from market.advice.answers import Key
+from market.advice.disclosure import Disclosure
 from market.advisors import Advisor, Peer
-from market.disclosure import Disclosure
 from market.environment import Environment
-from market.errors import InputError
 from market.population import BuyerGroup
 from market.roles import Briefing, Task
 from market.rules import Rules
+from market.support.errors import InputError
 from market.traders import Roster, Seller
 
 

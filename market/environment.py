@@ -6,9 +6,9 @@ import mesa
 from mesa.agent import AgentSet
 
 from market.accounts import Account
-from market.advice import Advice
-from market.rng import KeyedRNG
+from market.advice.answers import Advice
 from market.rules import Rules
+from market.support.rng import KeyedRNG
 
 
 class Environment(mesa.Model):

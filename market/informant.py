@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from itertools import islice
 
+from market.advice.disclosure import AnswerModel, Disclosure, SellerDisclosure
 from market.advisors import Advisor, Peer
-from market.disclosure import AnswerModel, Disclosure, SellerDisclosure
 from market.environment import Environment
 from market.traders import Roster, Seller
 

@@ -13,11 +13,11 @@ import pandas as pd
 
 from market.actions import AskAdvisor
 from market.advisors import Advisor
-from market.arrays import Floats
 from market.buyer import Buyer
 from market.environment import Environment
-from market.errors import InputError
-from market.jit import cached_njit
+from market.support.arrays import Floats
+from market.support.errors import InputError
+from market.support.jit import cached_njit
 from market.traders import Roster, Seller
 
 BINS = 10

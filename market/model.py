@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from market.advisors import Advisor, Peer
-from market.arrays import Bools
 from market.banking import Bank
 from market.buyer import Buyer, Offer
 from market.environment import Environment
-from market.garbage import seldom_collecting
 from market.informant import Informant
 from market.ledger import Ledger
-from market.platform import Platform, Voice
+from market.platform.platform import Platform, Voice
 from market.population import Population
-from market.rng import KeyedRNG
 from market.rules import Rules
+from market.support.arrays import Bools
+from market.support.garbage import seldom_collecting
+from market.support.rng import KeyedRNG
 from market.trace import Trace
 from market.traders import Roster, Seller
 

@@ -11,8 +11,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from market.arrays import Floats, Ints
-from market.errors import InputError, unknown
+from market.support.arrays import Floats, Ints
+from market.support.errors import InputError, unknown
 
 Choices = NDArray[np.int8]
 """Indices of offers or of responses."""

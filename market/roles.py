@@ -15,11 +15,11 @@ import numpy as np
 
 from market.accounts import Account
 from market.actions import Action, Answer, Buy, Decline, Query
-from market.arrays import Floats
-from market.attacks import Attack
-from market.disclosure import Disclosure
-from market.errors import InputError
+from market.advice.attacks import Attack
+from market.advice.disclosure import Disclosure
 from market.rules import Rules
+from market.support.arrays import Floats
+from market.support.errors import InputError
 
 MAX_FAKE_REVIEWS = 1000
 """The most that a seller can buy in a round."""

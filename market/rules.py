@@ -11,8 +11,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from market.actions import Answer, AskAdvisor, Query
-from market.arrays import Bools, Floats
-from market.errors import InputError
+from market.support.arrays import Bools, Floats
+from market.support.errors import InputError
 
 STANDARD_TYPES = ("honest", "random", "deceptive")
 SURE_IN_A_SURVEY = 0.5

@@ -14,10 +14,10 @@ import mesa
 
 from market.accounts import Account
 from market.environment import Environment
-from market.errors import InputError
 from market.population import Group, SellerGroup
-from market.rng import KeyedRNG
 from market.roles import MAX_FAKE_REVIEWS, Behaviour, Moment, SellerBehaviour, SellerFacts
+from market.support.errors import InputError
+from market.support.rng import KeyedRNG
 
 _facts = lru_cache(maxsize=4096)(SellerFacts)
 

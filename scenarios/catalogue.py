@@ -6,8 +6,8 @@ from pathlib import Path
 from agents.registry import ADVISORS, BUYERS, SELLERS
 from agents.settings import pick
 from analysis.files import require_format, write_output
-from market.errors import InputError
-from scenarios.plugins import find
+from market.support.errors import InputError
+from scenarios.user_code.plugins import find
 
 _FOLDER = Path(__file__).parent / "builtin"
 

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from market.errors import InputError
-from market.garbage import seldom_collecting
+from market.support.errors import InputError
+from market.support.garbage import seldom_collecting
 
 COMMANDS = (
     "list",

@@ -15,11 +15,11 @@ from agents.buyers.trusting import TrustBuyer
 from market import Buy, Decline, InputError
 from market.model import Market
 from market.population import Population
-from market.rng import KeyedRNG
+from market.support.rng import KeyedRNG
 from scenarios.loading import load
-from scenarios.plugins import is_reference, place_of
 from scenarios.populate import populate
 from scenarios.schema.scenario import Scenario
+from scenarios.user_code.plugins import is_reference, place_of
 
 _ROUNDING = 1e-9
 _USUAL = {

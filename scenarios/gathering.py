@@ -9,11 +9,11 @@ import numpy as np
 
 from agents import registry
 from agents.settings import fold
-from market.errors import InputError
-from scenarios import plugins
-from scenarios.pickling import digest, is_installed
-from scenarios.plugins import Code
+from market.support.errors import InputError
 from scenarios.schema.fields import settings_schema, written
+from scenarios.user_code import plugins
+from scenarios.user_code.pickling import digest, is_installed
+from scenarios.user_code.plugins import Code
 
 _ROLE_KEYS = ("strategy", "behaviour", "kind")
 _ROLE_KEY_OF_LIST = {"buyers": "strategy", "bankers": "strategy", "groups": "behaviour"}

@@ -10,14 +10,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from agents.settings import fold
-from market.errors import InputError
-from scenarios import plugins
+from market.support.errors import InputError
 from scenarios.catalogue import builtin_file
 from scenarios.gathering import gather
 from scenarios.overrides import assign, label_of
 from scenarios.schema.base import BadKey, Section, UnknownKey
 from scenarios.schema.scenario import USERS_OF_TABLES, Scenario
 from scenarios.schema.traders import Advisors, Sellers
+from scenarios.user_code import plugins
 
 Source = str | Path | Mapping[str, Any] | Scenario
 MAX_FILE_BYTES = 10_000_000

@@ -10,7 +10,7 @@ from typing import Any
 import tomli_w
 
 from agents.settings import fold
-from market.errors import InputError, unknown
+from market.support.errors import InputError, unknown
 from scenarios.schema.base import stated
 from scenarios.schema.buyers import BuyerEntry
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from agents.buyers.planning import PlanningBuyer
 from agents.customers import Customers
-from agents.planning.library import PolicySpec
+from agents.solvers.library import PolicySpec
 from agents.trust import Beta, TrustModel
 from market.banking import Bank
-from market.errors import InputError
-from market.garbage import seldom_collecting
 from market.model import Market
 from market.population import AdvisorGroup, BuyerGroup, PlatformRules, Population, SellerGroup
-from market.rng import KeyedRNG
+from market.support.errors import InputError
+from market.support.garbage import seldom_collecting
+from market.support.rng import KeyedRNG
 from scenarios.loading import Source, load
 from scenarios.reporters import data_collector
 from scenarios.schema.buyers import BuyerEntry

@@ -8,8 +8,8 @@ from random import Random
 from typing import Any, get_args
 
 from agents.attacker import Reputation
-from market.attacks import Redraw, References
-from market.rng import KeyedRNG
+from market.advice.attacks import Redraw, References
+from market.support.rng import KeyedRNG
 from scenarios.schema.sweep import Axis
 
 Keys = dict[str, Any]

@@ -8,13 +8,13 @@ import numpy as np
 
 from agents.planning.large_problem import LargeProblem, as_large
 from agents.planning.problem import Problem
-from market.errors import InputError, unknown
 from market.rules import Rules
+from market.support.errors import InputError, unknown
 from scenarios.loading import load
 
 if TYPE_CHECKING:
-    from agents.planning.solver import Bounds, Solution
-    from agents.planning.window_solver import WindowSolution
+    from agents.solvers.large.window_solver import WindowSolution
+    from agents.solvers.solver import Bounds, Solution
 
 PAPER = {"rewards": {"discount": 0.95}, "beliefs": {"advisor_prior": [0.5, 0.5, 0.0]}}
 """Where the SALE paper's experiments differ from a default market."""
@@ -112,10 +112,10 @@ def solve(
     """
     problem = problem_for(method, source, **settings)
     if isinstance(problem, LargeProblem):
-        from agents.planning import window_solver  # after the checks, as Numba is slow to import
+        from agents.solvers.large import window_solver  # late, as Numba is slow to import
 
         return window_solver.solve(problem, seconds, precision, seed, watch)
-    from agents.planning import solver
+    from agents.solvers import solver
 
     return solver.solve(problem, seconds, precision, seed, watch)
 

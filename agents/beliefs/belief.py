@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from market import Answer, Query, Task
-from market.arrays import Floats
+from market.support.arrays import Floats
 
 
 class Belief(Protocol):

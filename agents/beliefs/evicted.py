@@ -7,7 +7,7 @@ from math import exp, log1p
 
 import numpy as np
 
-from market.arrays import Floats, Floats32
+from market.support.arrays import Floats, Floats32
 
 
 class EvictedMarginals:

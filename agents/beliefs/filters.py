@@ -12,7 +12,7 @@ from agents.beliefs.history import QueryHistory
 from agents.beliefs.panel import FIRST_ROW, NO_ADVISOR, NO_SELLER, PanelBelief
 from agents.beliefs.priors import FixedPrior
 from market import Answer, AskAdvisor, AskSeller, Briefing, Query, Rules, Task
-from market.arrays import Bools, Floats
+from market.support.arrays import Bools, Floats
 
 Memory = Literal["evidence", "marginals", "none"]
 """What outlasts a task."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from agents.beliefs.filters import Memory
 from market import Answer, AskSeller, Query, Rules, Task
-from market.arrays import Floats
-from market.disclosure import AnswerModel
+from market.advice.disclosure import AnswerModel
+from market.support.arrays import Floats
 
 _LEAST = 1e-100  # a likelihood, so that a behaviour with chances of its own breaks nothing
 

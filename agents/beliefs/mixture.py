@@ -23,8 +23,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from market.arrays import Floats, Floats32, Indices, Ints
-from market.jit import cached_njit, inner_njit
+from market.support.arrays import Floats, Floats32, Indices, Ints
+from market.support.jit import cached_njit, inner_njit
 
 START, COLUMNS, PARENTS = range(3)
 """What `Mixture.index` holds for a row. Its table is [value, column], from START in `tables`."""

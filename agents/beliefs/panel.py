@@ -13,7 +13,7 @@ import numpy as np
 from agents.beliefs.evicted import EvictedMarginals
 from agents.beliefs.mixture import Mixture
 from market import AskSeller, Query, Rules
-from market.arrays import Floats, Floats32
+from market.support.arrays import Floats, Floats32
 
 SELLER_ROWS = 32  # besides those on offer
 ADVISOR_ROWS = 32

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from agents.beliefs.filters import SellerFilter
 from agents.beliefs.priors import FixedPrior
+from agents.buyers.planners.exploration import TrialPurchases
+from agents.buyers.planners.planners import RoundRobinPlanner
 from agents.buyers.planning import Parts, PlanningBuyer
-from agents.planning.exploration import TrialPurchases
-from agents.planning.library import PolicySpec
-from agents.planning.planners import RoundRobinPlanner
+from agents.solvers.library import PolicySpec
 from market import Briefing
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from agents.beliefs.informed import InformedFilter
+from agents.buyers.planners.planners import InformedPlanner
 from agents.buyers.planning import Parts, PlanningBuyer
-from agents.planning.planners import InformedPlanner
 from market import Briefing
 
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from agents.beliefs.belief import Belief
 from agents.beliefs.filters import Memory
-from agents.planning.exploration import Explorer
-from agents.planning.library import PolicySpec
+from agents.buyers.planners.exploration import Explorer
 from agents.planning.values import ActionValues
 from agents.settings import Probability, one_of
+from agents.solvers.library import PolicySpec
 from market import Action, Answer, Briefing, Buy, Decline, Query, Reasons, Strategy, Task
-from market.arrays import Floats
+from market.support.arrays import Floats
 
 
 class Planner(Protocol):

@@ -8,11 +8,11 @@ from annotated_types import Interval
 from agents.beliefs.filters import JointFilter
 from agents.beliefs.panel import largest_panel
 from agents.beliefs.priors import FixedPrior
+from agents.buyers.planners.exploration import MostLikelyType, TrialPurchases
+from agents.buyers.planners.planners import WindowPlanner
 from agents.buyers.planning import Parts, PlanningBuyer
-from agents.planning.exploration import MostLikelyType, TrialPurchases
-from agents.planning.library import PolicySpec
-from agents.planning.planners import WindowPlanner
 from agents.settings import Probability
+from agents.solvers.library import PolicySpec
 from market import Briefing, Rules
 
 _USUAL_ROW = 3**4 * 3  # components × values, in the default market with the default panel

@@ -12,13 +12,13 @@ import numpy as np
 from annotated_types import Interval
 
 from agents.beliefs.history import QueryHistory
+from agents.buyers.planners.trials import TrialSchedule
 from agents.buyers.ranking import AdvisorRanking
-from agents.planning.trials import TrialSchedule
 from agents.ranges import Search
 from agents.settings import Count, PositiveCount, Probability
 from agents.trust import TrustModel
 from market import Action, Answer, AskSeller, Briefing, Query, Strategy, Task
-from market.arrays import Floats
+from market.support.arrays import Floats
 
 PEER_RATE = 0.1
 """How often in a round a buyer who advises is expected to have something new to say."""

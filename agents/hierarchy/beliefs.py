@@ -10,9 +10,9 @@ import numpy as np
 from agents.hierarchy.confidence import Adaptive, Confidence, wang
 from agents.hierarchy.models import Experience, Model
 from agents.hierarchy.structure import Explanation, Hierarchy, Numbers, check_links
-from market.arrays import Floats, Ints
-from market.errors import InputError
 from market.offers import Game, Identity
+from market.support.arrays import Floats, Ints
+from market.support.errors import InputError
 
 LEAST_CHANCE = 1e-3  # given to a response that a model rules out, to keep surprise finite
 

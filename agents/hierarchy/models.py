@@ -12,8 +12,8 @@ import numpy as np
 from annotated_types import Le
 
 from agents.settings import DISTINCT_KEYS, Amount, Name, Payoff, Probability, Shares
-from market.arrays import Floats, Ints
 from market.offers import Choices, Game, Identity
+from market.support.arrays import Floats, Ints
 
 TRACE = 1e-13  # of a count, which makes frequencies uniform before any data
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from market.errors import InputError, unknown
+from market.support.errors import InputError, unknown
 
 Numbers = Mapping[str, Any]
 """For each model by name, a number or an array. Arrays are combined by broadcasting."""

@@ -1,1 +1,1 @@
-"""Planning: the seller selection POMDP, its solver, and the policies that buyers follow."""
+"""What a seller selection problem and a policy are, and how to follow a policy."""

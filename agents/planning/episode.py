@@ -11,9 +11,9 @@ import numpy as np
 from agents.planning.symmetry import as_points
 from agents.planning.value_function import ValueFunction
 from market.actions import Action, AskAdvisor, AskSeller, Buy, Survey
-from market.arrays import Floats
-from market.errors import InputError, unknown
 from market.rules import Rules
+from market.support.arrays import Floats
+from market.support.errors import InputError, unknown
 
 
 class Episode:
@@ -179,7 +179,7 @@ class Evaluation:
     @classmethod
     def of(cls, returns: Counter[Return]) -> Self:
         """The summary of two or more tasks."""
-        from market.intervals import half_width  # late, as SciPy is slow to import
+        from market.support.intervals import half_width  # late, as SciPy is slow to import
 
         table, counts, runs = np.array(list(returns)), list(returns.values()), returns.total()
         mean, queries, decided = (counts @ table / runs).tolist()

@@ -6,7 +6,7 @@ import numpy as np
 
 from agents.planning.episode import in_words
 from agents.planning.problem import Problem
-from market.errors import InputError
+from market.support.errors import InputError
 
 MAX_ENTRIES = 2**23  # states times the answers of all queries
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agents.planning.problem import Problem
-from market.arrays import Floats
-from market.errors import InputError
 from market.rules import Rules
+from market.support.arrays import Floats
+from market.support.errors import InputError
 
 MAX_AGENTS = 1_000_000
 

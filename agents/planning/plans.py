@@ -14,7 +14,7 @@ from agents.planning.problem import Problem
 from agents.planning.simd import helper, kernel
 from agents.planning.symmetry import Layout, Order, trace_sources
 from agents.planning.vectors import NEVER, Floats32
-from market.arrays import Floats, Ints
+from market.support.arrays import Floats, Ints
 
 _ROUNDING = 2.0**-23  # twice the most that float32 can add to a number, as a share of it
 

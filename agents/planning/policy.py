@@ -15,8 +15,8 @@ from agents.planning.plans import Plans, basic_plans, dynamics_of, values_of
 from agents.planning.problem import Problem
 from agents.planning.symmetry import as_points
 from agents.planning.value_function import ValueFunction
-from market.arrays import Floats
-from market.errors import InputError
+from market.support.arrays import Floats
+from market.support.errors import InputError
 
 FORMAT = 1
 

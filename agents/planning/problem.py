@@ -11,9 +11,9 @@ from typing import Any, Self
 import numpy as np
 
 from market.actions import Action, AskAdvisor, AskSeller, Buy, Decline, Survey
-from market.arrays import Floats, Ints
-from market.errors import InputError
 from market.rules import SURE_IN_A_SURVEY, Rules
+from market.support.arrays import Floats, Ints
+from market.support.errors import InputError
 
 MAX_STATES = 65_536
 MAX_AGENTS = 16

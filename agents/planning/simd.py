@@ -15,7 +15,7 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, register_model
 
-from market.jit import cached_njit, inner_njit
+from market.support.jit import cached_njit, inner_njit
 
 LANES = 16
 

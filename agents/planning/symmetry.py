@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from agents.planning.problem import Problem
 from agents.planning.simd import LANES, helper, store
 from agents.planning.vectors import Floats32, aligned, score
-from market.arrays import Bools, Floats, Ints
+from market.support.arrays import Bools, Floats, Ints
 
 Order = NDArray[np.uint8]
 """[place]: the agent that stands there after sorting."""

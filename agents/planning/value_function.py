@@ -10,7 +10,7 @@ from agents.planning.problem import Problem
 from agents.planning.simd import LANES, kernel
 from agents.planning.symmetry import Layout, Order, layout_of, rename, sort_point
 from agents.planning.vectors import NEGLIGIBLE, NEVER, Floats32, aligned, best_vector, pack
-from market.arrays import Bools, Floats, Ints
+from market.support.arrays import Bools, Floats, Ints
 
 
 class ValueFunction:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.planning.simd import LANES, add, add_scaled, find, helper, load, peak, zeros
-from market.arrays import Ints
+from market.support.arrays import Ints
 
 Floats32 = NDArray[np.float32]
 

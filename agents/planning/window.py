@@ -16,8 +16,8 @@ from agents.beliefs.panel import NO_ADVISOR, NO_SELLER
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
 from agents.planning.values import ActionValues
-from market.arrays import Bools, Floats, Floats32, Indices, Ints
-from market.jit import cached_njit, inner_njit
+from market.support.arrays import Bools, Floats, Floats32, Indices, Ints
+from market.support.jit import cached_njit, inner_njit
 
 _INFORMATIVE = 0.5
 """In an advisor's score, the weight of its knowing the truth, whether or not it tells it."""

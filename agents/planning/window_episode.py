@@ -10,8 +10,8 @@ from agents.planning.large_problem import LargeProblem
 from agents.planning.problem import Problem
 from agents.planning.window import Window
 from market.actions import Action, AskAdvisor, AskSeller, Buy, Decline, Query
-from market.arrays import Bools, Floats
-from market.errors import InputError
+from market.support.arrays import Bools, Floats
+from market.support.errors import InputError
 
 _PANEL = 6  # advisors whose joint belief is kept exactly, at most
 _COMPONENTS = 256

@@ -11,7 +11,7 @@ from agents.planning.policy import Policy, read_archive, write_whole
 from agents.planning.window import Window
 from agents.planning.window_episode import WindowEpisode
 from agents.planning.window_simulation import simulated_tasks
-from market.errors import InputError
+from market.support.errors import InputError
 
 
 class WindowPolicy:

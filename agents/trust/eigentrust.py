@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from agents.trust.model import TrustModel
-from market.arrays import Floats
+from market.support.arrays import Floats
 
 
 def eigentrust(

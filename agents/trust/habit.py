@@ -12,7 +12,7 @@ from scipy.special import betaln
 from agents.ranges import Search
 from agents.settings import Amount
 from agents.trust.model import PseudoCount, TrustModel
-from market.arrays import Floats
+from market.support.arrays import Floats
 
 CAPACITY = 100
 """How many of the latest sellers a seller is compared with. It keeps a decision's cost flat."""

@@ -8,7 +8,7 @@ from matplotlib.axis import Axis
 from analysis.metrics import MAIN_METRIC, METRICS, measured
 from analysis.style import Style, banker_styles, buyer_styles
 from analysis.text import true_minus
-from market.errors import InputError, unknown
+from market.support.errors import InputError, unknown
 
 
 def having(table: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, dict[str, Style]]:

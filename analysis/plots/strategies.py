@@ -11,7 +11,7 @@ from analysis.metrics import METRICS, coordinate_text, measured
 from analysis.plots.common import best_first, having, name_axis, one_row_each, styles_in
 from analysis.style import FAINT, WIDTH, Style, banker_styles, legend, new_axes, plain, styled
 from analysis.text import true_minus
-from market.errors import InputError
+from market.support.errors import InputError
 
 __all__ = ["calibration", "compare", "compare_cases", "market_share"]
 

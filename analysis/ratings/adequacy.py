@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from agents.trust.latent_classes import SHILL, TYPES
-from market.arrays import Bools
+from agents.trust.replay.latent_classes import SHILL, TYPES
 from market.ratings.log import Log
+from market.support.arrays import Bools
 
 RUNS = 40
 TOLERANCE = 0.02  # a smaller gap is not worth a remark, however long the log

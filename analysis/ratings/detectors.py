@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from market.arrays import Bools, Floats, Ints
 from market.ratings.log import Log
+from market.support.arrays import Bools, Floats, Ints
 
 BURST = 1 / 60  # of the log's time: a month in five years
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.stats import rankdata
 
 from analysis.ratings.traits import traits
-from market.arrays import Floats, Ints
 from market.ratings.log import Log
+from market.support.arrays import Floats, Ints
 
 
 class Entries:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from agents.trust.latent_classes import DECEPTIVE, HONEST, TYPES, Posterior, sample_types
+from agents.trust.replay.latent_classes import DECEPTIVE, HONEST, TYPES, Posterior, sample_types
 from analysis.ratings.adequacy import compare
 from analysis.ratings.paid import Paid, find_paid
 from market import InputError
-from market.arrays import Floats
 from market.ratings.log import Log
+from market.support.arrays import Floats
 
 SHARES = (*TYPES, "slanderer")  # the estimates that sum to 1
 LEAST_RATINGS = 20

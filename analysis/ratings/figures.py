@@ -9,10 +9,10 @@ import pandas as pd
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from agents.trust.prequential import losses
+from agents.trust.replay.prequential import losses
 from analysis.style import FAINT, Style, buyer_styles, legend, new_axes, new_figure, plain, styled
-from market.arrays import Bools, Ints
 from market.ratings.log import Log
+from market.support.arrays import Bools, Ints
 
 _STYLES = {
     "stacked": Style("#D55E00", "P"),

@@ -10,8 +10,8 @@ import numpy as np
 
 from analysis.ratings.ring_search import LARGE, find_large_rings
 from analysis.ratings.rings import FLAGGED, Ring
-from market.arrays import Bools
 from market.ratings.log import Log
+from market.support.arrays import Bools
 
 LEAST_ODDS = 5  # the odds ratio of a member's ratings on the targets and in the whole log
 LEAST_LEAD = 0.1

@@ -9,10 +9,10 @@ import pandas as pd
 
 from agents.attacker import Attacker
 from market import Moment, Rules
-from market.arrays import Ints
-from market.attacks import draw
+from market.advice.attacks import draw
 from market.ratings.log import Log
 from market.ratings.reading import read_log
+from market.support.arrays import Ints
 
 ROUNDS = 50  # into which a campaign is cut, for the attacker's timing
 COVERAGE = 0.8  # the chance that an account rates each of its gang's targets

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from agents.trust.latent_classes import TYPES
+from agents.trust.replay.latent_classes import TYPES
 from analysis.ratings.rings import Ring
-from market.arrays import Ints
+from market.support.arrays import Ints
 
 NOTABLE = 0.3  # the least evidence, in nats, that is given as a reason
 HURRIED = 1.5  # the evidence of timing from which a ring's window is called short

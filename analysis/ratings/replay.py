@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 
 from agents.trust import TrustModel
-from agents.trust.bayesian import bayesian
-from agents.trust.compiled import MODELS, replay_baselines
-from agents.trust.history import History, usual_rate
-from agents.trust.logistic import calibrate
-from agents.trust.prequential import learned_memory, prequential, replay_eigentrust
-from agents.trust.stacking import stacked
+from agents.trust.replay.bayesian import bayesian
+from agents.trust.replay.compiled import MODELS, replay_baselines
+from agents.trust.replay.history import History, usual_rate
+from agents.trust.replay.logistic import calibrate
+from agents.trust.replay.prequential import learned_memory, prequential, replay_eigentrust
+from agents.trust.replay.stacking import stacked
 from analysis.ratings.rings import Ring
 from analysis.ratings.scores import calibration, score
 from analysis.ratings.suspects import Suspects
 from market import InputError
-from market.arrays import Floats
 from market.ratings.log import Log
+from market.support.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -18,8 +18,8 @@ from scipy.special import expit, logit, rel_entr
 from analysis.ratings.entries import Entries, gather
 from analysis.ratings.rings import Ring
 from analysis.ratings.seeds import LEAST_MEMBERS, clusters, pairs, runs
-from market.arrays import Bools, Floats, Ints
 from market.ratings.log import Log
+from market.support.arrays import Bools, Floats, Ints
 
 MOST_TARGETS, MOST_TARGETS_IF_LARGE = 20, 1000
 LEAST_LIFT = 3.0  # how many times likelier than others its members must be to take a target

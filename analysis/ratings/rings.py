@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from analysis.ratings.traits import TRAITS
-from market.arrays import Floats, Ints
 from market.ratings.log import Log
+from market.support.arrays import Floats, Ints
 
 FLAGGED = 0.5  # a ring or a rater above this suspicion is flagged
 SUSPECT = 0.005  # a rater below this, which shows as 0.00, is in no list of suspects

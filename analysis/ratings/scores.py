@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from agents.trust.prequential import losses
-from market.arrays import Bools, Floats, Ints
-from market.intervals import half_width
+from agents.trust.replay.prequential import losses
+from market.support.arrays import Bools, Floats, Ints
+from market.support.intervals import half_width
 
 EDGES = np.array([0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98])
 """Between the bins of calibration. They are finer at the ends, where most predictions lie."""

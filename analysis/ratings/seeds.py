@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, triu
 from scipy.special import rel_entr
 
 from analysis.ratings.entries import Entries
-from market.arrays import Ints
+from market.support.arrays import Ints
 
 LEAST_MEMBERS = 5
 FEW = 10  # raters, at which a run's score counts for half

@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import expit
 
-from agents.trust.latent_classes import DECEPTIVE, HONEST, RANDOM, TYPES, sample_types
+from agents.trust.replay.latent_classes import DECEPTIVE, HONEST, RANDOM, TYPES, sample_types
 from analysis.ratings.detectors import burst, rev2
 from analysis.ratings.reasons import SIGNS, of_a_ring, of_raters
 from analysis.ratings.ring_search import find_rings
 from analysis.ratings.rings import FLAGGED, Ring
 from analysis.ratings.traits import traits
-from market.arrays import Bools, Floats, Ints
 from market.ratings.log import Log
+from market.support.arrays import Bools, Floats, Ints
 
 SHOWN = 5  # ratings quoted as evidence
 RING_COLUMNS = "ring suspicion members target push ratings first last score_with score_without"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from market.arrays import Bools, Floats, Ints
 from market.ratings.log import Log
+from market.support.arrays import Bools, Floats, Ints
 
 NEW = 0.02  # an account is new until this share of the log's ratings has followed its first
 PERIODS = 10

@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from analysis.files import write_atomically
-from market.errors import InputError
+from market.support.errors import InputError
 
 CHUNK_ROWS = 40_000
 """About how many rows are held in memory at once, when writing and when reading."""

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from analysis.files import write_atomically
 from analysis.text import unit_of
-from market.errors import InputError
+from market.support.errors import InputError
 
 FORMAT_VERSION = 1
 _FIRST_TABLES = ("tasks", "beliefs", "sales", "bank")  # those of the first release

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtr
 
-from market.arrays import Floats
-from market.intervals import LEVEL, half_width
+from market.support.arrays import Floats
+from market.support.intervals import LEVEL, half_width
 
 POWER = 0.8
 LEAST_TO_PLAN = 10

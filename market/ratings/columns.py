@@ -6,9 +6,9 @@ from math import isfinite
 
 import pandas as pd
 
-from market.errors import InputError, unknown
 from market.ratings.raw import RawTable
 from market.ratings.scales import rating_value
+from market.support.errors import InputError, unknown
 
 ITEMS = "item product movie film book isbn asin business listing hotel restaurant app game anime"
 USUAL_NAMES = {

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from market.arrays import Bools, Floats, Ints
+from market.support.arrays import Bools, Floats, Ints
 
 STRAYS = 0.001  # the share of the ratings that may lie beyond either end of the scale
 

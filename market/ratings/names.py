@@ -5,10 +5,10 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from market.arrays import Ints
-from market.errors import InputError
 from market.ratings.columns import ITEMS, title_of, words_of
 from market.ratings.raw import RawTable
+from market.support.arrays import Ints
+from market.support.errors import InputError
 
 BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", r"\n")
 _EXPONENT = r"[0-9]\.[0-9]+[eE]\+[0-9]{1,2}"

@@ -21,7 +21,7 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 from python_calamine import CalamineError
 
-from market.errors import InputError
+from market.support.errors import InputError
 
 MAX_RATINGS = 2_000_000
 TEXT = "string[pyarrow]"

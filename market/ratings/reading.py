@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from market.arrays import Bools, Floats, Ints
-from market.errors import InputError
 from market.ratings.columns import USUAL_NAMES, find_columns, title_of
 from market.ratings.log import Log
 from market.ratings.names import BLANKS, check_names, item_comes_first, names_are_shared, spelling
 from market.ratings.raw import RawTable, read_raw
 from market.ratings.scales import rating_value, read_ratings
 from market.ratings.times import read_times
+from market.support.arrays import Bools, Floats, Ints
+from market.support.errors import InputError
 
 Source: TypeAlias = str | Path | pd.DataFrame | Log
 

@@ -6,8 +6,8 @@ from math import isfinite, nan
 import numpy as np
 import pandas as pd
 
-from market.arrays import Floats
 from market.ratings.raw import RawTable
+from market.support.arrays import Floats
 
 JUST = 1e-9
 WORDS = {

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from market.errors import InputError
 from market.model import Market
-from market.reviews import Reviews, advisors_reviews
+from market.platform.reviews import Reviews, advisors_reviews
+from market.support.errors import InputError
 
 
 def simulate_ratings(market: Market) -> pd.DataFrame:

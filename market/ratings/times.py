@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from market.arrays import Floats
 from market.ratings.raw import RawTable
+from market.support.arrays import Floats
 
 _UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 _DAYS_TO_1970 = 25_569  # as spreadsheets count them

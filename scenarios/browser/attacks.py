@@ -7,13 +7,13 @@ from typing import Any
 from agents.attacker import Attacker
 from agents.platform_sellers import Fraudster
 from agents.registry import ATTACKS
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.browser.fields import Choice, Field, Slider
 from scenarios.browser.found_attacks import MAX_ATTACKERS, found_in_link, without_found
 from scenarios.runner.points import Point
-from scenarios.runner.search.attackers import Attackers
-from scenarios.runner.search.platforms import Fraudsters
 from scenarios.schema.scenario import Scenario
+from scenarios.search.attackers import Attackers
+from scenarios.search.platforms import Fraudsters
 
 _BY_ADVISORS = {name: {"behaviour": name} for name in ATTACKS}
 _BY_SELLERS = {

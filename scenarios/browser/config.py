@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.browser import DEFAULT_SCENARIO
 from scenarios.catalogue import builtin_file, builtins
 from scenarios.loading import Source, load

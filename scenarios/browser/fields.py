@@ -11,7 +11,7 @@ from typing import Any, get_args
 from agents.registry import BUYERS, SCORES, STRATEGIES
 from agents.settings import fold
 from market.accounts import Ranking, Reviewing
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.schema.scenario import Scenario
 
 WITH = "with."  # before a label, the key of whether those buyers take part

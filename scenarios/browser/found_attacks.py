@@ -11,7 +11,7 @@ from typing import Any
 
 from agents.registry import ATTACKS
 from agents.settings import fold
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.browser.fields import Slider
 from scenarios.schema.scenario import Scenario
 

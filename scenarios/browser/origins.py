@@ -7,7 +7,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from market.errors import InputError
+from market.support.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from analysis.style import Style, banker_styles, buyer_styles
 from market import Answer, Query
-from market.arrays import Floats
 from market.banking import Bank
 from market.buyer import Buyer
 from market.ledger import TASKS
 from market.model import Market
+from market.support.arrays import Floats
 from scenarios.browser.history import BuyerHistory
 
 COMPARED = ("utility", "queries", "judged_right")

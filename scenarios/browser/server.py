@@ -9,7 +9,7 @@ from contextlib import suppress
 from threading import Thread
 from typing import Any
 
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.browser import DEFAULT_PORT
 from scenarios.browser.config import Component, PageConfig
 from scenarios.browser.origins import LOOPBACK, Proxy, SameOrigin

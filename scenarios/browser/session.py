@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.browser import showcase
 from scenarios.browser.config import PageConfig
 from scenarios.browser.fields import Slider

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.browser.attacks import attack_fields, attack_keys
 from scenarios.browser.fields import WITH, Field, fields_of
 from scenarios.browser.found_attacks import without_found

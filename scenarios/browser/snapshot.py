@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from market import Reasons, Rules
-from market.arrays import Floats
 from market.buyer import Buyer
+from market.support.arrays import Floats
 
 MOVED = 0.02  # a smaller change in a chance is not worth pointing out
 

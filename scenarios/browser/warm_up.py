@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from threading import Lock
 
-from agents.planning.library import policy_for
+from agents.solvers.library import policy_for
 from scenarios.populate import policy_specs, populate
 from scenarios.schema.scenario import Scenario
 

@@ -11,7 +11,7 @@ import typer
 from scenarios.commands import search_options as options
 
 if TYPE_CHECKING:
-    from scenarios.runner.attacking import Attacks
+    from scenarios.search.attacking import Attacks
 
 
 def command(
@@ -39,7 +39,7 @@ def command(
     The same command resumes a search that was cut short.
     """
     from scenarios.overrides import parse
-    from scenarios.runner.attacking import attack
+    from scenarios.search.attacking import attack
 
     found = attack(
         scenario,

@@ -27,7 +27,7 @@ def command(
 ) -> None:
     """Estimate a scenario from a rating log."""
     from market.ratings.scales import rating_value
-    from scenarios.fitting import fit
+    from scenarios.ratings.fitting import fit
 
     rates = (
         None if satisfaction is None else [rating_value(p.strip()) for p in satisfaction.split(",")]

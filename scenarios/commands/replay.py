@@ -33,7 +33,7 @@ def command(
     """Score the trust models on a real rating log, and find the fraud in it."""
     print(log, file=sys.stderr if json else sys.stdout, flush=True)
 
-    from scenarios.replaying import replay
+    from scenarios.ratings.replaying import replay
 
     result = replay(log, models=model or (), memory=memory, window=window, out=out)
     if json:

@@ -10,13 +10,13 @@ import typer
 from typer import Option
 
 from analysis.files import require_format, write_output
-from market.errors import InputError
+from market.support.errors import InputError
 
 if TYPE_CHECKING:
     from agents.planning.large_problem import LargeProblem
     from agents.planning.problem import Problem
-    from agents.planning.solver import Bounds, Solution
-    from agents.planning.window_solver import WindowSolution
+    from agents.solvers.large.window_solver import WindowSolution
+    from agents.solvers.solver import Bounds, Solution
 
 PICTURES = (".png", ".svg", ".pdf")
 
@@ -104,7 +104,7 @@ def command(
         if problem.rules.discount == 1:
             _note("SARSOP and most other solvers need a discount below 1.")
 
-    from agents.planning.solver import Solution  # after the checks, as Numba is slow to import
+    from agents.solvers.solver import Solution  # after the checks, as Numba is slow to import
 
     solution = _solve_in_view(problem, seconds, precision, seed)
     if save:

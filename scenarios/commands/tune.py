@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.commands import search_options as options
 
 if TYPE_CHECKING:
-    from scenarios.runner.tuning import Tuned
+    from scenarios.search.tuning import Tuned
 
 
 def command(
@@ -48,7 +48,7 @@ def command(
     The same command resumes a search that was cut short.
     """
     from scenarios.overrides import parse
-    from scenarios.runner.tuning import AIMS, tune
+    from scenarios.search.tuning import AIMS, tune
 
     out = out or Path(f"{Path(scenario).stem}-tuned.toml")
     found = tune(

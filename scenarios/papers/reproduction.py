@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from analysis.files import write_atomically, write_output
-from market.errors import InputError, unknown
+from market.support.errors import InputError, unknown
 from scenarios.papers import banking, sale
 from scenarios.runner.workers import start_workers
 

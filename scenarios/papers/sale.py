@@ -11,9 +11,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from agents.planning.exact import noaq_optimum
 from agents.planning.problem import Problem
-from agents.planning.solver import Solution, solve
+from agents.solvers.exact import noaq_optimum
+from agents.solvers.solver import Solution, solve
 from analysis.files import write_csv
 from analysis.folder import Each
 from analysis.policy_graph import draw_policy

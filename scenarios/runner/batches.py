@@ -12,15 +12,15 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from agents.planning.library import PolicySpec, policy_for, provide
+from agents.solvers.library import PolicySpec, policy_for, provide
 from analysis.results.parts import CHUNK_ROWS, Part, encode
-from market.errors import InputError
-from market.garbage import seldom_collecting
 from market.model import run_together
-from scenarios import plugins
+from market.support.errors import InputError
+from market.support.garbage import seldom_collecting
 from scenarios.populate import populate
 from scenarios.runner import inputs, provenance
 from scenarios.runner.points import Point
+from scenarios.user_code import plugins
 
 _LARGEST_GROUP, _GROUP_SECONDS = 12, 0.5
 """Replications run together only if they are quick, and so take little memory."""

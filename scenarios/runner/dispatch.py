@@ -8,7 +8,7 @@ from functools import cache, partial
 from math import ceil, inf
 from typing import Any, NamedTuple
 
-from agents.planning.library import PolicySpec
+from agents.solvers.library import PolicySpec
 from analysis.results.parts import Part
 from scenarios.populate import policy_specs
 from scenarios.runner import identity, inputs, provenance

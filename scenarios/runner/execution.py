@@ -10,7 +10,7 @@ from analysis.folder import Results
 from analysis.results import parts
 from analysis.results.parts import Part
 from analysis.results.record import Failure, Record
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.runner.batches import RemoteError
 from scenarios.runner.dispatch import WAITING, dispatch
 from scenarios.runner.inputs import Reads

@@ -9,13 +9,13 @@ from typing import Any
 
 import tomli_w
 
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.overrides import assign
-from scenarios.pickling import Contents, digest
-from scenarios.plugins import Code, kind_of
 from scenarios.runner.points import Point
 from scenarios.runner.provenance import digest_of
 from scenarios.schema.scenario import Scenario
+from scenarios.user_code.pickling import Contents, digest
+from scenarios.user_code.plugins import Code, kind_of
 
 _POINTS_CHECKED = 200
 

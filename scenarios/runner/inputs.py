@@ -18,8 +18,8 @@ from types import FrameType
 from typing import Any
 from uuid import uuid4
 
-from scenarios import plugins
-from scenarios.pickling import INSTALLED
+from scenarios.user_code import plugins
+from scenarios.user_code.pickling import INSTALLED
 
 Reads = set[tuple[str, str]]
 """Paths, each with a digest of what it held. A file that changed is there more than once."""

@@ -9,8 +9,8 @@ import tomli_w
 
 from agents.registry import BUYERS
 from analysis.metrics import METRICS
-from market.errors import InputError
-from market.rng import KeyedRNG
+from market.support.errors import InputError
+from market.support.rng import KeyedRNG
 from scenarios.loading import load
 from scenarios.overrides import label_of, strategy_of, within
 from scenarios.random_markets import draw_markets
@@ -80,7 +80,7 @@ def points_of(scenario: Scenario) -> list[Point]:
 
 def _require_free_on_platform(axes: Iterable[str]) -> None:
     from analysis.platform import ANSWERS  # late, as these load pandas and Mesa
-    from market.books import PLATFORM
+    from market.platform.books import PLATFORM
 
     for name in {*ANSWERS, *PLATFORM, "tasks"}.intersection(axes):
         raise InputError(f"sweep: '{name}' is a column of the platform's tables; rename the axis")

@@ -12,8 +12,8 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from scenarios.pickling import LIBRARIES, PACKAGES
 from scenarios.runner import inputs
+from scenarios.user_code.pickling import LIBRARIES, PACKAGES
 
 _LIBRARIES = ("mesa", "numpy", "numba", "llvmlite", "pandas", "scipy", "pyarrow", "pydantic")
 _DRAWING = "matplotlib"  # it is recorded, but decides no row

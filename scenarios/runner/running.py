@@ -14,8 +14,8 @@ from rich.text import Text
 
 from analysis.files import table_encoder, write_output
 from analysis.results.record import Place, Record, counted
-from market.errors import InputError
-from market.garbage import importing, seldom_collecting
+from market.support.errors import InputError
+from market.support.garbage import importing, seldom_collecting
 from scenarios.loading import Source, load
 from scenarios.runner import identity, inputs, provenance, untracked
 from scenarios.runner.points import Point, column_of, points_of, require_unswept

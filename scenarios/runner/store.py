@@ -12,7 +12,7 @@ from analysis.files import backup_of, locked, write_atomically
 from analysis.results import parts
 from analysis.results.parts import Part
 from analysis.results.record import Record, counted
-from market.errors import InputError
+from market.support.errors import InputError
 from scenarios.runner import provenance, untracked
 
 _REPORTS = ["summary.csv", "summary.tex", "comparisons.csv", "report.html", "figures"]

@@ -7,8 +7,8 @@ through Python, so a mistake costs a replay and never gives a stale row.
 from collections.abc import Iterable, Iterator
 from types import CodeType
 
-from scenarios.pickling import PACKAGES
 from scenarios.runner import provenance
+from scenarios.user_code.pickling import PACKAGES
 
 _TRACKED_LIBRARIES = {
     *(path.name for path in PACKAGES),

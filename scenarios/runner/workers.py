@@ -18,9 +18,9 @@ from typing import Any
 import loky
 import psutil
 
-from market.errors import InputError
-from market.garbage import importing
-from scenarios.plugins import Code
+from market.support.errors import InputError
+from market.support.garbage import importing
+from scenarios.user_code.plugins import Code
 
 SIMULATION = ("scenarios.runner.batches", "analysis.folder")
 DRAWING = ("analysis.folder", "analysis.report.html")

@@ -12,11 +12,11 @@ from agents.hierarchy import Adaptive, Beliefs, Model, Node
 from agents.hierarchy.confidence import ConfidenceSetting
 from agents.registry import CUSTOMERS, MODELS
 from agents.settings import DISTINCT_KEYS, Count, Name, Payoff, Probability, Shares, fold
-from market.errors import unknown
 from market.offers import PAPER_OFFERS, PAPER_RESPONSES, Game
-from scenarios.plugins import is_reference, place_of
+from market.support.errors import unknown
 from scenarios.schema.base import BadKey, Label, Section, require_at_most, require_unique, stated
 from scenarios.schema.roles import Factory, RoleEntry
+from scenarios.user_code.plugins import is_reference, place_of
 
 MAX_CUSTOMERS = 1_000_000
 MAX_ENTRIES = 200  # of bankers, of one banker's models, and of groups

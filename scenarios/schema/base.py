@@ -8,7 +8,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from agents.settings import Probability, fold
-from market.errors import unknown
+from market.support.errors import unknown
 
 
 class BadKey(ValueError):

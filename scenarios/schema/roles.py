@@ -10,9 +10,9 @@ from pydantic import ConfigDict, model_validator
 from pydantic_core import PydanticUndefined
 
 from agents.settings import fold, pick
-from scenarios import plugins
 from scenarios.schema.base import BadKey, Section, UnknownKey
 from scenarios.schema.fields import settings_schema, written, written_defaults
+from scenarios.user_code import plugins
 
 
 @dataclasses.dataclass(frozen=True, slots=True)

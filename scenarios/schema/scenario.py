@@ -13,7 +13,6 @@ from agents.attacker import Attacker
 from agents.platform_sellers import Fraudster, ProfitSeeker
 from agents.settings import pick
 from market.rules import Rules, advisor_advice, seller_advice
-from scenarios.plugins import Code
 from scenarios.schema.bank import BankKeys, models_of
 from scenarios.schema.base import BadKey, Section, require_at_most, require_length, require_unique
 from scenarios.schema.buyers import Beliefs, BuyerEntry, Rewards
@@ -22,6 +21,7 @@ from scenarios.schema.platform import MAX_REVIEWS, MAX_ROWS, MAX_SCORES, Platfor
 from scenarios.schema.roles import Factory, RoleEntry
 from scenarios.schema.sweep import SweepKeys
 from scenarios.schema.traders import MAX_GROUPS, MAX_RECORD, Advisors, Sellers
+from scenarios.user_code.plugins import Code
 
 # Each limit is for one replication, and holds one use of memory to a few gigabytes.
 MAX_BUYERS = 100_000

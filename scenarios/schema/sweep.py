@@ -14,7 +14,7 @@ from typing import Any
 import tomli_w
 from pydantic import field_validator
 
-from market.errors import unknown
+from market.support.errors import unknown
 from scenarios.schema.base import Section, require_at_most
 
 MAX_POINTS = 20_000

@@ -8,7 +8,7 @@ from analysis.report.standings import standings_latex
 from analysis.results.aggregation import Aggregates
 from analysis.standings import standings
 from analysis.study import Analysis
-from market.errors import InputError
+from market.support.errors import InputError
 
 
 def study(families=None, **utility):

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 from agents.registry import SCORES
 from agents.trust import Beta, TrustModel
 from market import AskSeller, Buy, Decline, InputError, SellerBehaviour, Strategy
-from market.platform import weighted_samples
+from market.platform.platform import weighted_samples
 from scenarios import check, load, rating_log, read_log
 from scenarios.populate import populate
 

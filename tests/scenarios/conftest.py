@@ -1,6 +1,6 @@
 import pytest
 
-from scenarios.runner.search import racing
+from scenarios.search import racing
 
 
 @pytest.fixture

@@ -17,10 +17,10 @@ import scenarios
 from agents.buyers.sale import Sale
 from agents.sellers import Drifting
 from market import InputError
-from scenarios.pickling import digest, is_installed
 from scenarios.populate import populate
 from scenarios.runner import workers
 from scenarios.runner.running import FailedReplications
+from scenarios.user_code.pickling import digest, is_installed
 
 POLL = """
 from __future__ import annotations
@@ -140,7 +140,7 @@ def test_a_scenario_that_was_loaded_earlier_sees_a_changed_global(names):
 
 
 def test_a_digest_outlives_the_process():
-    script = f"{POLL}\nfrom scenarios.pickling import digest\nprint(digest(Poll()))"
+    script = f"{POLL}\nfrom scenarios.user_code.pickling import digest\nprint(digest(Poll()))"
     command = [sys.executable, "-c", script]
     first, second = (
         subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12"

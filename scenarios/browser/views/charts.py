@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from analysis.style import Style
 from analysis.text import true_minus
-from market.arrays import Floats
+from market.support.arrays import Floats
 from scenarios.browser.views.markup import join, legend, svg, tag
 from scenarios.browser.views.words import short
 

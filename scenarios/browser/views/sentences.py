@@ -5,7 +5,7 @@ from markupsafe import Markup
 from market import Answer, AskSeller, Buy, Query
 from market.advisors import Peer
 from market.buyer import Buyer
-from market.platform import Voice
+from market.platform.platform import Voice
 from scenarios.browser.history import BuyerHistory
 from scenarios.browser.views.markup import join, tag
 from scenarios.browser.views.words import amount, numbered, short

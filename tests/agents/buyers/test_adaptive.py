@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agents.beliefs.smc.wording import describe_advisors
+from agents.adaptive.smc.wording import describe_advisors
 from market import Answer, AskSeller, Rules
 from scenarios import load
 from scenarios.populate import populate

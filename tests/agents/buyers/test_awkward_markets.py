@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agents.planning.trials import TrialSchedule
+from agents.buyers.planners.trials import TrialSchedule
 from scenarios import load
 from scenarios.populate import populate
 

@@ -12,7 +12,7 @@ from agents.trust import Blade
 from market import InputError
 from scenarios import load
 from scenarios.populate import populate
-from scenarios.runner.search.space import declared, numeric
+from scenarios.search.space import declared, numeric
 
 PUBLISHED = {
     "brs": {"quantile": 0.01, "discounting": False},

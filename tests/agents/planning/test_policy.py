@@ -6,10 +6,10 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from agents.planning import library, market_policy
-from agents.planning.library import PolicySpec, policy_for, provide
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
+from agents.solvers import library, market_policy
+from agents.solvers.library import PolicySpec, policy_for, provide
 from market import AskAdvisor, AskSeller, Buy, Decline, InputError, Rules
 from scenarios.solving import solve
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from agents.planning.market_policy import solve_for_market
 from agents.planning.problem import Problem
-from agents.planning.solver import solve
+from agents.solvers.market_policy import solve_for_market
+from agents.solvers.solver import solve
 from market import Rules
 
 FACTORS = [1e-6, 3.7e-4, 1e7]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from agents.trust.rating_model import PRIOR_MEAN, RatingModel
+from agents.trust.replay.rating_model import PRIOR_MEAN, RatingModel
 
 
 def test_it_learns_the_tables_and_the_rate_of_change():

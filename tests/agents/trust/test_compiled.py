@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agents.trust.compiled import MODELS, replay_baselines
-from agents.trust.prequential import prequential
+from agents.trust.replay.compiled import MODELS, replay_baselines
+from agents.trust.replay.prequential import prequential
 from market.ratings.reading import read_log
 
 

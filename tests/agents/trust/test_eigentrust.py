@@ -4,7 +4,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from agents.trust.eigentrust import EigenTrust, eigentrust
-from agents.trust.prequential import prequential, replay_eigentrust
+from agents.trust.replay.prequential import prequential, replay_eigentrust
 from market.ratings.reading import read_log
 
 

@@ -10,7 +10,7 @@ from analysis.ratings.rings import FLAGGED
 from analysis.ratings.suspects import Suspects
 from market.ratings.reading import read_log
 from scenarios.commands.replay import _show
-from scenarios.replaying import replay
+from scenarios.ratings.replaying import replay
 
 
 @pytest.fixture(scope="module")

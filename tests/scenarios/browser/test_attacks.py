@@ -11,8 +11,8 @@ from scenarios.browser.config import PageConfig
 from scenarios.browser.found_attacks import MAX_FILE_BYTES, found_in
 from scenarios.browser.session import Session
 from scenarios.loading import load
-from scenarios.runner.attacking import attack
 from scenarios.runner.points import points_of
+from scenarios.search.attacking import attack
 
 MARKET = {"rounds": 3, "buyers": ["majority", "beta"], "sellers": {"count": 8}}
 SHOP = MARKET | {"platform": {}}
@@ -69,7 +69,7 @@ def test_no_link_or_file_reaches_a_file_or_a_module(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     read, usual = [], opened(SHOP).settings
-    monkeypatch.setattr("scenarios.plugins.read_text", read.append)
+    monkeypatch.setattr("scenarios.user_code.plugins.read_text", read.append)
     keys = ["scenario", "point", "buyers", "platform.score.model", *usual.fields]
     for name in ("trap.py:Trap", "trap:Trap", "trap.toml"):
         groups = [{"behaviour": name}, {"behaviour": "attacker", "redraw": name}]

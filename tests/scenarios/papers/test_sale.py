@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from agents.planning.exact import noaq_optimum
+from agents.solvers.exact import noaq_optimum
 from scenarios.papers import reproduction, sale
 from scenarios.solving import selection_problem
 

@@ -139,7 +139,7 @@ def test_a_file_that_the_strategy_writes_is_no_input(capsys):
 
 
 def test_a_cached_policy_is_no_input():
-    top = "from agents.planning.library import cache_folder"
+    top = "from agents.solvers.library import cache_folder"
     write_buyer("np.load(cache_folder() / f'policy-{0:032}.npz')", f"{top}\nimport numpy as np")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EMPTOR_CACHE", ".")

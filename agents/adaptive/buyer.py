@@ -1,0 +1,61 @@
+"""Emptor's own buyer. It joins the two papers: SALE planning on priors from a belief hierarchy."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from annotated_types import Interval
+
+from agents.adaptive.forecast import Forecaster
+from agents.adaptive.information import AdvisorInformation
+from agents.adaptive.predictive import PredictivePlanner
+from agents.adaptive.prices import AdvisorPrices
+from agents.adaptive.smc.sampler import Sampler
+from agents.adaptive.smc.wording import describe_advisors
+from agents.buyers.planners.exploration import TrialPurchases
+from agents.buyers.planning import Parts, PlanningBuyer
+from agents.ranges import NO_SEARCH, Search
+from agents.settings import Amount, one_of
+from market import AskAdvisor, AskSeller, Briefing, Reasons, Rules, Task
+
+_PARTICLES_A_BUYER = 64  # that take as much memory as one buyer of `large_memory`
+_LEAST_WEIGHT = 2  # for the evidence, which takes as much memory with few particles as with many
+_USUAL_SIZE = 3  # levels or types, above which its tables take more
+
+
+@dataclass
+class AdaptiveBuyer(PlanningBuyer):
+    """SALE planning that learns the market, studies advisors and expects to be attacked."""
+
+    memory: Annotated[Literal["evidence", "none"], one_of("evidence", "none")] = "evidence"
+    curiosity: Annotated[Amount, Search(0.25, 4, log=True)] = 1.0  # scales the value of information
+    particles: Annotated[int, Interval(ge=16, le=20_000), NO_SEARCH] = 192
+
+    def parts(self, briefing: Briefing) -> Parts:
+        rounds = self.horizon(briefing)
+        self._sampler = belief = Sampler(briefing, self.memory, self.particles, self.seller_change)
+        prices = AdvisorPrices(belief, rounds, self.curiosity)
+        forecaster = Forecaster(belief, prices)
+        planner = PredictivePlanner(belief, forecaster)
+        information = AdvisorInformation(belief, planner, forecaster, prices)
+        return Parts(belief, planner, [information, TrialPurchases(belief, briefing, rounds)])
+
+    def memory_weight(self, rules: Rules) -> float:
+        tables = max(len(rules.levels), len(rules.types), _USUAL_SIZE) / _USUAL_SIZE
+        return max(self.particles / _PARTICLES_A_BUYER, _LEAST_WEIGHT) * tables
+
+    def explain(self, task: Task) -> Reasons:
+        weights = self._sampler.stranger_weights()
+        why = f"{self._why(task)} {describe_advisors(self._sampler)}".rstrip()
+        return replace(super().explain(task), weights=weights, why=why)
+
+    def _why(self, task: Task) -> str:
+        values = self._values(task)
+        if not (question := values.question) or not values.asks:
+            return "No further question is worth its cost."
+        asks = f"Next it asks advisor {question.advisor} about"
+        if isinstance(question, AskAdvisor):
+            return f"{asks} advisor {question.other}, to learn whose word it can use."
+        assert isinstance(question, AskSeller)
+        if self.planner.values(task).asks:
+            return f"{asks} seller {question.seller}, as the answer may change what it buys."
+        return f"{asks} seller {question.seller}, only to test the advisor for later tasks."

@@ -1,0 +1,1 @@
+"""Finding a policy: the anytime solver, the cache of solved policies, and an exact check."""

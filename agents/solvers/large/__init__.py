@@ -1,0 +1,1 @@
+"""The window method, for problems with too many states to list."""

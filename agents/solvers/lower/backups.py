@@ -1,0 +1,181 @@
+"""Point-based backups: the best plan for a belief, given the plans known so far.
+
+The best query a at belief b maximises −cost + γ Σₒ max over α of α · bₐₒ, where bₐₒ(s) is
+P(o | s, a) b(s) (Pineau, Gordon and Thrun, 2003).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.planning.plans import Dynamics, Plans, compose
+from agents.planning.simd import LANES, helper, kernel
+from agents.planning.symmetry import (
+    Layout,
+    Order,
+    find_symmetries,
+    is_spent,
+    mirrors_another,
+    sort_point,
+)
+from agents.planning.vectors import Floats32, best_vectors
+from market.support.arrays import Bools, Floats, Ints
+
+VECTORS, PLANS, POINTS, WORK, RNG_STATE = range(5)
+"""The places in `Pool.counters`: three counts, multiplications done, and the random state."""
+
+SORTING = 128  # sorting a point takes about as long as scoring this many vectors
+MULTIPLIER = 6364136223846793005  # the multiplier of Knuth's MMIX generator
+
+
+class Pool(NamedTuple):
+    """The vectors in use."""
+
+    blocks: Floats32
+    plan: Ints  # [vector]: its row in the table of plans
+    used: Bools  # [vector]: whether it was the best anywhere in this round
+    counters: Ints
+
+
+class BeliefSet(NamedTuple):
+    """The sorted beliefs of one round, with near-equal ones merged."""
+
+    points: Floats32  # [point, width]
+    depth: Ints  # [point]: the fewest queries that led here
+    weight: Floats  # [point]: discounted visits
+    vector: Ints  # [point]: the best one when the point was first met
+    keys: Ints  # [slot]: a hash table of the points' fingerprints ...
+    slots: Ints  # [slot]: ... and their rows
+
+
+class Scratch(NamedTuple):
+    """Room to work in. A row is one answer to one query, or the belief itself."""
+
+    chances: Floats32  # [answer of any query, state]: the likelihoods
+    point: Floats32  # [width]
+    symmetric: Bools  # [agent]
+    children: Floats32  # [row, width]
+    after: Floats32  # [answer, width]
+    orders: Order  # [row, place]
+    best: Ints  # [row]
+    values: Floats32  # [row]
+    tried: Ints  # the queries that a backup weighs
+    wins: Floats  # [query]: how often it was the best of late
+
+
+@helper
+def uniform(counters: Ints) -> float:
+    """The next number in [0, 1) from the random state among the counters."""
+    counters[RNG_STATE] = counters[RNG_STATE] * MULTIPLIER + 1442695040888963407
+    return ((counters[RNG_STATE] >> 33) & 0x7FFFFFFF) / 2.0**31
+
+
+@helper
+def observe(layout: Layout, point: Floats32, query: int, chance: Floats32, out: Floats32) -> None:
+    """Write the paper's equation 1, without its normalization, to `out`."""
+    for s in range(layout.states):
+        out[s] = point[s] * chance[s]
+    for s in range(layout.states, len(point)):
+        out[s] = 1 if layout.once and s == layout.states + query else point[s]
+
+
+@kernel
+def back_up(
+    layout: Layout,
+    dynamics: Dynamics,
+    plans: Plans,
+    pool: Pool,
+    beliefs: BeliefSet,
+    scratch: Scratch,
+    rows: Ints,
+    tolerance: float,
+    usual: float,
+) -> None:
+    """At each of these points, add the best one-step plan if it gains `tolerance` over all visits.
+
+    A query whose wins, times the point's visits, are below `usual` is weighed only now and then.
+    """
+    counters, first_answer = pool.counters, dynamics.first_answer
+    for row in rows:
+        point = beliefs.points[row]
+        sort_point(layout, point, scratch.orders[0], scratch.children[0])
+        find_symmetries(layout, scratch.children[0], scratch.orders[0], scratch.symmetric)
+        tried, children, incumbent = 0, 1, plans.action[pool.plan[beliefs.vector[row]]]
+        for query in range(len(layout.parties)):
+            if is_spent(layout, point, query):
+                continue
+            skipped = uniform(counters) * usual > scratch.wins[query] * beliefs.weight[row]
+            if query != incumbent and (
+                skipped or mirrors_another(layout, scratch.symmetric, query)
+            ):
+                continue
+            scratch.tried[tried] = query
+            tried += 1
+            for answer in range(first_answer[query], first_answer[query + 1]):
+                observe(layout, point, query, scratch.chances[answer], scratch.point)
+                if layout.once:
+                    _scale_flags(layout, scratch.point)
+                sort_point(
+                    layout, scratch.point, scratch.orders[children], scratch.children[children]
+                )
+                children += 1
+        best_vectors(
+            pool.blocks, counters[VECTORS], scratch.children, children, scratch.best, scratch.values
+        )
+        counters[WORK] += children * len(point) * (counters[VECTORS] + SORTING)
+
+        winner, winner_at, most, at = -1, 0, -np.inf, 1
+        for query in scratch.tried[:tried]:
+            value, answers = 0.0, first_answer[query + 1] - first_answer[query]
+            for child in range(at, at + answers):
+                value += scratch.values[child]
+            if value > most:
+                winner, winner_at, most = query, at, value
+            at += answers
+        gain = dynamics.discount * most - dynamics.cost - scratch.values[0]
+        if gain * beliefs.weight[row] > tolerance and gain > 1e-6 * abs(most):
+            _adopt(layout, dynamics, plans, pool, scratch, winner, winner_at)
+            scratch.wins[winner] += 1
+        else:
+            pool.used[scratch.best[0]] = True
+
+
+@helper
+def _scale_flags(layout: Layout, point: Floats32) -> None:
+    """Scale the spent flags like the unnormalized chances, so that the agents sort as usual."""
+    mass = 0.0
+    for s in range(layout.states):
+        mass += point[s]
+    for s in range(layout.states, len(point)):
+        point[s] *= mass
+
+
+@helper
+def _adopt(
+    layout: Layout,
+    dynamics: Dynamics,
+    plans: Plans,
+    pool: Pool,
+    scratch: Scratch,
+    query: int,
+    at: int,
+) -> None:
+    """Add the plan that puts `query` and goes on with the best vectors of the rows from `at`."""
+    plan, new = pool.counters[PLANS], pool.counters[VECTORS]
+    plans.action[plan] = query
+    answers = dynamics.first_answer[query + 1] - dynamics.first_answer[query]
+    for answer in range(plans.successor.shape[1]):
+        row = at + min(answer, answers - 1)  # spare columns repeat the last answer
+        vector = scratch.best[row]
+        plans.successor[plan, answer] = pool.plan[vector]
+        for place in range(len(layout.sizes)):
+            plans.order[plan, answer, place] = scratch.orders[row, place]
+        for s in range(len(scratch.point)):
+            scratch.after[answer, s] = pool.blocks[vector // LANES, s, vector % LANES]
+    out = scratch.children[0]
+    compose(layout, dynamics, plans, plan, scratch.after, out)
+    for s in range(len(out)):
+        pool.blocks[new // LANES, s, new % LANES] = out[s]
+    pool.plan[new], pool.used[new] = plan, True
+    pool.counters[PLANS] += 1
+    pool.counters[VECTORS] += 1

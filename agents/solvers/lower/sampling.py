@@ -1,0 +1,131 @@
+"""Finding the beliefs worth backing up, by playing the current policy ε-greedily."""
+
+import numpy as np
+
+from agents.planning.plans import Dynamics, Plans
+from agents.planning.simd import LANES, helper, kernel
+from agents.planning.symmetry import Layout, is_spent, sort_point
+from agents.planning.vectors import NEGLIGIBLE, Floats32, best_vector
+from agents.solvers.lower.backups import (
+    MULTIPLIER,
+    POINTS,
+    SORTING,
+    VECTORS,
+    WORK,
+    BeliefSet,
+    Pool,
+    Scratch,
+    observe,
+    uniform,
+)
+
+HORIZON = 80  # queries in an episode; plans reach deeper, as each round builds on the last
+_EPSILON = 0.03  # chance of putting another query than the policy's
+_EPSILON_ONCE = 0.15  # more where each query is put once, as the order then matters more
+_OPENING = 5  # the longest opening
+_RESOLUTION = 1e-4  # beliefs whose agents' scores agree this closely count as one
+
+
+@kernel
+def sample(
+    layout: Layout,
+    dynamics: Dynamics,
+    plans: Plans,
+    pool: Pool,
+    beliefs: BeliefSet,
+    scratch: Scratch,
+    starts: Floats32,
+    episodes: int,
+    keep_asking: float,
+    advisors_first: float,
+) -> None:
+    """Add the beliefs met in some episodes to the set, until it is full.
+
+    With chance `keep_asking` the buyer asks on where the policy would decide. With chance
+    `advisors_first` an episode opens with a run of advisor queries: among liars such a run can pay
+    where no single one does, so that exploring one step at a time would never find it.
+    """
+    counters, queries = pool.counters, len(layout.parties)
+    of_sellers = min(queries, layout.sellers * (len(layout.sizes) - layout.sellers))
+    epsilon = _EPSILON_ONCE if layout.once else _EPSILON
+    for _ in range(episodes):
+        start = starts[int(uniform(counters) * len(starts))]
+        for s in range(len(start)):
+            scratch.point[s] = start[s]
+        opens = of_sellers < queries and uniform(counters) < advisors_first
+        opening, weight = uniform(counters) * _OPENING * opens, 1.0
+        for depth in range(HORIZON):
+            if counters[POINTS] == len(beliefs.points):
+                return
+            row = _visit(layout, pool, beliefs, scratch)
+            point, query = beliefs.points[row], plans.action[pool.plan[beliefs.vector[row]]]
+            beliefs.depth[row] = min(beliefs.depth[row], depth)
+            beliefs.weight[row] += weight
+            weight *= dynamics.discount
+            if query >= queries and uniform(counters) >= keep_asking:
+                break
+            first = of_sellers if depth < opening else 0
+            if not first <= query < queries or uniform(counters) < epsilon:
+                query = _explore(layout, scratch, point, first, uniform(counters))
+            if query < 0 or not _ask(layout, dynamics, pool, scratch, point, query):
+                break
+
+
+@helper
+def _visit(layout: Layout, pool: Pool, beliefs: BeliefSet, scratch: Scratch) -> int:
+    """The row in the belief set of `scratch.point`, which is added if it is new."""
+    row = pool.counters[POINTS]
+    point = beliefs.points[row]
+    sort_point(layout, scratch.point, scratch.orders[0], point)
+    pool.counters[WORK] += 2 * SORTING * len(point)
+    key = 1
+    for agent in range(len(layout.sizes)):
+        key = (key + 2 * int(layout.scores[agent] / _RESOLUTION + 0.37)) * MULTIPLIER
+    slot = (key >> 32) & (len(beliefs.keys) - 1)
+    while beliefs.keys[slot]:
+        if beliefs.keys[slot] == key:
+            return beliefs.slots[slot]
+        slot = (slot + 1) & (len(beliefs.keys) - 1)
+    beliefs.keys[slot], beliefs.slots[slot] = key, row
+    blocks = (pool.counters[VECTORS] - 1) // LANES + 1
+    beliefs.vector[row] = best_vector(pool.blocks, np.intp(0), blocks, point)[0]
+    beliefs.depth[row], beliefs.weight[row] = HORIZON, 0
+    pool.counters[POINTS] += 1
+    pool.counters[WORK] += 2 * len(point) * pool.counters[VECTORS]
+    return row
+
+
+@helper
+def _explore(layout: Layout, scratch: Scratch, point: Floats32, first: int, draw: float) -> int:
+    """An unspent query from `first` on, drawn by its wins, or -1 if there is none."""
+    total, chosen = 0.0, -1
+    for query in range(first, len(scratch.wins)):
+        total += 0 if is_spent(layout, point, query) else scratch.wins[query]
+    draw *= total
+    for query in range(first, len(scratch.wins)):
+        if draw >= 0 and not is_spent(layout, point, query):
+            draw -= scratch.wins[query]
+            chosen = query
+    return chosen
+
+
+@helper
+def _ask(
+    layout: Layout, dynamics: Dynamics, pool: Pool, scratch: Scratch, point: Floats32, query: int
+) -> bool:
+    """Draw a state, then an answer, and write the new belief to `scratch.point` if there is one."""
+    state, draw = 0, uniform(pool.counters)
+    while state + 1 < layout.states and draw >= point[state]:
+        draw -= point[state]
+        state += 1
+    answer, draw = dynamics.first_answer[query], uniform(pool.counters)
+    while answer + 1 < dynamics.first_answer[query + 1] and draw >= scratch.chances[answer, state]:
+        draw -= scratch.chances[answer, state]
+        answer += 1
+    out, mass = scratch.point, 0.0
+    observe(layout, point, query, scratch.chances[answer], out)
+    for s in range(layout.states):
+        mass += out[s]
+    for s in range(layout.states):
+        out[s] = out[s] * (1 / mass) if out[s] > NEGLIGIBLE * mass else 0
+    return mass > 0

@@ -1,0 +1,1 @@
+"""The upper bound on a problem's value: look-ahead, and the values of relaxed problems."""

@@ -1,0 +1,143 @@
+"""An upper bound for a problem of any size: the least of a few relaxations' values.
+
+Each relaxation tells the buyer more, or offers it more, than the problem does, so that no policy
+can earn more than its value. docs/solver.md has the proofs.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from agents.planning.large_problem import LargeProblem
+from agents.planning.problem import Problem
+from agents.solvers.upper.pair_tables import (
+    PairTable,
+    Queries,
+    TypePair,
+    fitting_tables,
+    queries_of,
+)
+from agents.solvers.upper.revealed import OracleBound, oracle_value
+from market.rules import Rules
+from market.support.arrays import Floats
+
+ALL_SELLERS = 4  # up to so many sellers, the tables hold them all
+_SLOTS = 5  # in a table for unlimited sellers
+_RARE = 0.01  # a set of advisors with less chance shares the table for all kinds of advisor
+_KINDS = 6  # with more kinds of advisor than this, every set does
+_SMALL = 4096  # states of a problem whose oracle is quickly made
+_SWEEPS = 1000
+_MARGIN = 1e-6  # for rounding
+
+
+class LargeBound:
+    """Ever tighter limits on what any policy can earn. `seconds` decide the size of its tables."""
+
+    def __init__(self, problem: LargeProblem, seconds: float = 10.0) -> None:
+        self._problem, self._seconds = problem, seconds
+        self._unit, self._one = problem.unit, problem.part(1, 1).normalised
+        rules = self._one.rules
+        # With unlimited sellers declining is a sure miss. This makes up for when it is not.
+        self._no_miss = max(-rules.missed, 0) * problem.poor**problem.sellers
+        self._value = _best_on_offer(rules, problem.sellers)
+
+    @property
+    def value(self) -> float:
+        """The most that any policy can earn, by what is known so far."""
+        return float(self._unit * (self._value + _MARGIN))
+
+    def steps(self) -> Iterator[None]:
+        """Improve until every table has settled, pausing every few milliseconds."""
+        for relaxation in (self._oracle, self._oracle_of_unlimited_sellers, self._paired):
+            for value in relaxation():
+                self._value = min(self._value, value)
+                yield
+
+    def _oracle(self) -> Iterator[float]:
+        """With few sellers: the value of having a known advisor of every type."""
+        rules, sellers = self._one.rules, self._problem.sellers
+        types = len(rules.types)
+        if sellers <= ALL_SELLERS and len(rules.levels) ** sellers * types**types <= _SMALL:
+            known = Problem(rules, sellers, types, False, advisor_priors=np.eye(types))
+            revealed = OracleBound(known)
+            for _ in revealed.sweeps():
+                yield oracle_value(revealed.oracle, known.prior)
+
+    def _oracle_of_unlimited_sellers(self) -> Iterator[float]:
+        """The same with unlimited sellers, where M is the value of turning to a new one.
+
+        V(b) = max(buy at b, M, maxₜ −cost + γ E V(b after an answer by type t)), and M is the
+        best of buying from a new seller, asking about one, declining and asking for ever.
+        """
+        one, rules = self._one, self._one.rules
+        revealed = OracleBound(one)
+        moves, worth = revealed.moves(), rules.purchase_value(rules.satisfaction)
+        prior = rules.seller_prior / rules.seller_prior.sum()
+        first = revealed.moves(prior[None])[:, 0]  # [type, grid point]
+        floor = max(float(worth @ prior), rules.missed, one.stalling)
+        values = np.full(len(revealed.grid), max(worth.max(), floor))
+        for _ in range(_SWEEPS):
+            new = max(floor, rules.discount * (first @ values).max() - rules.query_cost)
+            asking = rules.discount * (moves @ values).max(axis=0) - rules.query_cost
+            values, before = np.maximum(np.maximum(revealed.grid @ worth, new), asking), values
+            yield new + self._no_miss
+            if (before - values).max() < 1e-4:
+                return
+
+    def _paired(self) -> Iterator[float]:
+        """The value of being told two profiles of types, of which either is as likely."""
+        unlimited = self._problem.sellers > ALL_SELLERS
+        slots, chances = _SLOTS if unlimited else self._problem.sellers, self._chances_of_queries()
+        table = partial(PairTable, self._one, slots=slots, unlimited=unlimited)
+        tables, weights = fitting_tables(
+            self._one, lambda grid: [table(each, grid) for each in chances], self._seconds
+        )
+        starts = np.full(len(chances), np.inf)  # [table]: its value before any answer
+        for number, each in enumerate(tables):
+            values = np.empty((each.rows, weights), np.float32)
+            for _ in each.sweeps(values):
+                starts[number] = values[each.first_row, weights // 2]
+                yield starts @ list(chances.values()) + unlimited * self._no_miss
+
+    def _chances_of_queries(self) -> dict[Queries, float]:
+        """What the advisors can be asked, given which pairs of types are among them.
+
+        The chance that exactly a set S of pairs occurs is P(S)^advisors, less that of each
+        smaller set.
+        """
+        pairs = _type_pairs(self._one.rules.advisor_prior, self._one.rules.candour)
+        exactly: dict[frozenset[TypePair], float] = {}
+        for size in range(1, len(pairs) if len(pairs) <= _KINDS else 0):
+            for some in map(frozenset, combinations(pairs, size)):
+                within = sum(pairs[pair] for pair in some) ** self._problem.advisors
+                exactly[some] = within - sum(p for other, p in exactly.items() if other < some)
+        common = {some: chance for some, chance in exactly.items() if chance > _RARE}
+        common[frozenset(pairs)] = 1 - sum(common.values())
+        chances: dict[Queries, float] = defaultdict(float)
+        for some, chance in common.items():
+            chances[queries_of(self._one, [*some, *some])] += chance
+        return {queries: chance for queries, chance in chances.items() if chance > 0}
+
+
+def _best_on_offer(rules: Rules, sellers: int) -> float:
+    """The value of seeing every seller's level, where declining always brings its best reward."""
+    worth = np.maximum(rules.purchase_value(rules.satisfaction), max(rules.missed, 0))
+    order = np.argsort(worth)
+    at_most = np.cumsum([0, *rules.seller_prior[order]])
+    return float(np.diff((at_most / at_most[-1]) ** sellers) @ worth[order])
+
+
+def _type_pairs(prior: Floats, candour: Floats) -> dict[TypePair, float]:
+    """The chance of each pair of an advisor's true type and its type in the other profile.
+
+    The types lie along [0, 1] by candour, each as wide as its prior, and x is paired with 1 − x.
+    A pair is therefore as likely as its reverse.
+    """
+    order = np.argsort(candour, kind="stable").tolist()
+    ends = np.cumsum([0, *prior[order]]) / prior.sum()
+    overlap = np.minimum.outer(ends[1:], 1 - ends[:-1]) - np.maximum.outer(ends[:-1], 1 - ends[1:])
+    overlap = np.minimum(overlap, overlap.T)
+    return {(order[a], order[b]): float(overlap[a, b]) for a, b in np.argwhere(overlap > 1e-15)}

@@ -1,0 +1,204 @@
+"""An upper bound at any belief: what a buyer could earn if it were told every advisor's type.
+
+This is the paper's oracle (section 4.2). Given the types, sellers are independent, so the oracle's
+belief is one small distribution for each seller. Its value is convex in each of them, so splitting
+a belief among the corners of a grid cell can only overstate it (Lovejoy, 1991). Value iteration on
+the grid starts from above, and every sweep is a bound.
+"""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import combinations_with_replacement
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.planning.problem import Problem
+from agents.planning.simd import helper, kernel
+from market.support.arrays import Floats, Ints
+
+_GRID_POINTS = 201  # for one seller
+_TABLE_POINTS = 2**17  # for all sellers together
+_ALL_POINTS = 2**21  # in all tables
+_SWEEPS = 1000
+
+
+class OracleGrid(NamedTuple):
+    """The oracle's values on a grid, and room to interpolate in.
+
+    A profile is a type for each advisor. Profiles with the same informative types share a table.
+    """
+
+    values: Floats  # [table, each seller's grid point, flattened]
+    table_of: Ints  # [profile]
+    levels: Ints  # [seller, the sellers' part of a state]: that seller's level
+    rank: Ints  # [level, steps at that level or above]: summed over levels, a grid point's number
+    side: int  # grid points for one seller
+    marginals: Floats  # [seller, level]
+    steps: Ints  # [level]
+    corners: Ints  # [level]
+    shares: Floats  # [level]
+    cells: Ints  # [corner of all sellers' cells]
+    weights: Floats  # [corner of all sellers' cells]
+
+
+class OracleBound:
+    """The oracle's tables, which `sweeps` tightens."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        levels, sellers = len(problem.rules.levels), problem.sellers
+        profiles = problem.states // levels**sellers
+        informative = np.ptp(problem.seller_table, axis=1).any(axis=1)
+        present = [
+            tuple(sorted({kind for kind in profile if informative[kind]}))
+            for profile in problem.truths[sellers:, :profiles].T.tolist()
+        ]
+        self._types = {kinds: table for table, kinds in enumerate(sorted(set(present)))}
+
+        room = min(_TABLE_POINTS, _ALL_POINTS / len(self._types)) ** (1 / sellers)
+        steps = 1
+        while steps < _GRID_POINTS and comb(steps + levels, levels - 1) <= min(room, _GRID_POINTS):
+            steps += 1
+        # A grid point gives each level a whole number of steps; `above` counts them from the top.
+        rising = np.array(list(combinations_with_replacement(range(steps + 1), levels - 1)), int)
+        above = np.column_stack([np.full(len(rising), steps), rising[:, ::-1]])
+        rank = np.array(
+            [[comb(n + k - 1, k) for n in range(steps + 2)] for k in range(levels, 0, -1)]
+        )
+        rank[0] = 0
+        above = above[np.argsort(rank[np.arange(levels), above].sum(axis=1))]
+        self.grid = np.array(-np.diff(above, append=0) / steps, order="C")  # [grid point, level]
+
+        rewards = problem.rewards[:, ::profiles].reshape(-1, *problem.shape[:sellers])
+        self._deciding = reduce(np.maximum, map(self._on_grid, rewards))
+        uninformed = np.maximum(self._deciding, problem.stalling)
+        clairvoyant = self._on_grid(np.maximum(rewards.max(axis=0), problem.stalling))
+        self.oracle = OracleGrid(
+            values=np.array(
+                [(clairvoyant if kinds else uninformed).ravel() for kinds in self._types]
+            ),
+            table_of=np.array([self._types[kinds] for kinds in present]),
+            levels=np.ascontiguousarray(problem.truths[:sellers, ::profiles]),
+            rank=rank,
+            side=len(self.grid),
+            marginals=np.zeros((sellers, levels)),
+            steps=np.zeros(levels, np.int64),
+            corners=np.zeros(levels, np.int64),
+            shares=np.zeros(levels),
+            cells=np.zeros(levels**sellers, np.int64),
+            weights=np.zeros(levels**sellers),
+        )
+
+    def sweeps(self) -> Iterator[None]:
+        """Run value iteration until it settles, pausing after each sweep of a table."""
+        problem, rules = self._problem, self._problem.rules
+        moves, settled = self.moves(), 1e-4 * np.ptp(problem.rewards)
+        unsettled = {kinds: table for kinds, table in self._types.items() if kinds}
+        for _ in range(_SWEEPS):
+            for kinds, table in list(unsettled.items()):
+                values = self.oracle.values[table].reshape(self._deciding.shape)
+                asking = reduce(np.maximum, (self._after(moves[kind], values) for kind in kinds))
+                swept = np.maximum(self._deciding, rules.discount * asking - rules.query_cost)
+                if (values - swept).max() <= settled:
+                    del unsettled[kinds]
+                values[...] = swept
+                yield
+
+    def moves(self, beliefs: Floats | None = None) -> Floats:
+        """[type, from, to]: the chance that an answer moves a seller's belief to a grid point.
+
+        It moves from these beliefs, or else from the grid's points.
+        """
+        beliefs = self.grid if beliefs is None else beliefs
+        table = np.array(self._problem.seller_table, order="C")
+        moves = np.zeros((len(table), len(beliefs), len(self.grid)))
+        _fill_moves(self.oracle, beliefs, table, moves)
+        return moves
+
+    def _on_grid(self, values: Floats) -> Floats:
+        """The expectation, at each point of the grid, of values with an axis for each seller."""
+        return _along_each_axis(self.grid, values)
+
+    def _after(self, move: Floats, values: Floats) -> Floats:
+        """The expected value after the best query to an advisor that moves beliefs so."""
+        if self._problem.survey:
+            return _along_each_axis(move, values)
+        first = np.tensordot(move, values, 1)  # sellers are alike, so one axis serves for all
+        return reduce(np.maximum, (first.swapaxes(0, axis) for axis in range(values.ndim)))
+
+
+def _along_each_axis(matrix: Floats, values: Floats) -> Floats:
+    for _ in range(values.ndim):
+        values = np.tensordot(values, matrix, (0, 1))
+    return values
+
+
+@helper
+def _split(oracle: OracleGrid, belief: Floats, mass: float) -> None:
+    """Fill in the `corners` and `shares` of the Freudenthal cell around one seller's belief."""
+    levels, steps, rests = len(belief), oracle.rank.shape[1] - 2, belief
+    above, corner = 0.0, 0
+    for level in range(levels - 1, 0, -1):
+        above += belief[level]
+        place = min(above / mass, 1.0) * steps
+        oracle.steps[level] = min(int(place), steps - 1)
+        rests[level] = place - oracle.steps[level]
+        corner += oracle.rank[level, oracle.steps[level]]
+    left = 1.0
+    for vertex in range(levels - 1):
+        level = 1
+        for other in range(2, levels):
+            if rests[other] > rests[level]:
+                level = other
+        oracle.corners[vertex], oracle.shares[vertex] = corner, left - rests[level]
+        left, rests[level], at = rests[level], -1, oracle.steps[level]
+        corner += oracle.rank[level, at + 1] - oracle.rank[level, at]
+    oracle.corners[levels - 1], oracle.shares[levels - 1] = corner, left
+
+
+@kernel
+def _fill_moves(oracle: OracleGrid, starts: Floats, table: Floats, moves: Floats) -> None:
+    belief = oracle.marginals[0]
+    for kind in range(len(table)):
+        for point in range(len(starts)):
+            for answer in range(table.shape[2]):
+                mass = 0.0
+                for level in range(len(belief)):
+                    belief[level] = starts[point, level] * table[kind, level, answer]
+                    mass += belief[level]
+                if mass > 0:
+                    _split(oracle, belief, mass)
+                    for k in range(len(belief)):
+                        moves[kind, point, oracle.corners[k]] += mass * oracle.shares[k]
+
+
+@kernel
+def oracle_value(oracle: OracleGrid, belief: Floats) -> float:
+    """The bound at a belief that answers can lead to from independent priors."""
+    marginals, cells, weights = oracle.marginals, oracle.cells, oracle.weights
+    (sellers, levels), profiles, total = marginals.shape, len(oracle.table_of), 0.0
+    for profile in range(profiles):
+        mass = 0.0
+        for seller in range(sellers):
+            for level in range(levels):
+                marginals[seller, level] = 0
+        for market in range(len(cells)):
+            chance = belief[market * profiles + profile]
+            mass += chance
+            for seller in range(sellers):
+                marginals[seller, oracle.levels[seller, market]] += chance
+        if mass == 0:
+            continue
+        cells[0], weights[0], count = 0, mass, 1
+        for seller in range(sellers):
+            _split(oracle, marginals[seller], mass)
+            for k in range(levels - 1, -1, -1):
+                for c in range(count):
+                    cells[k * count + c] = cells[c] * oracle.side + oracle.corners[k]
+                    weights[k * count + c] = weights[c] * oracle.shares[k]
+            count *= levels
+        for c in range(count):
+            total += weights[c] * oracle.values[oracle.table_of[profile], cells[c]]
+    return total

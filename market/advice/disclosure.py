@@ -1,0 +1,44 @@
+"""What an informed buyer is told: everything but the level that each seller was dealt."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+
+import numpy as np
+
+from market.support.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class AnswerModel:
+    """How an answer about a seller depends on the level that the seller was dealt."""
+
+    table: Floats  # [dealt level, answer]: a column for each `says`, or else for each good count
+    repeats_inform: bool
+
+    @cached_property
+    def distance(self) -> float:
+        """The Bhattacharyya distance between the rows, averaged over pairs. 0 tells nothing."""
+        roots, levels = np.sqrt(self.table), len(self.table)
+        overlap = ((roots @ roots.T).sum() - levels) / (levels * (levels - 1))
+        return round(-log(max(overlap, 1e-12)), 9)
+
+
+@dataclass(frozen=True, slots=True)
+class SellerDisclosure:
+    """One seller on offer."""
+
+    identity: Hashable  # the same under every name
+    prior: tuple[float, ...]  # [dealt level]
+    levels: tuple[int, ...]  # [dealt level]: the present level, had it been dealt that one
+    offers_to_come: float  # the expected number of this buyer's later tasks that it is in
+    advisors: Mapping[AnswerModel, tuple[int, ...]]  # those whose answers tell something
+
+
+@dataclass(frozen=True, slots=True)
+class Disclosure:
+    """One task."""
+
+    sellers: Mapping[int, SellerDisclosure]
+    advisors: Mapping[int, Hashable]  # each one's identity, which is the same under every name

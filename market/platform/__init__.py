@@ -1,0 +1,1 @@
+"""A platform: public scores, the reviews behind them, and the sellers' books."""

@@ -1,0 +1,109 @@
+"""The platform's books: what each seller earned and spent, summed by round and group."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from market.support.arrays import Floats
+from market.traders import Seller
+
+PLATFORM = {
+    "sales": "int64",
+    "revenue": "float64",
+    "costs": "float64",
+    "fees": "float64",
+    "fake_reviews": "int64",
+    "attack_cost": "float64",
+    "profit": "float64",
+    "sellers": "int64",  # with an account, banned or not
+    "bad_sales": "int64",
+    "new_names": "int64",
+    "restarts": "int64",  # new names of sellers who had one before
+    "bans": "int64",
+    "honest_sellers": "int64",
+    "honest_profit": "float64",
+    "honest_names": "int64",  # new names of honest sellers
+    "honest_bans": "int64",
+    "attackers": "int64",
+    "attacker_profit": "float64",
+    "attacker_spending": "float64",  # on fake reviews, and on the fees of restarts
+    "top_attackers": "int64",  # whose score was in the top tenth
+    "newcomers": "int64",  # honest sellers who joined in this round, if it is not the first
+    "kept_out": "int64",  # those who would have, but for the fee
+    "waiting": "int64",  # newcomers with no sale by the end of this round
+    "first_sales": "int64",
+}
+
+
+@dataclass(slots=True)
+class Member:
+    """What the platform's books hold on one seller, under its present name."""
+
+    seller: Seller
+    identity: Hashable  # the same under every name
+    name: int
+    score: float
+    reviews: int = 0
+    top: bool = False
+    banned: bool = False
+    kept_out: bool = False
+    attacker: bool = False  # whether it has ever bought a review or started again
+    waiting: bool = False  # whether it is an honest newcomer with no sale yet
+    profit: float = 0.0  # in this round, before any account fee
+
+
+class Books:
+    """The table `platform`. Each entry goes to the row of its seller's group in the open round."""
+
+    def __init__(self, groups: Sequence[str]) -> None:
+        self._groups = groups
+        self._open: dict[str, defaultdict[str, float]] = {g: defaultdict(float) for g in groups}
+        self._closed: list[Floats] = []  # [round][group, column]
+        self._sums = np.zeros(len(PLATFORM))
+
+    def enter(self, member: Member, **amounts: float) -> None:
+        """Add to some columns."""
+        row = self._open[member.seller.group.label]
+        for column, amount in amounts.items():
+            row[column] += amount
+
+    def pay(self, member: Member, amount: float, **amounts: float) -> None:
+        """Add to a seller's profit, and to the columns that say where that came from."""
+        honest, attacker = not member.seller.dishonest, member.attacker
+        shares = {"honest_profit": honest * amount, "attacker_profit": attacker * amount}
+        self.enter(member, profit=amount, **shares, **amounts)
+
+    def close_round(self, members: Iterable[Member]) -> None:
+        """Count the sellers, and start the next round's rows."""
+        for member in members:
+            row = self._open[member.seller.group.label]
+            row["sellers"] += 1
+            row["honest_sellers"] += not member.seller.dishonest
+            row["waiting"] += member.waiting
+            if member.attacker:
+                row["attackers"] += 1
+                row["top_attackers"] += member.top
+        self._closed.append(
+            np.array([[row.pop(column, 0) for column in PLATFORM] for row in self._open.values()])
+        )
+        self._sums += self._closed[-1].sum(axis=0)
+
+    @property
+    def totals(self) -> dict[str, float]:
+        """Each column's sum over the closed rounds."""
+        return dict(zip(PLATFORM, self._sums.tolist(), strict=True))
+
+    def table(self) -> pd.DataFrame:
+        """A row for each closed round and group of sellers."""
+        rounds = np.arange(1, len(self._closed) + 1)
+        values = np.reshape(self._closed, (-1, len(PLATFORM))).T
+        return pd.DataFrame(
+            {
+                "round": rounds.repeat(len(self._groups)),
+                "seller_group": pd.array([*self._groups] * len(rounds), dtype="string"),
+            }
+            | {name: v.astype(t) for (name, t), v in zip(PLATFORM.items(), values, strict=True)}
+        )

@@ -1,0 +1,264 @@
+"""The platform: a public score from reviews, the operator's levers, and sellers' money."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from math import ceil
+
+import numpy as np
+
+from market.accounts import Account, Scoring, Terms
+from market.actions import Answer
+from market.advice.answers import Key
+from market.advisors import Advisor, Peer
+from market.buyer import Buyer
+from market.environment import Environment
+from market.platform.books import Books, Member
+from market.platform.reviews import Review, Reviews, advisors_reviews
+from market.population import AdvisorGroup, PlatformRules
+from market.support.arrays import Floats
+from market.support.errors import InputError
+from market.traders import Roster, Seller
+
+TOP = 0.1
+"""The share of the sellers on the platform that are top sellers."""
+LEAST_WEIGHT = 0.01
+"""Of a seller in the ranking, so that a score of 0 still leaves enough offers."""
+_UNREVIEWED = -1  # a name that no seller has
+
+
+class Voice(Peer):
+    """The platform as an advisor. It gives the score as counts of good and bad purchases."""
+
+    def __init__(self, model: Environment, group: AdvisorGroup, serial: int) -> None:
+        super().__init__(model, group, serial)
+        self.members: dict[Seller, Member] = {}
+
+    def on_seller(
+        self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
+    ) -> Answer | None:
+        member = self.members[seller]
+        size = min(member.reviews, self.model.rules.experience)
+        good = round(member.score * size)
+        return Answer(good, size - good) if size else None
+
+
+class Platform:
+    """One layer on a market. Scores and bans change only between rounds."""
+
+    def __init__(
+        self,
+        market: Environment,
+        rules: PlatformRules,
+        sellers: Roster[Seller],
+        advisors: Roster[Advisor],
+        buyers: Sequence[Buyer],
+        per_task: int,
+    ) -> None:
+        self._market, self._sellers, self._advisors = market, sellers, advisors
+        self._buyers, self._per_task, self._memory = buyers, per_task, rules.memory
+        self.terms: Terms = rules.terms
+        self.scoring: Scoring = rules.scoring()
+        self.reviews = Reviews()
+        self.books = Books(list(dict.fromkeys(each.group.label for each in sellers.everybody)))
+        self.members: dict[Seller, Member] = {}  # the sellers present, listed or not
+        for voice in advisors.everybody:
+            if isinstance(voice, Voice):
+                voice.members = self.members
+        self._unused_accounts = count(2 * len(buyers) + 1, 2)
+        offers = len(buyers) * min(per_task / len(sellers.everybody), 1)
+        score = self._score(_UNREVIEWED)
+        market.new_account = self._new = Account(self.terms, offers, score, score)
+
+    def open_round(self) -> None:
+        """Open an account for each new name, and list the sellers who may trade."""
+        present = [seller for seller in self._sellers.everybody if seller.name is not None]
+        before = dict(self.members)
+        self.members.clear()
+        for seller in present:
+            member = before.get(seller)
+            if member is None or member.name != seller.name:
+                member = self._admit(seller, member, len(present))
+            self.members[seller] = member
+            seller.dishonest |= member.attacker
+            seller.barred = member.banned or member.kept_out
+        if all(seller.barred for seller in present):  # a task needs an offer
+            last = max(self.members.values(), key=lambda m: (not m.kept_out, m.score))
+            last.seller.barred = False
+            if last.kept_out:
+                self.books.enter(last, kept_out=-(not last.seller.dishonest))
+                self._open_account(last)
+        self._sellers.relist()
+
+    def _admit(self, seller: Seller, before: Member | None, rivals: int) -> Member:
+        member = Member(seller, seller.identity, seller.name or 0, self._new.score)
+        if before and before.identity == seller.identity:
+            member.kept_out = before.kept_out
+            member.attacker = not before.kept_out
+        elif self._market.round > 1 and self.terms.account_fee > self._most_fee(seller, rivals):
+            member.kept_out = True
+            self.books.enter(member, kept_out=not seller.dishonest)
+        if not member.kept_out:
+            self._open_account(member)
+        return member
+
+    def _most_fee(self, seller: Seller, rivals: int) -> float:
+        """What a newcomer would pay: its profit on an even share of the tasks, less that elsewhere.
+
+        What it could earn elsewhere is a uniform share of that profit.
+        """
+        market = self._market
+        rounds = 1 + seller.group.rounds_to_come(market.round, market.rounds)
+        profit = max(self.terms.margin(seller.level), 0) * len(self._buyers) / rivals * rounds
+        return profit * market.draws.uniform("entry", *seller.key, market.round)
+
+    def _open_account(self, member: Member) -> None:
+        fee, restarts = self.terms.account_fee, member.attacker
+        member.seller.dishonest |= restarts
+        honest = not member.seller.dishonest
+        member.kept_out, member.waiting = False, honest and self._market.round > 1
+        self.books.pay(member, -fee, fees=fee, attacker_spending=restarts * fee)
+        self.books.enter(
+            member, new_names=1, restarts=restarts, honest_names=honest, newcomers=member.waiting
+        )
+
+    def ranked_offers(self, tasks: int) -> Iterator[dict[int, Seller]]:
+        """For each task, sellers drawn one after another with chances in proportion to score."""
+        names, by_name = self._sellers.names, self._sellers.by_name
+        weights = np.maximum(self.scores(by_name[name] for name in names), LEAST_WEIGHT)
+        size = min(self._per_task, len(names))
+        rng = self._market.draws.generator("ranking", self._market.round)
+        for places in weighted_samples(weights, size, tasks, rng):
+            yield {names[place]: by_name[names[place]] for place in places}
+
+    def scores(self, sellers: Iterable[Seller]) -> tuple[float, ...]:
+        """The public scores of these sellers."""
+        return tuple([self.members[seller].score for seller in sellers])
+
+    def close_round(self) -> None:
+        """Post the round's reviews in random order, settle the money, and score and ban."""
+        market = self._market
+        members = [member for member in self.members.values() if not member.kept_out]
+        bought: Counter[Seller] = Counter()  # fake reviews
+        posts = [*self._from_buyers(), *self._from_advisors(bought), *self._from_sellers(bought)]
+        for place in market.draws.generator("posting", market.round).permutation(len(posts)):
+            review = posts[place]
+            self.reviews.add(market.round, review)
+            rater = 2 * review.reviewer + 1
+            self.scoring.add_rating(rater, _ratee(review.seller), review.good, self._memory)
+            self.members[self._sellers.by_name[review.seller]].reviews += 1
+        sales = Counter(buyer.outcome.seller for buyer in self._buyers if buyer.outcome)
+        for member in members:
+            self._settle(member, sales[member.seller], bought[member.seller])
+        self._rescore([member for member in members if not member.seller.barred])
+        self.books.close_round(members)
+        for member in members:
+            if member.seller.reads_account:
+                standing = member.score, member.top, member.banned, member.profit
+                member.seller.account = Account(
+                    self.terms, self._new.offers, self._new.score, *standing
+                )
+
+    def _from_buyers(self) -> Iterator[Review]:
+        """A buyer says how its purchase went, unless it advises: then it reports as its type."""
+        for serial, buyer in enumerate(self._buyers):
+            if (outcome := buyer.outcome) and (seller := outcome.seller):
+                good = bool(outcome.satisfied)
+                if buyer.voice:
+                    key = "rating", *buyer.voice.key, self._market.round
+                    good = self._market.advice.on_purchase(buyer.voice.stance(seller), good, key)
+                yield Review(2 * serial + 1, seller.name or 0, good, verified=True)
+
+    def _from_advisors(self, bought: Counter[Seller]) -> Iterator[Review]:
+        """An advisor's praise or slander is paid for by an ally, if it has one on the platform."""
+        market, listed = self._market, self._sellers.by_name
+        verified = self.terms.reviews == "verified"
+        by_groups: dict[tuple[str, ...], list[Seller]] = {}
+        for advisor, stance, review in advisors_reviews(market, self._sellers, self._advisors):
+            groups = advisor.paid_by if stance in ("praise", "slander") else ()
+            if groups and groups not in by_groups:
+                by_groups[groups] = [s for s in listed.values() if s.group.label in groups]
+            if allies := by_groups.get(groups):
+                payer = listed[review.seller]
+                if payer.group.label not in groups:
+                    lot = market.draws.bits("payer", *advisor.key, market.round)
+                    payer = allies[lot % len(allies)]
+                bought[payer] += 1
+                yield review._replace(verified=verified, fake=True)
+            elif not verified:
+                yield review
+
+    def _from_sellers(self, bought: Counter[Seller]) -> Iterator[Review]:
+        """Each review that a seller buys is good, and comes from a new buyer's account."""
+        verified = self.terms.reviews == "verified"
+        for name, seller in self._sellers.by_name.items():
+            for _ in range(seller.fake_reviews()):
+                bought[seller] += 1
+                yield Review(next(self._unused_accounts), name, True, verified, fake=True)
+
+    def _settle(self, member: Member, sales: int, fakes: int) -> None:
+        member.profit = 0.0
+        if not sales and not fakes:
+            return
+        terms, seller = self.terms, member.seller
+        if fakes:
+            member.attacker = seller.dishonest = True
+        revenue, costs = sales * terms.price, sales * terms.costs[seller.level]
+        spent = fakes * terms.fake_review_cost
+        member.profit = revenue - costs - spent
+        self.books.pay(member, member.profit, revenue=revenue, costs=costs, attack_cost=spent)
+        self.books.enter(
+            member,
+            sales=sales,
+            bad_sales=0 if seller.acceptable else sales,
+            first_sales=member.waiting and sales > 0,
+            fake_reviews=fakes,
+            attacker_spending=spent,
+        )
+        member.waiting &= not sales
+
+    def _rescore(self, listed: Sequence[Member]) -> None:
+        """A top seller's score is above those of nine tenths of the sellers."""
+        terms = self.terms
+        self._new = replace(self._new, score=(new := self._score(_UNREVIEWED)), new_score=new)
+        self._market.new_account = self._new
+        for member in listed:
+            member.score = self._score(member.name) if member.reviews else new
+        best_first = [*sorted([member.score for member in listed], reverse=True), -1]
+        bar = best_first[ceil(len(listed) * TOP)]
+        for member in listed:
+            due = member.score < terms.ban_below and member.reviews >= terms.ban_after
+            if due and not member.banned:
+                member.banned = True
+                self.books.enter(member, bans=1, honest_bans=not member.seller.dishonest)
+            member.top = member.score > bar and not member.banned
+
+    def _score(self, seller: int) -> float:
+        score = self.scoring.trust(_ratee(seller))
+        if score is None or not 0 <= score <= 1:
+            raise InputError(f"platform.score: trust() gave {score!r}, which is not from 0 to 1")
+        return float(score)
+
+
+def _ratee(seller: int) -> int:
+    """A trust model gets one series of names from 0: even for sellers, and odd for reviewers."""
+    return 2 * (seller + 1)
+
+
+def weighted_samples(
+    weights: Floats, size: int, samples: int, rng: np.random.Generator
+) -> Iterator[list[int]]:
+    """Samples without replacement, each draw in proportion to the weights that are left.
+
+    Repeats are dropped from draws with replacement. A sample that is left short is filled by the
+    keys of Efraimidis and Spirakis (2006), which cost a pass over all the weights.
+    """
+    ends = weights.cumsum()
+    for drawn in ends[:-1].searchsorted(rng.random((samples, 2 * size)) * ends[-1], "right"):
+        places = list(dict.fromkeys(drawn.tolist()))[:size]
+        if len(places) < size:
+            keys = rng.exponential(size=len(weights)) / weights
+            keys[places] = np.inf
+            places += keys.argsort()[: size - len(places)].tolist()
+        yield places

@@ -1,0 +1,1 @@
+"""What every package needs: array types, errors, compiling, intervals and random draws."""

@@ -1,0 +1,1 @@
+"""A market as other libraries expect it: a Mesa model, or a Gymnasium environment."""

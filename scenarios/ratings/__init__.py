@@ -1,0 +1,1 @@
+"""Replaying a rating log, and fitting a scenario to one."""

@@ -1,0 +1,225 @@
+"""Attack search: the conduct of some added advisors that costs a label most.
+
+It sees only what the label earns, as in Güneş, Tran-Thanh and Norman (IJCAI 2019).
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import pandas as pd
+
+from agents.attacker import Attacker
+from agents.platform_sellers import Fraudster
+from analysis.files import to_csv, write_output
+from analysis.plots.attacks import worst_case
+from analysis.results.statistics import mean_interval
+from analysis.style import render
+from market.support.arrays import Floats
+from market.support.errors import InputError
+from scenarios.loading import Source, load
+from scenarios.runner.points import Point
+from scenarios.schema.scenario import Scenario
+from scenarios.search.attackers import Attackers, advisors_in
+from scenarios.search.labels import PLATFORM, alone, means_platform, with_labels
+from scenarios.search.output import output_path, write_scenario
+from scenarios.search.platforms import Fraudsters, platform_of
+from scenarios.search.racing import RUNS, Race, require_budget
+from scenarios.search.session import Session, session
+from scenarios.search.space import Candidate
+
+TRIALS = 150
+_SHARES = (0, 0.15, 0.3, 0.45, 0.6)  # for the figure of the worst case
+
+
+@dataclass(frozen=True)
+class Attacked:
+    """The worst attack found on one label, with its utility on seeds that the search never saw.
+
+    On a platform it is the most profitable conduct of `fraudster`, with the profit per seller and
+    round, and `before` is that of the same sellers when honest.
+    """
+
+    label: str
+    attack: dict[str, Any]  # the settings of `attacker` that differ from its defaults
+    description: str
+    before: float  # with no attacker added
+    after: float
+    low: float  # the 95% interval of the harm, before − after, or of a fraud's gain
+    high: float
+    named: str  # the worst of the named attacks
+    after_named: float
+
+
+@dataclass(frozen=True)
+class Attacks:
+    """What `attack` found, and a scenario with those attacks."""
+
+    labels: list[Attacked]
+    scenario: Scenario
+    table: pd.DataFrame  # each label's utility under the attack on each
+    worst_case: pd.DataFrame  # for several labels: the lowest utility at each share of attackers
+    files: list[Path]  # those written
+    on_platform: bool = False
+
+
+def attack(
+    source: Source,
+    labels: Any,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    attackers: int | None = None,
+    trials: int = TRIALS,
+    runs: int = RUNS,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    quiet: bool = False,
+) -> Attacks:
+    """Add attackers to each market, and search for the conduct that hurts each label most.
+
+    By default they are 30% of the advisors that result. The named attacks are the first trials.
+    The scenario is written to any `out`, and for several labels the table and figure beside it.
+    The label "platform" adds sellers instead, and searches for the conduct that earns them most.
+    The other arguments are as for `tune`.
+    """
+    require_budget(trials, runs)
+    if attackers is not None and attackers < 1:
+        raise InputError(f"attackers: should be 1 or more, not {attackers}")
+    scenario, points, labels = with_labels(source, overrides, labels)
+    if means_platform(scenario, labels):
+        platform_of(scenario, points)
+        path, sellers = output_path(out, scenario), Fraudsters.among(points, attackers)
+        with session(scenario, runs, jobs, scheduler, fresh, quiet) as work:
+            fraud = _best_fraud(work, points, sellers, trials)
+        attacked = _with_attacks(scenario, points, sellers, [fraud])
+        result = Attacks([fraud], attacked, pd.DataFrame(), pd.DataFrame(), [], on_platform=True)
+        return replace(result, files=_write(result, path)) if path else result
+    group = Attackers.among(points, attackers)
+    problems = {label: group.problem(points, label) for label in labels}
+    path, named = output_path(out, scenario), group.named()
+    with session(scenario, runs, jobs, scheduler, fresh, quiet) as work:
+        races = {label: work.race(problem) for label, problem in problems.items()}
+        own = [_search(work, label, race, group, trials) for label, race in races.items()]
+        work.announce("Playing each attack on fresh seeds", 1)
+        # An attack that was found on one label may be the worst on another too.
+        best = {k: races[k].choose([each], own) for k, each in zip(labels, own, strict=True)}
+        found, rows, curves = [], [], []
+        for label, race in races.items():
+            worst_named = race.choose(list(named.values()), [])
+            calm = work.race(replace(group, count=0).problem(points, label))
+            (before,) = calm.report([group.honest])
+            after, after_named = race.report([best[label], worst_named])
+            _, low, high = map(float, mean_interval(before - after))
+            name = next(name for name, each in named.items() if each == worst_named)
+            settings = group.settings(best[label])
+            conduct = label, settings, Attacker(**settings).describe()
+            means = fmean(before), fmean(after)
+            found.append(Attacked(*conduct, *means, low, high, name, fmean(after_named)))
+            under = zip(labels, race.report(list(best.values())), strict=True)
+            rows += [{"label": label, "attack_on": k, **_utility(each)} for k, each in under]
+            if len(labels) > 1:
+                work.announce(f"{label}: other shares of attackers", 1)
+                known = named | {f"found on {k}": each for k, each in best.items()}
+                curves += _by_share(work, points, label, group, known)
+    attacked = _with_attacks(scenario, points, group, found)
+    result = Attacks(found, attacked, pd.DataFrame(rows), pd.DataFrame(curves), [])
+    return replace(result, files=_write(result, path)) if path else result
+
+
+def _search(work: Session, label: str, race: Race, group: Attackers, trials: int) -> Candidate:
+    """The worst attack on a label, less the settings that add nothing to it."""
+    starts = list(group.named().values())
+    best = work.best(label, race, group.space, starts, trials)
+    return best if best in starts else race.choose(starts, [race.simplify(best, group.honest)])
+
+
+def _best_fraud(work: Session, points: Sequence[Point], group: Fraudsters, trials: int) -> Attacked:
+    """The most profitable conduct on a platform, which is honesty if no fraud beats it."""
+    race, named = work.race(group.problem(points)), group.named()
+    starts = list(named.values())
+    best, best_named = (
+        work.best(PLATFORM, race, group.space, starts, trials),
+        race.choose(starts, []),
+    )
+    if best not in starts:
+        best = race.choose(starts, [race.simplify(best, named["honest"])])
+    before, after, after_named = race.report([named["honest"], best, best_named])
+    _, low, high = map(float, mean_interval(after - before))
+    settings = {key.rpartition(".")[2]: value for key, value in best.items()}
+    conduct = PLATFORM, settings, Fraudster(**settings).describe()
+    name = list(named)[starts.index(best_named)]
+    return Attacked(*conduct, fmean(before), fmean(after), low, high, name, fmean(after_named))
+
+
+def _utility(samples: Floats) -> dict[str, float]:
+    names = ["expected_utility", "expected_utility_low", "expected_utility_high"]
+    return dict(zip(names, mean_interval(samples), strict=True))
+
+
+def _by_share(
+    work: Session,
+    points: Sequence[Point],
+    label: str,
+    group: Attackers,
+    attacks: Mapping[str, Candidate],
+) -> list[dict[str, Any]]:
+    """A label's utility under the worst of these attacks, at each share of attackers."""
+    groups = [replace(group, count=None if share else 0, share=share) for share in _SHARES]
+    markets = [point.scenario for point in alone(points, label)]
+    strategy = next(buyer.strategy for buyer in markets[0].buyers if buyer.label == label)
+    shares = {
+        fmean(each.size(m) / max(each.size(m) + advisors_in(m), 1) for m in markets): each
+        for each in [*groups, group]
+    }
+    rows = []
+    for share, each in sorted(shares.items()):
+        race = work.race(each.problem(points, label))
+        known = attacks if share else {"none": group.honest}
+        worst = race.choose(list(known.values()), [])
+        name = next(name for name, candidate in known.items() if candidate == worst)
+        row = {"label": label, "strategy": strategy, "attacker_share": share, "attack": name}
+        rows.append(row | _utility(race.report([worst])[0]))
+    return rows
+
+
+def _with_attacks(
+    scenario: Scenario,
+    points: Sequence[Point],
+    group: Attackers | Fraudsters,
+    found: Sequence[Attacked],
+) -> Scenario:
+    """The scenario under one attack, or with a case for each attack in each of its markets."""
+    title = {"title": f"{scenario.title}, under attack"}
+    if len(points) == len(found) == 1:
+        market = points[0].scenario
+        return load(market, title | group.keys(market, found[0].attack))
+    cases: dict[str, Any] = {"name": "market" if scenario.sweep else "attack"}
+    for each in found:
+        for point in points:
+            place = [str(value) for value in point.coordinates.values()]
+            family = {"family": f"{point.family}, against {each.label}"} if point.family else {}
+            keys = group.keys(point.scenario, each.attack)
+            cases[", ".join([*place, f"against {each.label}"])] = family | point.settings | keys
+    return load(scenario, title | {"sweep": {"cases": cases}})
+
+
+def _write(attacks: Attacks, path: Path) -> list[Path]:
+    notes = [f"The worst attack found on {a.label}: {a.description}" for a in attacks.labels]
+    write_scenario(attacks.scenario, path, notes)
+    files = {}
+    if len(attacks.labels) > 1:
+        figure = worst_case(attacks.worst_case).get_figure(root=True)
+        assert figure
+        files = {
+            path.with_name(f"{path.stem}.csv"): to_csv(attacks.table),
+            path.with_name(f"{path.stem}-worst-case.csv"): to_csv(attacks.worst_case),
+            path.with_name(f"{path.stem}-worst-case.png"): render(figure, "png"),
+            path.with_name(f"{path.stem}-worst-case.pdf"): render(figure, "pdf"),
+        }
+    for name, content in files.items():
+        write_output(name, content)
+    return [path, *files]

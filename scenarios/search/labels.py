@@ -1,0 +1,86 @@
+"""Which buyers a search is for, and the markets in which it plays them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import chdir
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from agents.registry import BUYERS
+from agents.settings import fold
+from market.support.errors import InputError, unknown
+from scenarios.loading import Source, load
+from scenarios.runner import inputs
+from scenarios.runner.points import Point, points_of, require_unswept
+from scenarios.schema.scenario import Scenario
+from scenarios.user_code import plugins
+
+PLATFORM = "platform"
+"""In place of a label, this asks for a search over the platform."""
+
+
+def with_labels(
+    source: Source, overrides: Mapping[str, Any] | None, names: Any
+) -> tuple[Scenario, list[Point], list[str]]:
+    """A scenario, its points, and the labels that the names mean. An absent strategy is added."""
+    with chdir("."):  # a user's code may leave the working directory
+        inputs.watch()
+        scenario = load(copy(source) if isinstance(source, Scenario) else source, overrides)
+        labels: list[str] = []
+        for name in [names] if isinstance(names, str) or not isinstance(names, Iterable) else names:
+            if not isinstance(name, str):
+                scenario, name = _with_object(scenario, name)
+            if not _labels_of(name, scenario) and fold(name) == PLATFORM:
+                labels.append(PLATFORM)
+            elif not _labels_of(name, scenario):
+                if not plugins.is_reference(name) and fold(name) not in map(fold, BUYERS):
+                    known = dict.fromkeys([*(b.label for b in scenario.buyers), *BUYERS])
+                    raise InputError(unknown("label", name, known))
+                entries = [buyer.model_dump(exclude_unset=True) for buyer in scenario.buyers]
+                scenario = load(scenario, {"buyers": [*entries, name]})
+            labels += _labels_of(name, scenario)
+        if not labels:
+            raise InputError("name at least one label")
+        points = points_of(scenario)
+    require_unswept(overrides or {}, points)
+    return scenario, points, list(dict.fromkeys(labels))
+
+
+def means_platform(scenario: Scenario, labels: Sequence[str]) -> bool:
+    """Whether the labels ask for the platform, and not for a buyer of that name."""
+    asked = PLATFORM in labels and all(buyer.label != PLATFORM for buyer in scenario.buyers)
+    if asked and len(labels) > 1:
+        raise InputError(f"{PLATFORM}: search it on its own, with no buyer's label beside it")
+    return asked
+
+
+def _with_object(scenario: Scenario, given: Any) -> tuple[Scenario, str]:
+    """A scenario that has a buyer of this class or instance, and the name that means it."""
+    for buyer in scenario.buyers:
+        if given is scenario.factory(buyer).role:
+            return scenario, buyer.strategy
+    added = load(scenario, {"buyers": [given], "sweep": None}).buyers[0].label
+    others = [b.model_dump(exclude_unset=True) for b in scenario.buyers if b.label != added]
+    return load(scenario, {"buyers": [*others, given]}), added
+
+
+def _labels_of(name: str, scenario: Scenario) -> list[str]:
+    """The label that a name spells, or else those of the strategy that it names."""
+    own = [buyer.label for buyer in scenario.buyers if fold(buyer.label) == fold(name)]
+    return own or [b.label for b in scenario.buyers if fold(b.strategy) == fold(Path(name).name)]
+
+
+def alone(points: Sequence[Point], label: str) -> list[Point]:
+    """The markets that a label is in, without those who cannot change what it earns."""
+    markets = []
+    for point in points:
+        shared = point.scenario.platform is not None  # every buyer's reviews move the score
+        buyers = [b for b in point.scenario.buyers if b.label == label or b.advises or shared]
+        if any(buyer.label == label for buyer in buyers):
+            entries = [buyer.model_dump(exclude_unset=True) for buyer in buyers]
+            scenario = load(point.scenario, {"buyers": entries, "bankers": []})
+            markets.append(replace(point, scenario=scenario))
+    if not markets:
+        raise InputError(f"the sweep replaces the buyers, and '{label}' is in none of its markets")
+    return markets

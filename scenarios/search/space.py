@@ -1,0 +1,151 @@
+"""Where to search: a range or a list of choices for each setting."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import exp, floor, inf, isfinite, log, log10
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from annotated_types import GroupedMetadata
+from pydantic.fields import FieldInfo
+
+from agents.ranges import NO_SEARCH, Search
+from market.support.errors import InputError
+from scenarios.schema.fields import settings_schema
+
+Candidate = Mapping[str, Any]
+"""Values for dotted keys. A key that is left out stays as the scenario has it."""
+
+
+@dataclass(frozen=True)
+class Range:
+    """The numbers from `low` to `high`, both included."""
+
+    low: float
+    high: float
+    log: bool = False
+    whole: bool = False
+
+    def at(self, share: float) -> float:
+        """The value this share of the way along, rounded."""
+        low, high = (log(self.low), log(self.high)) if self.log else (self.low, self.high)
+        value = low + share * (high - low)
+        return self.rounded(exp(value) if self.log else value)
+
+    def share(self, value: float) -> float:
+        """How far along a value in the range is."""
+        if self.log:
+            return log(value / self.low) / log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+    def nearest(self, value: Any) -> float:
+        """The nearest value in the range. For what is no number, that is the middle."""
+        if not isinstance(value, int | float):
+            return self.at(0.5)
+        inside = min(max(value, self.low), self.high)
+        return round(inside) if self.whole else float(inside)
+
+    def rounded(self, value: float) -> float:
+        """A value in the range with few digits, but more near the ends, where 0.99 is not 1."""
+        value = self.nearest(value)
+        room = min(value - self.low, self.high - value, value if self.log else inf)
+        if room < 1e-4 * (value if self.log else self.high - self.low):
+            return self.nearest(self.low if self.share(value) < 0.5 else self.high)
+        return round(value, 1 - floor(log10(room))) if not self.whole else value
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a few values, in no order."""
+
+    values: Sequence[Any]
+
+    def at(self, share: float) -> Any:
+        """The value this share of the way along."""
+        return self.values[min(int(share * len(self.values)), len(self.values) - 1)]
+
+    def nearest(self, value: Any) -> Any:
+        """The value if it is a choice, and otherwise the first that is."""
+        return value if value in self.values else self.values[0]
+
+    rounded = nearest
+
+    def __str__(self) -> str:
+        return " or ".join(map(str, self.values))
+
+
+Space = Mapping[str, Range | Choice]
+"""What is searched, by dotted key."""
+
+
+def given_range(key: str, low: float, high: float, whole: bool) -> Range:
+    """The range that a user asks for. It is logarithmic if its ends differ 100-fold."""
+    if not (isfinite(low) and isfinite(high) and low < high):
+        cause = "is empty" if low >= high else "needs two finite numbers"
+        raise InputError(f"{key}: the range {low:g}:{high:g} {cause}; write LOW:HIGH")
+    return Range(low, high, 0 < 100 * low <= high, whole)
+
+
+def declared(role: type) -> dict[str, Range | Choice]:
+    """The settings of a class that say where to search: by `Search`, two bounds, or their type.
+
+    A subclass that only gives a setting another default keeps the range that it inherits.
+    """
+    space: dict[str, Range | Choice] = {}
+    inherited = {name: each for base in role.__bases__ for name, each in declared(base).items()}
+    for name, field in settings_schema(role).model_fields.items():
+        kind, notes = _unwrapped(field)
+        if kind is bool and NO_SEARCH not in notes:
+            space[name] = Choice((False, True))
+        elif get_origin(kind) is Literal and len(get_args(kind)) > 1:
+            space[name] = Choice(get_args(kind))
+        elif kind in (int, float) and (span := _range(notes, whole=kind is int)):
+            space[name] = span
+        elif kind in (int, float) and not notes and name in inherited:
+            space[name] = inherited[name]
+    return space
+
+
+def numeric(role: type) -> dict[str, type]:
+    """The settings of a class that are numbers, each with `int` or `float`."""
+    fields = settings_schema(role).model_fields
+    kinds = {name: _unwrapped(field)[0] for name, field in fields.items()}
+    return {name: kind for name, kind in kinds.items() if kind in (int, float)}
+
+
+def _unwrapped(field: FieldInfo) -> tuple[Any, list[Any]]:
+    """A field's type without None, and its annotations."""
+    kind: Any = field.annotation
+    notes = list(field.metadata)
+    if get_origin(kind) in (Union, UnionType):
+        kinds = [each for each in get_args(kind) if each is not NoneType]
+        kind = kinds[0] if len(kinds) == 1 else kind
+    if get_origin(kind) is Annotated:
+        kind, *inner = get_args(kind)
+        notes = inner + notes
+    return kind, list(_flat(notes))
+
+
+def _flat(notes: Any) -> Iterator[Any]:
+    for note in notes:
+        if isinstance(note, FieldInfo):
+            yield from _flat(note.metadata)
+        else:
+            yield from note if isinstance(note, GroupedMetadata) else [note]
+
+
+def _range(notes: list[Any], whole: bool) -> Range | None:
+    """The last `Search`, or else the bounds. An end that is excluded moves a little inwards."""
+    if searches := [note for note in notes if isinstance(note, Search)]:
+        last = searches[-1]
+        return Range(last.low, last.high, last.log, whole) if last.low < last.high else None
+    ends = {k: getattr(n, k) for n in notes for k in ("ge", "gt", "le", "lt") if hasattr(n, k)}
+    low, high = ends.get("ge", ends.get("gt")), ends.get("le", ends.get("lt"))
+    if low is None or high is None:
+        return None
+    margin = 1 if whole else (high - low) / 1000
+    low, high = low + margin * ("gt" in ends), high - margin * ("lt" in ends)
+    return Range(low, high, whole=whole) if low < high else None

@@ -1,0 +1,1 @@
+"""Users' own classes: loading them, and sending them to workers."""

@@ -1,0 +1,240 @@
+"""Users' own classes: in a file, in an installed module, or given as Python objects.
+
+A scenario names them as "file.py:Class", "package.module:Class" and "<python>:Class". It carries
+the files and the objects, so that workers need no shared disk.
+"""
+
+import linecache
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from hashlib import sha256
+from importlib import import_module
+from pathlib import Path
+from types import CodeType, FrameType, ModuleType
+from typing import Any, Self
+
+from market.support.errors import InputError, unknown
+from scenarios.user_code import pickling
+
+_REFERENCE = re.compile(
+    r"(?:(?P<file>.+\.py)|(?P<object><python(?: \d+)?>)|(?P<module>(?!\d)\w+(?:\.\w+)*)):\w+"
+)
+_MODULE_PREFIX = "emptor_user_"
+_NOTEBOOK_CELL = re.compile(r"ipykernel_\d+|<ipython-input")
+
+# Users' code is these packages, each of their files among them, and their objects' functions.
+_own_packages: set[str] = set()
+_own_functions: set[tuple[str, str, int]] = set()
+
+
+def kind_of(value: object) -> str | None:
+    """Whether a value names a class in a "file", a "module" or an "object", if it names one."""
+    match = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
+    return match.lastgroup if match else None
+
+
+def is_reference(value: object) -> bool:
+    """Whether a value names a class of the user's own."""
+    return kind_of(value) is not None
+
+
+@dataclass
+class Code:
+    """The user's own code that a scenario carries."""
+
+    files: dict[str, str] = field(default_factory=dict)  # the source of each, by name
+    objects: dict[str, Any] = field(default_factory=dict)  # classes and instances, by reference
+    packed: bytes = field(default=b"", compare=False)  # the objects, as a worker gets them
+
+    def copy(self) -> Self:
+        """A copy to add to."""
+        return type(self)(dict(self.files), dict(self._objects()))
+
+    def adds_to(self, other: Self) -> bool:
+        """Whether this copy of `other` has been added to."""
+        return len(self.files) + len(self.objects) > len(other.files) + len(other.objects)
+
+    def add(self, given: Any) -> str:
+        """Take in a class or an instance, and return its reference."""
+        name = re.sub(r"\W", "_", (given if isinstance(given, type) else type(given)).__name__)
+        reference, number = f"<python>:{name}", 1
+        while self.objects.setdefault(reference, given) is not given:
+            number += 1
+            reference = f"<python {number}>:{name}"
+        adopt(given)
+        return reference
+
+    def find(self, reference: str) -> Any:
+        """The class or instance that a reference names."""
+        if kind_of(reference) != "object":
+            return find(reference, self.files)
+        if reference not in self._objects():
+            raise InputError(
+                f"{reference.partition(':')[2]} was given as a Python object, which a file cannot "
+                'hold. Give it again in `overrides`, or save it and name it as "file.py:Class"'
+            )
+        return self._objects()[reference]
+
+    def with_notice(self, toml: str) -> str:
+        """A scenario's text, under a comment on any objects that it names but cannot hold."""
+        named = [reference for reference in self.objects if f'"{reference}"' in toml]
+        if not named:
+            return toml
+        return (
+            f"# This file does not run as it stands: {_names(named, 'and')} came from Python.\n"
+            '# Replace each "<python>:Class" by "file.py:Class", or give it again in `overrides`.\n'
+            f"# What an instance held, beyond the keys below, is not written here.\n\n{toml}"
+        )
+
+    def pack(self) -> None:
+        """Pack the objects as they are now. They go together, so they keep what they share."""
+        if not self.objects:
+            return
+        functions = pickling.Contents(self.objects).functions
+        lines = {code.co_filename: linecache.getlines(code.co_filename) for code in functions}
+        try:
+            self.packed = pickling.pack((self.objects, [*map(_key, functions)], lines))
+        except Exception as error:
+            raise InputError(_why_unsendable(self.objects, error)) from None
+
+    def _objects(self) -> dict[str, Any]:
+        return self.objects or (_unpack(self.packed) if self.packed else {})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self.packed:
+            self.pack()
+        return type(self), (self.files, {}, self.packed)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()
+
+
+def adopt(given: Any) -> None:
+    """Count the functions of a class or an instance as the user's own code."""
+    _own_functions.update(map(_key, pickling.Contents(given).functions))
+
+
+def read_text(path: Path) -> str:
+    """The text of a file that a user wrote."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it again with that encoding") from None
+
+
+def find(reference: str, files: Mapping[str, str]) -> Any:
+    """What "file.py:Name" or "package.module:Name" refers to."""
+    source, _, name = reference.rpartition(":")
+    module = _run(source, files[source]) if kind_of(reference) == "file" else _import(source)
+    if not hasattr(module, name):
+        classes = [
+            k for k, v in vars(module).items() if getattr(v, "__module__", 0) == module.__name__
+        ]
+        raise InputError(f"{source}: {unknown('class', name, classes)}")
+    return getattr(module, name)
+
+
+def forget() -> None:
+    """Have users' files executed anew, and their objects unpacked anew, when next used."""
+    _run.cache_clear()
+    _unpack.cache_clear()
+
+
+def is_users(frame: FrameType) -> bool:
+    """Whether a frame runs a user's own code."""
+    module = frame.f_globals.get("__name__") or ""
+    return module.partition(".")[0] in _own_packages or _key(frame.f_code) in _own_functions
+
+
+def any_users_code() -> bool:
+    """Whether this process has met any code of a user's own."""
+    return bool(_own_packages or _own_functions)
+
+
+def place_of(error: BaseException) -> str:
+    """Words to add to an error's message, if it arose in or under a line of a user's code."""
+    own = [(frame, n) for frame, n in traceback.walk_tb(error.__traceback__) if is_users(frame)]
+    if not own:
+        return ""
+    first, (last, number) = own[0][0], own[-1]
+    who = type(first.f_locals["self"]).__name__ if "self" in first.f_locals else None
+    return _place(last.f_code.co_filename, number, f"when {who or first.f_code.co_name} ran")
+
+
+def _place(file: str, number: int, verb: str) -> str:
+    line = linecache.getline(file, number).strip()
+    shown = f"`{line:.200}`" if line else "a line"
+    where = "a notebook cell" if _NOTEBOOK_CELL.search(file) else Path(file).name
+    return f", {verb} {shown} (in {where}, line {number})"
+
+
+def _key(code: CodeType) -> tuple[str, str, int]:
+    return code.co_filename, code.co_qualname, code.co_firstlineno
+
+
+def _names(references: Iterable[str], word: str) -> str:
+    return f" {word} ".join(dict.fromkeys(each.partition(":")[2] for each in references))
+
+
+def _why_unsendable(objects: Mapping[str, Any], error: Exception) -> str:
+    culprits, cause = list(objects), str(error)
+    for reference, given in objects.items():
+        contents = pickling.Contents(given)
+        if contents.obstacle:
+            culprits, cause = [reference], str(contents.obstacle[0])
+            names = [name for name in contents.obstacle[1] if not name.startswith("__")]
+            for name in reversed(names):
+                if line := next(contents.lines_with(name), None):
+                    cause += _place(*line, f"which `{name}` holds in")
+                    break
+            break
+    return (
+        f"{_names(culprits, 'or')} cannot be sent to a worker: {cause}\n"
+        "Make that object in a method, such as join(), or run with jobs=1."
+    )
+
+
+@cache
+def _unpack(packed: bytes) -> dict[str, Any]:
+    try:
+        objects, functions, lines = pickling.unpack(packed)
+    except Exception as error:
+        raise InputError(f"a worker cannot rebuild it: {error!r}") from error
+    _own_functions.update(functions)
+    for file, text in lines.items():
+        linecache.cache[file] = (0, None, text, file)
+    return objects
+
+
+def _import(name: str) -> ModuleType:
+    package = name.partition(".")[0]
+    if all(package != path.name for path in pickling.PACKAGES):
+        _own_packages.add(package)
+    try:
+        return import_module(name)
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+            raise InputError(
+                f'no module {error.name} is installed; a file is named as "{name}.py:Class"'
+            ) from None
+        raise InputError(f"importing {name} raised {error!r}{place_of(error)}") from None
+
+
+@cache
+def _run(file: str, source: str) -> ModuleType:
+    module = ModuleType(_MODULE_PREFIX + sha256(source.encode()).hexdigest()[:12])
+    sys.modules[module.__name__] = module  # dataclasses look their module up
+    _own_packages.add(module.__name__)
+    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    try:
+        exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+    except SyntaxError as error:
+        raise InputError(f"{file}, line {error.lineno}: {error.msg}") from None
+    except Exception as error:
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+        raise InputError(f"{file}, line {lines[-1]}: {type(error).__name__}: {error}") from None
+    return module
