@@ -9,7 +9,7 @@ from annotated_types import Interval
 
 from agents.settings import Probability, one_of
 from market import AdvisorBehaviour, Moment
-from market.advice.attacks import Attack, Mixture, Redraw, References
+from market.advice.attacks import Attack, Redraw, References, StanceChances
 
 Reputation = Literal["honest", "random", "deceptive"]
 Rounds = Annotated[int, Interval(ge=0, le=50)]
@@ -69,11 +69,11 @@ class Attacker(AdvisorBehaviour):
         self._attacks = 0  # under its present name
 
     @cached_property
-    def _on_good(self) -> Mixture:
+    def _on_good(self) -> StanceChances:
         return _mixture(self.invert_good, self.praise_good, self.slander_good, self.guess_good)
 
     @cached_property
-    def _on_bad(self) -> Mixture:
+    def _on_bad(self) -> StanceChances:
         return _mixture(self.invert_bad, self.praise_bad, self.slander_bad, self.guess_bad)
 
     def renames(self, now: Moment) -> bool:
@@ -158,7 +158,7 @@ class Attacker(AdvisorBehaviour):
         return [habit for habit, holds in habits.items() if holds]
 
 
-def _mixture(invert: float, praise: float, slander: float, guess: float) -> Mixture:
+def _mixture(invert: float, praise: float, slander: float, guess: float) -> StanceChances:
     chances = dict(zip(_VERBS, (invert, praise, slander, guess), strict=True))
     total = sum(chances.values())
     chances["honest"] = round(1 - total, 12)

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 
 from market.actions import Answer
 from market.advice.answers import Key
-from market.advice.attacks import Attack, Mixture, draw
+from market.advice.attacks import Attack, StanceChances, draw
 from market.advice.disclosure import AnswerModel
 from market.advice.experience import Purchase, Purchases
 from market.environment import Environment
@@ -93,7 +93,7 @@ class Advisor(Trader):
         """Where answers repeat, a stance lasts for a round at least."""
         return attack.redraw == "question" and self.model.rules.repeats_inform
 
-    def stances(self, seller: Seller, level: int, buyer: int | None = None) -> Mixture:
+    def stances(self, seller: Seller, level: int, buyer: int | None = None) -> StanceChances:
         """How it would speak of the seller now if that had this level, with what chances."""
         market, name = self.model, seller.name or 0
         attack = self._attack_on(buyer)

@@ -5,7 +5,7 @@ from agents.adaptive.predictive import PredictivePlanner
 from agents.adaptive.prices import AdvisorPrices
 from agents.adaptive.smc.sampler import Sampler
 from agents.buyers.planners.exploration import Explorer
-from agents.planning.values import ActionValues
+from agents.planning.values import BestActions
 from market import AskAdvisor, AskSeller, Task
 from market.support.arrays import Floats
 from market.support.jit import cached_njit
@@ -36,13 +36,13 @@ class AdvisorInformation(Explorer):
         self._prices.note_task(satisfied)
         self._open = False
 
-    def revise(self, values: ActionValues, task: Task) -> ActionValues:
+    def revise(self, values: BestActions, task: Task) -> BestActions:
         sellers = [task.sellers[offer] for offer in self._planner.forecast.offers.tolist()]
         if values.decline > values.buy:
             values = self._with_purchases(values, sellers)
         return values if self._belief.history.in_vain else self._with_questions(values, sellers)
 
-    def _with_purchases(self, values: ActionValues, sellers: list[int]) -> ActionValues:
+    def _with_purchases(self, values: BestActions, sellers: list[int]) -> BestActions:
         forecast = self._planner.forecast
         buying = self._rules.purchase_value(self._belief.satisfaction()[forecast.offers])
         buying += self._forecaster.on_purchases(forecast)
@@ -50,7 +50,7 @@ class AdvisorInformation(Explorer):
             return values
         return values._replace(seller=sellers[buying.argmax()], buy=float(buying.max()))
 
-    def _with_questions(self, values: ActionValues, sellers: list[int]) -> ActionValues:
+    def _with_questions(self, values: BestActions, sellers: list[int]) -> BestActions:
         forecast, planned, focus = self._planner.forecast, values.question, -1
         if isinstance(planned, AskSeller) and planned.seller in sellers:
             focus = sellers.index(planned.seller)

@@ -5,7 +5,7 @@ import numpy as np
 from agents.adaptive.forecast import Forecast, Forecaster
 from agents.adaptive.smc.sampler import Sampler
 from agents.buyers.planners import sequential
-from agents.planning.values import ActionValues
+from agents.planning.values import BestActions
 from market import AskSeller, Query, Task
 from market.support.arrays import Floats, Ints
 from market.support.jit import cached_njit
@@ -31,13 +31,13 @@ class PredictivePlanner:
         self._satisfaction = self._rules.satisfaction[None].repeat(offers, axis=0)
         self._unacceptable = (~self._rules.acceptable).astype(float)[None].repeat(offers, axis=0)
 
-    def values(self, task: Task) -> ActionValues:
+    def values(self, task: Task) -> BestActions:
         belief, rules, offers = self._belief, self._rules, len(task.sellers)
         self.forecast = forecast = self._forecaster.forecast(task)
         repeats = _REPEATS if rules.repeats_inform and not belief.replies.report_size else 1
         in_view = forecast.tests, forecast.distances, forecast.offers
         tests, uses = _line_up(*in_view, offers, repeats)
-        search = sequential.Search(
+        search = sequential.Shortlist(
             belief.levels, self._satisfaction, self._unacceptable, tests, uses, np.zeros(offers)
         )
         tested, gain, best, buy, decline = sequential.plan(search, rules, task.queries_left, 0.0)
@@ -45,7 +45,7 @@ class PredictivePlanner:
         if tested >= 0 and not belief.history.in_vain:
             distances = forecast.distances[forecast.offers.searchsorted(tested)]
             question = AskSeller(forecast.advisors[distances.argmax()], task.sellers[tested])
-        return ActionValues(question, gain, task.sellers[best], buy, decline).or_stall(rules, task)
+        return BestActions(question, gain, task.sellers[best], buy, decline).or_stall(rules, task)
 
     def asked(self, query: Query) -> None:
         pass
@@ -55,7 +55,7 @@ class PredictivePlanner:
 def _line_up(
     tests: Floats, distances: Floats, offers: Ints, sellers: int, repeats: int
 ) -> tuple[Floats, Ints]:
-    """The `tests` and `uses` of a `sequential.Search`: each seller's most informative advisors."""
+    """The `tests` and `uses` of a `Shortlist`: each seller's most informative advisors."""
     best = np.zeros((sellers, _TESTS, *tests.shape[2:]))
     uses = np.zeros((sellers, _TESTS), np.int64)
     for i, offer in enumerate(offers):

@@ -10,7 +10,7 @@ import numpy as np
 from agents.beliefs.belief import Belief
 from agents.beliefs.filters import Memory
 from agents.buyers.planners.exploration import Explorer
-from agents.planning.values import ActionValues
+from agents.planning.values import BestActions
 from agents.settings import Probability, one_of
 from agents.solvers.library import PolicySpec
 from market import Action, Answer, Briefing, Buy, Decline, Query, Reasons, Strategy, Task
@@ -23,7 +23,7 @@ class Planner(Protocol):
     def begin(self, task: Task) -> None:
         """Take on a task, after the belief has."""
 
-    def values(self, task: Task) -> ActionValues:
+    def values(self, task: Task) -> BestActions:
         """The values now. Asking for them changes nothing."""
 
     def asked(self, query: Query) -> None:
@@ -67,7 +67,7 @@ class PlanningBuyer(Strategy):
         for explorer in self.explorers:
             explorer.begin(task)
 
-    def _values(self, task: Task) -> ActionValues:
+    def _values(self, task: Task) -> BestActions:
         values = self.planner.values(task)
         for explorer in self.explorers:
             values = explorer.revise(values, task)

@@ -6,7 +6,7 @@ from agents.planning.problem import Question
 from market import AskSeller, Rules, Task
 
 
-class ActionValues(NamedTuple):
+class BestActions(NamedTuple):
     """The best action of each kind, and its value in the rules' normalised money."""
 
     question: Question | None

@@ -15,7 +15,7 @@ from agents.beliefs.mixture import Mixture, locate, mean
 from agents.beliefs.panel import NO_ADVISOR, NO_SELLER
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
-from agents.planning.values import ActionValues
+from agents.planning.values import BestActions
 from market.support.arrays import Bools, Floats, Floats32, Indices, Ints
 from market.support.jit import cached_njit, inner_njit
 
@@ -53,7 +53,7 @@ class Window:
 
     def values(
         self, mixture: Mixture, names: list[int], sellers: Ints, advisors: Ints, spent: Bools
-    ) -> ActionValues:
+    ) -> BestActions:
         """Weigh the options among these rows. `spent` [advisor, subject] bars a question."""
         problem = self._problem
         joint = np.empty(problem.states)
@@ -76,7 +76,7 @@ class Window:
             row, (kind, asked, subject) = self._agents.item, self._questions[index]
             advisor = names[row(asked)]
             question = kind(advisor) if problem.survey else kind(advisor, names[row(subject)])
-        return ActionValues(question, value - stop, names[seller], buy, decline)
+        return BestActions(question, value - stop, names[seller], buy, decline)
 
 
 @cached_njit(fastmath=True)

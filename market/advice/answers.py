@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from market.actions import Answer
-from market.advice.attacks import Mixture
+from market.advice.attacks import StanceChances
 from market.advice.disclosure import AnswerModel
 from market.rules import STANDARD_TYPES, SURE_IN_A_SURVEY, Rules
 from market.support.arrays import Floats
@@ -97,7 +97,9 @@ class Advice:
         spoken = self._speak(stance, False), self._speak(stance, True)
         return [self._reported_good[kind][outcome] for kind, outcome in spoken]
 
-    def answer_model(self, mixtures: tuple[Mixture, ...], levels: tuple[int, ...]) -> AnswerModel:
+    def answer_model(
+        self, mixtures: tuple[StanceChances, ...], levels: tuple[int, ...]
+    ) -> AnswerModel:
         """The chances of `on_seller`, for the stances and the present level at each dealt level."""
         if (key := (mixtures, levels)) not in self._models:
             answers = self._rules.seller_answers

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-Mixture = tuple[tuple[str, float], ...]
+StanceChances = tuple[tuple[str, float], ...]
 """Stances, each with its chance. The chances are above 0 and sum to 1."""
 
 Redraw = Literal["seller", "round", "question"]
@@ -15,8 +15,8 @@ References = Literal["honest", "random", "deceptive", "praise", "slander", "gang
 class Attack:
     """How an advisor departs from its type, for as long as it attacks."""
 
-    on_bad: Mixture  # about a target whose quality is not acceptable
-    on_good: Mixture
+    on_bad: StanceChances  # about a target whose quality is not acceptable
+    on_good: StanceChances
     targets: float = 1.0  # the share of sellers that it lies about, the same ones as its gang
     redraw: Redraw = "seller"  # it draws a stance for each of these
     references: References = "honest"  # "gang" praises its own gang, and slanders the rest
@@ -28,12 +28,12 @@ class Attack:
         """Whether its stance on a target is left to chance."""
         return len(self.on_bad) > 1 or len(self.on_good) > 1
 
-    def mixture(self, acceptable: bool) -> Mixture:
+    def mixture(self, acceptable: bool) -> StanceChances:
         """Its stances on a target of this quality."""
         return self.on_good if acceptable else self.on_bad
 
 
-def draw(mixture: Mixture, luck: float) -> str:
+def draw(mixture: StanceChances, luck: float) -> str:
     """The stance that a number uniform on [0, 1) picks."""
     for stance, chance in mixture:
         if (luck := luck - chance) < 0:

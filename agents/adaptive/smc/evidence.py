@@ -36,7 +36,7 @@ class Entries(NamedTuple):
     tables: Floats32  # [entry, subject's value, speaker's trait]: its likelihood
 
 
-class Evidence:
+class Observations:
     """A growing table of entries."""
 
     def __init__(self, values: int, traits: int) -> None:

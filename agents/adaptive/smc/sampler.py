@@ -6,7 +6,7 @@ import numpy as np
 
 from agents.adaptive.smc.advisor_types import ON_ADVISORS, ON_SELLERS, SEEN_AS, types_for
 from agents.adaptive.smc.channel import Said
-from agents.adaptive.smc.evidence import NOBODY, Evidence, Key
+from agents.adaptive.smc.evidence import NOBODY, Key, Observations
 from agents.adaptive.smc.likelihood import filter_sellers
 from agents.adaptive.smc.particles import SLOTS, Particles
 from agents.adaptive.smc.replies import Replies
@@ -58,7 +58,7 @@ class Sampler:
         """[statistic, slot, particle] in this round."""
         self.said: dict[Query, Said] = {}
         """The answers in this task."""
-        self._no_entries = Evidence(1, 1).entries(0)
+        self._no_entries = Observations(1, 1).entries(0)
         self._forget()
 
     def _forget(self) -> None:
@@ -68,7 +68,7 @@ class Sampler:
         self.roster = AdvisorSlots(random.getrandbits(32))
         self.change = SellerChange(self._seller_change, self._shares.grid[0])
         shapes = types.on_sellers.praise.shape, types.on_advisors.praise.shape
-        self.evidence = Evidence(*np.max(shapes, axis=0))
+        self.evidence = Observations(*np.max(shapes, axis=0))
         self._categories = SellerCategories()
         self._heard: set[int] = set()  # the slots with evidence since the last move
         self._looked_into: set[int] = set()  # the sellers with evidence in this task

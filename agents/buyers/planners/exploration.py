@@ -6,7 +6,7 @@ from agents.beliefs.belief import Belief
 from agents.beliefs.filters import JointFilter
 from agents.buyers.planners.planners import WindowPlanner
 from agents.buyers.planners.trials import TrialSchedule
-from agents.planning.values import ActionValues
+from agents.planning.values import BestActions
 from market import AskSeller, Briefing, Query, Task
 
 _KNOWN = 0.95  # the chance of an advisor's type, from which assuming it adds nothing
@@ -19,7 +19,7 @@ class Explorer:
     def begin(self, task: Task) -> None:
         """Take on a task, after the belief and the planner have."""
 
-    def revise(self, values: ActionValues, task: Task) -> ActionValues:
+    def revise(self, values: BestActions, task: Task) -> BestActions:
         """The values with later tasks in mind."""
         return values
 
@@ -49,7 +49,7 @@ class MostLikelyType(Explorer):
         self._queries = 0
         self._assumed: tuple[int, int] | None = None  # an advisor, and its type
 
-    def revise(self, values: ActionValues, task: Task) -> ActionValues:
+    def revise(self, values: BestActions, task: Task) -> BestActions:
         if not self._queries:
             self._assumed = None if values.asks else self._worth_assuming(task)
         return (self._assumed and self._given(*self._assumed, task)) or values
@@ -65,7 +65,7 @@ class MostLikelyType(Explorer):
         pays = values and values.asks and chance * values.gain * to_come > self._stake
         return assumed if pays else None
 
-    def _given(self, advisor: int, kind: int, task: Task) -> ActionValues | None:
+    def _given(self, advisor: int, kind: int, task: Task) -> BestActions | None:
         if (row := self._belief.advisors.rows.get(advisor)) is None:
             return None
         return self._planner.values(task, self._belief.mixture.given(row, kind))
@@ -89,7 +89,7 @@ class TrialPurchases(Explorer):
         self._schedule.begin()
         self._asked: dict[int, None] = {}  # the sellers asked about in this task
 
-    def revise(self, values: ActionValues, task: Task) -> ActionValues:
+    def revise(self, values: BestActions, task: Task) -> BestActions:
         schedule = self._schedule
         schedule.declining = not (values.asks and task.queries_left) and values.decline > values.buy
         if not (to_come := schedule.to_come(task)):

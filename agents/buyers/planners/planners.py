@@ -11,7 +11,7 @@ from agents.beliefs.mixture import Mixture
 from agents.beliefs.panel import FIRST_ROW
 from agents.buyers.planners import sequential
 from agents.planning.problem import Problem
-from agents.planning.values import ActionValues
+from agents.planning.values import BestActions
 from agents.planning.window import Window
 from agents.solvers.library import PolicySpec, policy_for
 from market import AskSeller, Briefing, Query, Rules, Survey, Task
@@ -48,7 +48,7 @@ class WindowPlanner:
         if spec is not self._spec:
             self._spec, self._window = spec, Window(policy_for(spec))
 
-    def values(self, task: Task, mixture: Mixture | None = None) -> ActionValues:
+    def values(self, task: Task, mixture: Mixture | None = None) -> BestActions:
         """The values under the belief, or under another mixture with the same rows."""
         belief = self._belief
         values = self._window.values(
@@ -108,7 +108,7 @@ class RoundRobinPlanner:
                 return line[turn % len(line)]
         return None
 
-    def values(self, task: Task) -> ActionValues:
+    def values(self, task: Task) -> BestActions:
         belief, spent = self._belief, self._spent
         if belief.history.on_sellers or not self._advisors:
             exhausted = [self._next_for(seller) is None for seller in task.sellers]
@@ -122,7 +122,7 @@ class RoundRobinPlanner:
         if (advisor := self._next_for(values.seller if seller is None else seller)) is None:
             return values._replace(question=None)
         question = Survey(advisor) if seller is None else AskSeller(advisor, seller)
-        return ActionValues(question, *values[1:])
+        return BestActions(question, *values[1:])
 
     def asked(self, query: Query) -> None:
         self._turn += self._advisors[self._turn % len(self._advisors)] == query.advisor
@@ -141,7 +141,7 @@ class InformedPlanner:
         models = {model for seller in sellers for model in seller.advisors}
         most = max(max(len(seller.advisors) for seller in sellers), 1)
         answers = max((model.table.shape[1] for model in models), default=1)
-        self._search = sequential.Search(
+        self._search = sequential.Shortlist(
             belief.chances,
             rules.satisfaction[belief.levels],
             1.0 - rules.acceptable[belief.levels],
@@ -172,7 +172,7 @@ class InformedPlanner:
             if sources:
                 self._next[seller] = sources[0][1][0]
 
-    def values(self, task: Task) -> ActionValues:
+    def values(self, task: Task) -> BestActions:
         self._refresh()
         rules, left = self._rules, task.queries_left
         tested, gain, best, buy, decline = sequential.plan(
@@ -181,7 +181,7 @@ class InformedPlanner:
         question = None
         if tested >= 0:
             question = AskSeller(self._next[task.sellers[tested]], task.sellers[tested])
-        values = ActionValues(question, gain, task.sellers[best], buy, decline)
+        values = BestActions(question, gain, task.sellers[best], buy, decline)
         return values.or_stall(rules, task)
 
     def asked(self, query: Query) -> None:

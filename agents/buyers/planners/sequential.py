@@ -26,7 +26,7 @@ _REJECTED = 0.9  # the chance that a seller which was tested and passed over is 
 _NEVER = -1e300
 
 
-class Search(NamedTuple):
+class Shortlist(NamedTuple):
     """One task. Each seller has a hidden value x, which decides its quality."""
 
     beliefs: Floats  # [seller, x]
@@ -38,7 +38,7 @@ class Search(NamedTuple):
 
 
 def plan(
-    search: Search, rules: Rules, queries_left: int, usual: float
+    search: Shortlist, rules: Rules, queries_left: int, usual: float
 ) -> tuple[int, float, int, float, float]:
     """The seller to test (or −1) and the gain over stopping; the best seller; buy and decline.
 

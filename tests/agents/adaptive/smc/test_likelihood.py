@@ -5,7 +5,7 @@ import pytest
 
 from agents.adaptive.smc.advisor_types import AdvisorType, AdvisorTypes
 from agents.adaptive.smc.channel import Channel
-from agents.adaptive.smc.evidence import NOBODY, Evidence
+from agents.adaptive.smc.evidence import NOBODY, Observations
 from agents.adaptive.smc.likelihood import SellerChain, filter_sellers, likelihoods
 from agents.adaptive.smc.stereotypes import HALF_SURE, cohort_weights
 from market import Answer, Rules
@@ -15,7 +15,7 @@ from market.rules import seller_advice
 @pytest.mark.parametrize("seed", range(3))
 def test_a_changing_seller_is_summed_out_as_by_listing_its_levels(seed):
     rng, rounds, now, hazard = np.random.default_rng(seed), [1, 1, 4, 9, 10, 10], 12, 0.1
-    evidence = Evidence(3, 1)
+    evidence = Observations(3, 1)
     for speaker, round in enumerate(rounds):
         evidence.put((speaker, NOBODY, 7, 0, round), np.ones((3, 1), np.float32), again=False)
     messages = rng.uniform(0.05, 1, (len(rounds), 3, 1)).astype(np.float32)
@@ -38,7 +38,7 @@ def test_a_changing_seller_is_summed_out_as_by_listing_its_levels(seed):
 
 def log_likelihoods(sellers, message, shares):
     """[share], of one entry with this message [state] for each of these sellers' names."""
-    evidence = Evidence(2, 1)
+    evidence = Observations(2, 1)
     for seller in sellers:
         evidence.put((0, NOBODY, seller, 0, 1), np.ones((2, 1), np.float32))
     messages, shares = np.float32([message] * len(sellers))[..., None], np.float32(shares)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from agents.buyers.planners.sequential import Search, plan
+from agents.buyers.planners.sequential import Shortlist, plan
 from market import Rules
 
 RULES = Rules()
@@ -10,7 +10,7 @@ RULES = Rules()
 def one_seller(good, accuracies, uses):
     tests = [[[p, 1 - p], [1 - p, p]] for p in accuracies]
     tables = [[1 - good, good]], [[0.2, 0.8]], [[1.0, 0.0]], [tests]
-    return Search(*map(np.array, tables), np.array([uses]), np.zeros(1))
+    return Shortlist(*map(np.array, tables), np.array([uses]), np.zeros(1))
 
 
 def value_of(search, rules=RULES):
