@@ -17,7 +17,8 @@ def differences_table(analysis: Analysis) -> TextTable:
         for point, *place in analysis.points.itertuples()
     }
     pairs = pairs.assign(label=pairs.label.map(names), other=pairs.other.map(names))
-    title = f"Buyers’ utility per task: paired differences, by {listed(analysis.axes)}"
+    by = f", by {listed(analysis.axes)}" if analysis.axes else ""
+    title = f"Buyers’ utility per task: paired differences{by}"
     return pairs_table(title, pairs, [], lambda _: money, analysis.has_intervals, len(pairs))
 
 

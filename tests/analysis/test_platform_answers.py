@@ -71,3 +71,9 @@ def test_an_axis_cannot_take_a_columns_name(tmp_path):
     sweep = {"together": {"name": "fees", "platform.account_fee": [0, 1]}}
     with pytest.raises(InputError, match="'fees' is a column"):
         run("platform-fee", {"sweep": sweep}, out=tmp_path / "run", jobs=1, quiet=True)
+
+
+def test_a_platform_with_no_sweep_has_a_report(tmp_path):
+    keys = {"buyers": ["follower"], "rounds": 3, "replications": 2, "platform": {}}
+    run(keys, out=tmp_path, jobs=1, quiet=True)
+    assert "Sales that go to bad sellers" in (tmp_path / "report.html").read_text("utf-8")
