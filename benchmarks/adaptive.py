@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 import scenarios
-from agents.beliefs.smc import (
+from agents.adaptive.smc import (
     advisor_types,
     dynamics,
     particles,
