@@ -1,6 +1,6 @@
 """The Mesa model: rounds and ticks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import count
 
 import numpy as np
@@ -115,11 +115,6 @@ class Market(Environment):
 
     def open_round(self) -> None:
         """The world changes, and each buyer gets a task. `step` does this when it is due."""
-        self._begin_tasks()
-        for buyer in self.buyers:
-            self.undecided.add(buyer)
-
-    def _begin_tasks(self) -> None:
         self.round += 1
         self.round_is_open = True
         if not self.buyers:
@@ -139,6 +134,7 @@ class Market(Environment):
             disclosure = informant.disclose(offer.sellers, buyer.unique_id) if informant else None
             scores = platform.scores(offer.sellers.values()) if platform else ()
             buyer.begin(offer, self.advisors, disclosure, scores)
+            self.undecided.add(buyer)
 
     def _close_round(self) -> None:
         for buyer in self.buyers:
@@ -160,22 +156,3 @@ class Market(Environment):
         size = min(self.population.per_task, len(names))
         places = self.draws.sample(len(names), size, "offer", buyer_index, self.round)
         return {names[place]: by_name[names[place]] for place in places}
-
-
-@seldom_collecting()
-def run_together(markets: Sequence[Market]) -> list[dict[str, pd.DataFrame]]:
-    """The tables that `run` gives for each of some new replications of one market, but sooner.
-
-    Buyers do not affect one another within a round, so each takes all of its ticks in a row, and
-    then the same buyer of the next replication does. Its code stays in the processor's caches.
-    """
-    while markets[0].running:
-        for market in markets:
-            market._begin_tasks()
-        for alike in zip(*[market.buyers for market in markets], strict=True):
-            for buyer in alike:
-                while not buyer.act():
-                    pass
-        for market in markets:
-            market._close_round()
-    return [market.tables() for market in markets]

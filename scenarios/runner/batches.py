@@ -4,7 +4,7 @@ import gc
 import pickle
 import time
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -14,16 +14,12 @@ from threadpoolctl import ThreadpoolController
 
 from agents.solvers.library import PolicySpec, policy_for, provide
 from analysis.results.parts import CHUNK_ROWS, Part, encode
-from market.model import run_together
 from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
 from scenarios.populate import populate
 from scenarios.runner import inputs, provenance
 from scenarios.runner.points import Point
 from scenarios.user_code import plugins
-
-_LARGEST_GROUP, _GROUP_SECONDS = 12, 0.5
-"""Replications run together only if they are quick, and so take little memory."""
 
 
 @dataclass(frozen=True)
@@ -115,24 +111,21 @@ def play(
         provide(*pickle.loads(policy))
     began = time.perf_counter()
     stretches: list[dict[int, dict[str, pd.DataFrame]]] = [{}]  # an error ends a stretch
-    errors, rows, stop, together = {}, 0, batch.start, 1
+    errors, rows = {}, 0
     with _thread_pools().limit(limits=1):
-        while True:
-            group = range(stop, min(stop + together, batch.stop))
-            for replication, outcome in zip(group, _run(point, group), strict=True):
-                if isinstance(outcome, RemoteError):
-                    errors[replication] = outcome
-                    stretches.append({})
-                else:
-                    stretches[-1][replication] = outcome
-                    rows += sum(map(len, outcome.values()))
+        for replication in batch.replications:
+            try:
+                tables = populate(point.scenario, replication).run()
+            except (Exception, SystemExit) as error:
+                errors[replication] = RemoteError.of(error)
+                stretches.append({})
+            else:
+                stretches[-1][replication] = tables
+                rows += sum(map(len, tables.values()))
             gc.collect(1)  # a market is a cycle of references, and may hold large arrays
-            stop, spent = group.stop, time.perf_counter() - began
-            if stop == batch.stop or spent > seconds or rows >= CHUNK_ROWS:
+            stop, spent = replication + 1, time.perf_counter() - began
+            if spent > seconds or rows >= CHUNK_ROWS:
                 break
-            if not (origin.sources or errors):  # a user's classes may keep state of their own
-                fitting = int(_GROUP_SECONDS * (stop - batch.start) / spent)
-                together = min(max(fitting, 1), _LARGEST_GROUP)
     parts = {
         Part(point.number, min(stretch), max(stretch) + 1): pack(stretch.values(), point)
         for stretch in filter(None, stretches)
@@ -140,16 +133,6 @@ def play(
     played = Part(point.number, batch.start, stop)
     reads = inputs.reads(origin.versions) if origin.sources and parts else set()
     return BatchResult(played, spent, parts, errors, reads)
-
-
-def _run(point: Point, group: range) -> Sequence[dict[str, pd.DataFrame] | RemoteError]:
-    """The tables or the error of each replication. They run together, unless one of them fails."""
-    try:
-        return run_together([populate(point.scenario, replication) for replication in group])
-    except (Exception, SystemExit) as error:
-        if len(group) == 1:
-            return [RemoteError.of(error)]
-    return [_run(point, range(each, each + 1))[0] for each in group]
 
 
 def _join(runs: Iterable[dict[str, pd.DataFrame]], point: Point) -> dict[str, pd.DataFrame]:

@@ -7,7 +7,6 @@ from pandas.testing import assert_frame_equal
 
 import scenarios
 from market import InputError
-from market.model import run_together
 from scenarios import MarketModel
 from scenarios.populate import populate
 
@@ -101,16 +100,3 @@ def test_solara_viz_steps_and_resets():
     context.find(ipyvuetify.Btn, children=["Reset"]).widget.click()
     assert (models[-1].tick, len(models[-1].advisors.everybody)) == (0, 6)
     context.close()
-
-
-@pytest.mark.parametrize("name", ["deceptive-majority", "platform-faking"])
-@pytest.mark.parametrize(
-    "buyers", [["sale", "oracle"], [{"strategy": "beta", "count": 3, "advises": "honest"}]]
-)
-def test_replications_run_together_give_the_rows_of_each_alone(name, buyers):
-    scenario = scenarios.load(name, {"rounds": 4, "trace": True, "buyers": buyers, "sweep": None})
-    together = run_together([populate(scenario, replication) for replication in range(3)])
-    for replication, tables in enumerate(together):
-        alone = populate(scenario, replication).run()
-        assert list(tables) == list(alone)
-        assert all(tables[table].equals(alone[table]) for table in alone)

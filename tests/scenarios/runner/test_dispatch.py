@@ -61,12 +61,11 @@ def test_a_policy_is_solved_once_and_its_failure_fails_only_those_who_need_it(mo
     assert failed == [run for run in RUNS if run[0] != 1]
 
 
-def test_a_failure_among_replications_that_run_together_is_its_own_alone(monkeypatch):
+def test_a_failure_in_a_batch_fails_only_its_own_replication(monkeypatch):
     def failing(scenario, replication):
         return 1 / 0 if replication == 4 else populate(scenario, replication)
 
     monkeypatch.setattr(batches, "populate", failing)
-    monkeypatch.setattr(batches, "_GROUP_SECONDS", 1e6)
     point, origin = points_of(scenarios.load(STUDY))[0], batches.Origin("", None, {}, ())
     result = batches.play(point, Part(0, 0, 8), 1e6, origin)
     assert list(result.errors) == [4]
