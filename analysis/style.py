@@ -4,7 +4,7 @@ import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from math import ceil
@@ -22,7 +22,6 @@ from matplotlib.font_manager import get_font_names
 from matplotlib.legend import Legend
 
 from analysis.files import write_atomically
-from analysis.formats import embedding_quickly, png
 from analysis.metrics import ORACLE
 from analysis.text import visible
 
@@ -215,12 +214,9 @@ def legend(
 @styled()
 def render(figure: Figure, format: str, dpi: float = RC_PARAMS["savefig.dpi"]) -> bytes:
     """The figure as a PNG, SVG or PDF file. It holds no date, so equal figures give equal bytes."""
-    if format == "png":
-        return png(figure, dpi)
     buffer = BytesIO()
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}[format]
-    with embedding_quickly() if format == "pdf" else nullcontext():
-        figure.savefig(buffer, format=format, metadata=undated, dpi=dpi)
+    undated = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[format]
+    figure.savefig(buffer, format=format, metadata=undated, dpi=dpi)
     return buffer.getvalue()
 
 

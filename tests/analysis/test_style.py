@@ -1,4 +1,3 @@
-from io import BytesIO
 from xml.etree import ElementTree
 
 import matplotlib as mpl
@@ -14,7 +13,6 @@ from analysis.style import (
     plain,
     render,
     save,
-    styled,
 )
 
 
@@ -45,17 +43,6 @@ def test_users_text_is_shown_as_typed():
     ax.set_title(plain("bell\a $a$"))
     shown = {node.text for node in ElementTree.fromstring(render(ax.figure, "svg")).iter()}
     assert {*typed, "bell  $a$"} <= shown
-
-
-def test_a_png_has_the_pixels_and_the_resolution_that_matplotlib_would_give_it():
-    (ax := new_axes(2.3, 1.1)).plot([0, 1], "ro-")
-    ax.figure.draw_without_rendering()
-    ax.figure.set_layout_engine(None)
-    ours, theirs = render(ax.figure, "png", 150), BytesIO()
-    with styled():
-        ax.figure.savefig(theirs, dpi=150)
-    assert (imread(BytesIO(ours)) == imread(BytesIO(theirs.getvalue()))).all()
-    assert ours[ours.index(b"pHYs") :][:17] in theirs.getvalue()
 
 
 def test_equal_figures_give_equal_pdfs():
