@@ -4,28 +4,28 @@ from functools import lru_cache
 from typing import Any
 
 from analysis.metrics import coordinate_text
-from scenarios.browser.attacks import describe
-from scenarios.browser.fields import Choice, Slider, idle_keys
-from scenarios.browser.found_attacks import MAX_FILE_BYTES
-from scenarios.browser.harm import Harm
-from scenarios.browser.recorder import Recorder
-from scenarios.browser.session import SPEEDS, Session
-from scenarios.browser.settings import Settings
+from scenarios.browser.controls.attacks import describe
+from scenarios.browser.controls.fields import Choice, Slider, idle_keys
+from scenarios.browser.controls.found_attacks import MAX_FILE_BYTES
+from scenarios.browser.controls.settings import Settings
+from scenarios.browser.recording.harm import Harm
+from scenarios.browser.recording.recorder import Recorder
+from scenarios.browser.session import SPEEDS, PageSession
 from scenarios.browser.views.bank import draw_game, draw_payoffs
 from scenarios.browser.views.banker import draw_customer
 from scenarios.browser.views.captions import story_so_far
 from scenarios.browser.views.comparison import draw_comparison
+from scenarios.browser.views.drawing.words import short
 from scenarios.browser.views.harm import draw_harm
 from scenarios.browser.views.inside import draw_inside
 from scenarios.browser.views.market import draw_market
 from scenarios.browser.views.platform import draw_platform
-from scenarios.browser.views.words import short
 from scenarios.runner.points import sets_key
 
 MAX_LISTED_POINTS = 1000
 
 
-def status(session: Session) -> dict[str, Any]:
+def status(session: PageSession) -> dict[str, Any]:
     """The state of the buttons and the clock."""
     market = session.recorder.market if session.recorder else None
     names = "playing", "can_step", "problem", "notice", "progress", "speed", "tab", "tabs", "truth"
@@ -38,7 +38,7 @@ def status(session: Session) -> dict[str, Any]:
     }
 
 
-def views(session: Session) -> dict[str, str]:
+def views(session: PageSession) -> dict[str, str]:
     """The HTML of each view on the open tab."""
     if not (recorder := session.recorder):
         return {}
@@ -76,7 +76,7 @@ def _harm(harm: Harm, stake: float, progress: tuple[int, bool]) -> str:
     return draw_harm(harm, stake)
 
 
-def controls(session: Session) -> dict[str, Any]:
+def controls(session: PageSession) -> dict[str, Any]:
     """The inputs, and their values by key."""
     selection, labels, settings = session.selection, list(session.selection.sizes), session.settings
     chosen = {

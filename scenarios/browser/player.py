@@ -11,7 +11,7 @@ from typing import Any
 
 from scenarios.browser import frame
 from scenarios.browser.config import PageConfig
-from scenarios.browser.session import Session
+from scenarios.browser.session import PageSession
 
 _COMMANDS = {
     *("set_key", "open_attack", "play", "pause", "tick", "round", "reset", "dismiss"),
@@ -31,7 +31,7 @@ class Player:
     """
 
     def __init__(self, config: PageConfig, link: str = "") -> None:
-        self.session = Session(config, show=lambda: self._publish(self.picture()))
+        self.session = PageSession(config, show=lambda: self._publish(self.picture()))
         self._link = link
         self._queue: SimpleQueue[tuple[int, Command] | None] = SimpleQueue()
         self._done = self._refused = 0  # the numbers of the last such commands

@@ -8,17 +8,17 @@ from time import monotonic
 from market.support.errors import InputError
 from scenarios.browser import showcase
 from scenarios.browser.config import PageConfig
-from scenarios.browser.fields import Slider
-from scenarios.browser.found_attacks import found_in
-from scenarios.browser.harm import Harm
-from scenarios.browser.history import BuyerHistory
-from scenarios.browser.link import Link
-from scenarios.browser.recorder import Recorder
+from scenarios.browser.controls.fields import Slider
+from scenarios.browser.controls.found_attacks import found_in
+from scenarios.browser.controls.link import Link
+from scenarios.browser.controls.settings import Settings
+from scenarios.browser.recording.harm import Harm
+from scenarios.browser.recording.history import BuyerHistory
+from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.selection import Selection, nearest_index
-from scenarios.browser.settings import Settings
 from scenarios.browser.views.bank import bank_caption
 from scenarios.browser.views.captions import Caption, caption
-from scenarios.browser.views.markup import WIDTH
+from scenarios.browser.views.drawing.markup import WIDTH
 from scenarios.browser.warm_up import WarmUp
 from scenarios.populate import populate
 
@@ -27,7 +27,7 @@ NARROWEST, WIDEST = 260, 2000  # of the pictures, in their own units
 FRAME = 0.08  # seconds; at high speed, the ticks of a frame are drawn as one
 
 
-class Session:
+class PageSession:
     """Holds no thread and no widget. `show` is called when there is progress to report."""
 
     def __init__(self, config: PageConfig, show: Callable[[], None] = lambda: None) -> None:

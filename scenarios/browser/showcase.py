@@ -6,10 +6,10 @@
 from functools import cache
 
 from scenarios.browser import DEFAULT_SCENARIO
-from scenarios.browser.fields import WITH
-from scenarios.browser.history import TurningPoint
-from scenarios.browser.link import Link
-from scenarios.browser.recorder import Recorder
+from scenarios.browser.controls.fields import WITH
+from scenarios.browser.controls.link import Link
+from scenarios.browser.recording.history import TurningPoint
+from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.captions import caption
 from scenarios.loading import load
 from scenarios.populate import populate

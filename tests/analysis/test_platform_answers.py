@@ -7,7 +7,7 @@ from analysis.report.welfare import differences_table, verdict
 from analysis.study import analyse
 from market import InputError
 from scenarios import load, run
-from scenarios.browser.recorder import Recorder
+from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.platform import draw_platform
 from scenarios.populate import populate
 

@@ -4,11 +4,11 @@ import numpy as np
 from markupsafe import Markup
 
 from analysis.text import listed
-from scenarios.browser.recorder import Recorder
+from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.captions import QUESTION, Caption
-from scenarios.browser.views.charts import horizon, line_chart, line_legend, sampled
-from scenarios.browser.views.markup import WIDTH, section, tag
-from scenarios.browser.views.words import amount, money, short
+from scenarios.browser.views.drawing.charts import horizon, line_chart, line_legend, sampled
+from scenarios.browser.views.drawing.markup import WIDTH, section, tag
+from scenarios.browser.views.drawing.words import amount, money, short
 
 RESPONSES = {
     "accept": "take it and keep to its terms",

@@ -7,11 +7,11 @@ from agents.bankers import HierarchyBanker
 from agents.hierarchy import Explanation
 from agents.hierarchy.models import ActionValues, Assumption, Profile, Stereotype, WorstCase
 from analysis.style import banker_styles
-from scenarios.browser.recorder import Recorder
+from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.bank import payoff_tag
-from scenarios.browser.views.charts import horizon, line_chart, line_legend
-from scenarios.browser.views.markup import bar, join, log, section, tag
-from scenarios.browser.views.words import money, short
+from scenarios.browser.views.drawing.charts import horizon, line_chart, line_legend
+from scenarios.browser.views.drawing.markup import bar, join, log, section, tag
+from scenarios.browser.views.drawing.words import money, short
 
 SHOWN_OFFERS = 4
 MODELS = {

@@ -6,11 +6,11 @@ from math import cos, radians, sin
 from markupsafe import Markup
 
 from analysis.results.record import counted
-from scenarios.browser.recorder import Recorder
-from scenarios.browser.views.colours import BAD, GOOD
-from scenarios.browser.views.markup import tag
-from scenarios.browser.views.shapes import MARGIN, Point, in_a_row
-from scenarios.browser.views.words import amount, short
+from scenarios.browser.recording.recorder import Recorder
+from scenarios.browser.views.drawing.colours import BAD, GOOD
+from scenarios.browser.views.drawing.markup import tag
+from scenarios.browser.views.drawing.shapes import MARGIN, Point, in_a_row
+from scenarios.browser.views.drawing.words import amount, short
 
 LETTER = 6.9  # the mean width of one
 LONGEST = 16  # letters of a name

@@ -6,12 +6,12 @@ from markupsafe import Markup
 
 from market import Buy
 from market.buyer import Buyer
-from scenarios.browser.history import BuyerHistory, TurningPoint
-from scenarios.browser.recorder import Recorder
-from scenarios.browser.snapshot import moves
-from scenarios.browser.views.markup import tag
+from scenarios.browser.recording.history import BuyerHistory, TurningPoint
+from scenarios.browser.recording.recorder import Recorder
+from scenarios.browser.recording.snapshot import moves
+from scenarios.browser.views.drawing.markup import tag
+from scenarios.browser.views.drawing.words import amount, money, numbered, short
 from scenarios.browser.views.sentences import speaker
-from scenarios.browser.views.words import amount, money, numbered, short
 
 # How long a reader needs for a tick, in seconds.
 GLANCE, QUESTION, NEWS, FIRST_TIME = 0.08, 0.45, 2.0, 4.5

@@ -3,10 +3,10 @@
 import numpy as np
 from markupsafe import Markup
 
-from scenarios.browser.recorder import Recorder
-from scenarios.browser.views.charts import horizon, line_chart, line_legend, sampled
-from scenarios.browser.views.markup import WIDTH, tag
-from scenarios.browser.views.words import money
+from scenarios.browser.recording.recorder import Recorder
+from scenarios.browser.views.drawing.charts import horizon, line_chart, line_legend, sampled
+from scenarios.browser.views.drawing.markup import WIDTH, tag
+from scenarios.browser.views.drawing.words import money
 
 SMOOTHING = 5  # rounds
 LEGEND, GAP = 172, 11  # widths, as in page.css

@@ -5,10 +5,10 @@ from markupsafe import Markup
 
 from analysis.results.record import counted
 from analysis.results.statistics import mean_interval
-from scenarios.browser.harm import Harm, Party
-from scenarios.browser.views.colours import BAD, GOOD, NEUTRAL
-from scenarios.browser.views.markup import bar, section, tag
-from scenarios.browser.views.words import money, short
+from scenarios.browser.recording.harm import Harm, Party
+from scenarios.browser.views.drawing.colours import BAD, GOOD, NEUTRAL
+from scenarios.browser.views.drawing.markup import bar, section, tag
+from scenarios.browser.views.drawing.words import money, short
 
 COLOURS = {"bad": BAD, "good": GOOD, "unsure": NEUTRAL}
 

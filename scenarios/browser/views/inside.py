@@ -3,12 +3,12 @@
 from markupsafe import Markup
 
 from market import Buy
-from scenarios.browser.history import BuyerHistory
-from scenarios.browser.snapshot import MOVED, moves
-from scenarios.browser.views.colours import quality_colour, shade, type_colours
-from scenarios.browser.views.markup import bar, dot, join, log, section, svg, tag
+from scenarios.browser.recording.history import BuyerHistory
+from scenarios.browser.recording.snapshot import MOVED, moves
+from scenarios.browser.views.drawing.colours import quality_colour, shade, type_colours
+from scenarios.browser.views.drawing.markup import bar, dot, join, log, section, svg, tag
+from scenarios.browser.views.drawing.words import money, short
 from scenarios.browser.views.sentences import task_so_far
-from scenarios.browser.views.words import money, short
 
 SHOWN_SELLERS, SHOWN_ADVISORS, COLUMNS = 6, 4, 40
 _ABOUT_WEIGHTS = {

@@ -9,13 +9,19 @@ from analysis.style import FAINT
 from market import AskSeller, Buy, Query
 from market.advisors import Peer
 from market.buyer import Buyer
-from scenarios.browser.history import BuyerHistory
-from scenarios.browser.recorder import Recorder
+from scenarios.browser.recording.history import BuyerHistory
+from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.buyers import BuyerRow
-from scenarios.browser.views.colours import BAD, GOOD, NEUTRAL, quality_colour, shade, type_colours
-from scenarios.browser.views.markup import WIDTH, dot, legend, svg, tag
-from scenarios.browser.views.sentences import said, subject, tone
-from scenarios.browser.views.shapes import (
+from scenarios.browser.views.drawing.colours import (
+    BAD,
+    GOOD,
+    NEUTRAL,
+    quality_colour,
+    shade,
+    type_colours,
+)
+from scenarios.browser.views.drawing.markup import WIDTH, dot, legend, svg, tag
+from scenarios.browser.views.drawing.shapes import (
     MARGIN,
     MAX_DRAWN,
     Grid,
@@ -24,7 +30,8 @@ from scenarios.browser.views.shapes import (
     in_a_row,
     name_tag,
 )
-from scenarios.browser.views.words import short
+from scenarios.browser.views.drawing.words import short
+from scenarios.browser.views.sentences import said, subject, tone
 
 MAX_OFFERS, MAX_PER_GROUP = 12, 8
 UNKNOWN = "#eceef0"

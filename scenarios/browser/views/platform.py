@@ -4,9 +4,9 @@ from markupsafe import Markup
 
 from analysis.platform import ANSWERS
 from analysis.text import true_minus
-from scenarios.browser.recorder import Recorder
-from scenarios.browser.views.markup import section, tag
-from scenarios.browser.views.words import money
+from scenarios.browser.recording.recorder import Recorder
+from scenarios.browser.views.drawing.markup import section, tag
+from scenarios.browser.views.drawing.words import money
 
 SHOWN = {
     "welfare": "buyers’ utility a task",

@@ -6,9 +6,9 @@ from market import Answer, AskSeller, Buy, Query
 from market.advisors import Peer
 from market.buyer import Buyer
 from market.platform.platform import Voice
-from scenarios.browser.history import BuyerHistory
-from scenarios.browser.views.markup import join, tag
-from scenarios.browser.views.words import amount, numbered, short
+from scenarios.browser.recording.history import BuyerHistory
+from scenarios.browser.views.drawing.markup import join, tag
+from scenarios.browser.views.drawing.words import amount, numbered, short
 
 
 def said(answer: Answer | None) -> str:

@@ -10,12 +10,12 @@ from pandas.testing import assert_frame_equal
 from market import InputError
 from scenarios.browser import frame
 from scenarios.browser.config import PageConfig
-from scenarios.browser.fields import Choice, Seed, Slider
-from scenarios.browser.history import TurningPoint
+from scenarios.browser.controls.fields import Choice, Seed, Slider
+from scenarios.browser.controls.settings import Settings
 from scenarios.browser.page import view
 from scenarios.browser.player import Player
-from scenarios.browser.session import Session
-from scenarios.browser.settings import Settings
+from scenarios.browser.recording.history import TurningPoint
+from scenarios.browser.session import PageSession
 from scenarios.catalogue import builtins
 from scenarios.runner.points import points_of
 from scenarios.runner.running import run
@@ -30,7 +30,7 @@ class Fussy(Strategy):
 
 
 def opened(scenario, **overrides):
-    session = Session(PageConfig(scenario, overrides))
+    session = PageSession(PageConfig(scenario, overrides))
     session.open()
     return session
 
@@ -135,7 +135,7 @@ def test_whatever_is_set_the_download_and_the_link_give_the_rows_shown(
             session.set_key("point", data.draw(st.integers(0, 1)))
         session.tick()
     assert_download_replays(session, tmp_path_factory.mktemp("set") / "saved")
-    again = Session(PageConfig(market, {"rounds": 3}))
+    again = PageSession(PageConfig(market, {"rounds": 3}))
     again.open(session.link)
     assert again.settings.files() == session.settings.files()
 
@@ -203,7 +203,7 @@ def test_a_strategy_that_raises_stops_the_run_until_a_reset(tmp_path):
 
 def test_solving_reports_progress():
     reports = []
-    session = Session(
+    session = PageSession(
         PageConfig({"buyers": ["sale", "noaq"]}), lambda: reports.append(session.progress)
     )
     session.reset()

@@ -7,7 +7,7 @@ from itertools import compress
 
 from market import AskAdvisor, AskSeller, Buy, Decline
 from market.buyer import Buyer
-from scenarios.browser.snapshot import Snapshot
+from scenarios.browser.recording.snapshot import Snapshot
 
 RECENT_TASKS = 50
 

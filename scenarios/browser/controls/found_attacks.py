@@ -12,7 +12,7 @@ from typing import Any
 from agents.registry import ATTACKS
 from agents.settings import fold
 from market.support.errors import InputError
-from scenarios.browser.fields import Slider
+from scenarios.browser.controls.fields import Slider
 from scenarios.schema.scenario import Scenario
 
 MAX_ATTACKERS = 10_000

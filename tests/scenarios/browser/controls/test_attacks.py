@@ -8,8 +8,8 @@ import pytest
 from market import InputError
 from scenarios.browser import frame
 from scenarios.browser.config import PageConfig
-from scenarios.browser.found_attacks import MAX_FILE_BYTES, found_in
-from scenarios.browser.session import Session
+from scenarios.browser.controls.found_attacks import MAX_FILE_BYTES, found_in
+from scenarios.browser.session import PageSession
 from scenarios.loading import load
 from scenarios.runner.points import points_of
 from scenarios.search.attacking import attack
@@ -19,7 +19,7 @@ SHOP = MARKET | {"platform": {}}
 
 
 def opened(scenario, /, **link):
-    session = Session(PageConfig(scenario))
+    session = PageSession(PageConfig(scenario))
     with session.reporting():
         session.open(urlencode(link))
     return session
@@ -35,7 +35,7 @@ def test_an_opened_attack_is_the_one_that_was_found(market, labels, tmp_path, sh
     session.open_attack(file.name, file.read_text(encoding="utf-8"))
     written = points_of(load(file))[0].scenario
     assert load(session.settings.scenario, {"title": written.title}).to_toml() == written.to_toml()
-    again = Session(PageConfig(market))
+    again = PageSession(PageConfig(market))
     again.open(session.link)
     assert again.settings.files() == session.settings.files()
     viewed = opened(file)  # as in `emptor view worst.toml`

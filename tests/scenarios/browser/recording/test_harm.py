@@ -5,14 +5,14 @@ from scipy.stats import ttest_rel
 
 from scenarios.browser import frame
 from scenarios.browser.config import PageConfig
-from scenarios.browser.harm import REPLICATIONS
-from scenarios.browser.session import Session
+from scenarios.browser.recording.harm import REPLICATIONS
+from scenarios.browser.session import PageSession
 from scenarios.runner.running import run
 
 
 def shown(market, link):
     """By name: the verdict and the change on the page."""
-    session = Session(PageConfig(market))
+    session = PageSession(PageConfig(market))
     session.open(link)
     while not session.harm.finished:
         session.harm.step()

@@ -8,8 +8,8 @@ from agents.attacker import Attacker
 from agents.platform_sellers import Fraudster
 from agents.registry import ATTACKS
 from market.support.errors import InputError
-from scenarios.browser.fields import Choice, Field, Slider
-from scenarios.browser.found_attacks import MAX_ATTACKERS, found_in_link, without_found
+from scenarios.browser.controls.fields import Choice, Field, Slider
+from scenarios.browser.controls.found_attacks import MAX_ATTACKERS, found_in_link, without_found
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import Attackers

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, Self
 
 from market.support.errors import InputError
-from scenarios.browser.attacks import attack_fields, attack_keys
-from scenarios.browser.fields import WITH, Field, fields_of
-from scenarios.browser.found_attacks import without_found
+from scenarios.browser.controls.attacks import attack_fields, attack_keys
+from scenarios.browser.controls.fields import WITH, Field, fields_of
+from scenarios.browser.controls.found_attacks import without_found
 from scenarios.loading import load
 from scenarios.runner.points import Point, sets_key
 from scenarios.schema.scenario import Scenario

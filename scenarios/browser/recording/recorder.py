@@ -13,7 +13,7 @@ from market.buyer import Buyer
 from market.ledger import TASKS
 from market.model import Market
 from market.support.arrays import Floats
-from scenarios.browser.history import BuyerHistory
+from scenarios.browser.recording.history import BuyerHistory
 
 COMPARED = ("utility", "queries", "judged_right")
 RECENT_ROUNDS = 30  # of a customer's history

@@ -5,7 +5,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from agents.registry import STRATEGIES
-from scenarios.browser.recorder import COMPARED, Recorder
+from scenarios.browser.recording.recorder import COMPARED, Recorder
 from scenarios.browser.views.bank import bank_caption, draw_payoffs
 from scenarios.browser.views.banker import draw_customer
 from scenarios.browser.views.captions import caption, story_so_far

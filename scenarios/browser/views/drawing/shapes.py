@@ -9,7 +9,7 @@ from typing import TypeVar
 from markupsafe import Markup
 
 from analysis.style import ink_on
-from scenarios.browser.views.markup import tag
+from scenarios.browser.views.drawing.markup import tag
 
 MARGIN = 4
 MAX_DRAWN = 3000  # sellers or advisors in a crowd

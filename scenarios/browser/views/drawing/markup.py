@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup, escape
 
-from scenarios.browser.snapshot import MOVED
+from scenarios.browser.recording.snapshot import MOVED
 
 WIDTH = 770  # of the pictures on a laptop. One unit is a fourteenth of the size of the page's text.
 

@@ -6,7 +6,7 @@ from math import isfinite
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from market import Rules
-from scenarios.browser.snapshot import candour
+from scenarios.browser.recording.snapshot import candour
 
 GOOD, NEUTRAL, BAD = "#17837a", "#d5d8dc", "#cf3f27"
 _SCALE = LinearSegmentedColormap.from_list("shade", [BAD, "#eeab97", NEUTRAL, "#8cc5bd", GOOD])

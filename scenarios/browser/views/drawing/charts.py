@@ -10,8 +10,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from analysis.style import Style
 from analysis.text import true_minus
 from market.support.arrays import Floats
-from scenarios.browser.views.markup import join, legend, svg, tag
-from scenarios.browser.views.words import short
+from scenarios.browser.views.drawing.markup import join, legend, svg, tag
+from scenarios.browser.views.drawing.words import short
 
 MAX_POINTS = 100
 _DASHES = {"-": None, "--": "6 3", ":": "1.5 3", "-.": "6 2.5 1.5 2.5"}

@@ -1,0 +1,1 @@
+"""What a user can set on the page, and the scenario that those settings make."""

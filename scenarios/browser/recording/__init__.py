@@ -1,0 +1,1 @@
+"""Playing a market for the page, and keeping what the views show of it."""
