@@ -1,12 +1,13 @@
 """Telling when code has changed, so that a cache never outlives what filled it."""
 
-import re
+import ast
+from collections.abc import Iterator
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
 _ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^from ((?:market|agents)[\w.]*) import", re.MULTILINE)
+_PACKAGES = ("market", "agents", "analysis", "scenarios")
 
 
 @cache
@@ -24,5 +25,17 @@ def source_digest(module: Path) -> str:
 def _read(file: Path) -> tuple[bytes, list[Path]]:
     """A module's source, alike on every system, and the files that it imports."""
     source = file.read_bytes().replace(b"\r\n", b"\n")
-    places = [_ROOT.joinpath(*name.decode().split(".")) for name in _IMPORT.findall(source)]
-    return source, [p / "__init__.py" if p.is_dir() else p.with_suffix(".py") for p in places]
+    names = [name.split(".") for name in _imported_names(source)]
+    places = [_ROOT.joinpath(*name) for name in names if name[0] in _PACKAGES]
+    files = [p / "__init__.py" if p.is_dir() else p.with_suffix(".py") for p in places]
+    return source, [file for file in files if file.is_file()]
+
+
+def _imported_names(source: bytes) -> Iterator[str]:
+    """All that may be a module. In `from a import b`, that is both `a` and `a.b`."""
+    for statement in ast.parse(source).body:
+        if isinstance(statement, ast.Import):
+            yield from (alias.name for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom) and statement.module:
+            yield statement.module
+            yield from (f"{statement.module}.{alias.name}" for alias in statement.names)

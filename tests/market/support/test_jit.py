@@ -3,6 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from market.support.jit import cached_njit
+
 ROOT = Path(__file__).parents[3]
 
 # Permissions do not bind root, so the refusal is made where Numba tries each folder.
@@ -87,6 +91,42 @@ def test_a_kernel_and_its_inner_functions_work_when_compiled_and_when_loaded(tmp
     (tmp_path / "kernels.py").write_text(NESTED)
     for hits in 0, 1:
         assert run_kernels(tmp_path) == (f"14 no squares {hits}\n", "")
+
+
+@pytest.fixture
+def new_kernel(tmp_path, monkeypatch):
+    """Makes the same kernel again and again, as each new process does, with one cache."""
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+
+    def make():
+        def successor(x):
+            return x + 1
+
+        return cached_njit()(successor)
+
+    return make
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_damaged_cache_file_is_replaced(new_kernel, tmp_path, pattern, kept):
+    new_kernel()(1)
+    (file,) = tmp_path.rglob(pattern)
+    file.write_bytes(file.read_bytes()[: int(kept * file.stat().st_size)])
+    for hits in 0, 1:
+        kernel = new_kernel()
+        assert (kernel(41), kernel.stats.cache_hits.total()) == (42, hits)
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_cache_file_that_can_be_neither_read_nor_written_does_no_harm(
+    new_kernel, tmp_path, pattern
+):
+    new_kernel()(1)
+    (file,) = tmp_path.rglob(pattern)
+    file.unlink()
+    file.mkdir()
+    assert new_kernel()(41) == 42
 
 
 def run_kernels(folder):

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from market.support import source
+
 ROOT = Path(__file__).parents[3]
 
 KEY = """
@@ -55,3 +57,26 @@ def test_a_kernel_follows_an_edit_to_what_it_imports(clone, tmp_path):
     for answer in "1", "2":
         (tmp_path / "agents/callee.py").write_text(f"ANSWER = {answer}")
         assert clone(KERNEL) == answer
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import agents.deep.callee as callee",
+        "from agents.deep import callee",
+        "from agents.deep import (\n    other,\n    callee as renamed,\n)",
+        "from agents.deep.callee import ANSWER",
+        "from agents.between import ANSWER",
+    ],
+)
+def test_every_form_of_import_is_followed(tmp_path, monkeypatch, statement):
+    digests = []
+    for copy, answer in enumerate([1, 1, 2]):
+        root = tmp_path / str(copy)
+        (root / "agents/deep").mkdir(parents=True)
+        (root / "agents/deep/callee.py").write_text(f"ANSWER = {answer}")
+        (root / "agents/between.py").write_text("from agents.deep.callee import ANSWER")
+        (root / "kernels.py").write_text(statement)
+        monkeypatch.setattr(source, "_ROOT", root)
+        digests.append(source.source_digest(root / "kernels.py"))
+    assert digests[0] == digests[1] != digests[2]
