@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from math import erf, sqrt
 from typing import Annotated, ClassVar
 
@@ -61,11 +61,13 @@ class EvaluationModel(TrustModel):
     prior_false: Annotated[PseudoCount, Search(0.05, 2, log=True)] = 1.0
     """The ratings that do not."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        new = partial(Evaluation, self.prior_true, self.prior_false)
-        self.evaluations: defaultdict[int, Evaluation] = defaultdict(new)
-        self._stranger = new()
+    @cached_property
+    def evaluations(self) -> defaultdict[int, Evaluation]:
+        return defaultdict(partial(Evaluation, self.prior_true, self.prior_false))
+
+    @cached_property
+    def _stranger(self) -> Evaluation:
+        return Evaluation(self.prior_true, self.prior_false)
 
     def expects(self, advisor: int, seller: int) -> float:
         p, q = self.evaluations.get(advisor, self._stranger).chances()
@@ -121,8 +123,8 @@ class Blade(EvaluationModel):
         "answer_weight": 0.89,
     }
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _start_evidence(self) -> None:
+        super()._start_evidence()
         self._outcomes: defaultdict[int, Evidence] = defaultdict(Evidence)
         # [seller][advisor]: the counts that it added to that advisor's evaluation, and when
         self._added: defaultdict[int, dict[int, tuple[Counts, int]]] = defaultdict(dict)

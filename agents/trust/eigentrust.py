@@ -41,8 +41,8 @@ class EigenTrust(TrustModel):
     every: int = 100  # reports between recomputations ...
     growth: float = 0.02  # ... or this share of all so far, if that is more
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _start_evidence(self) -> None:
+        super()._start_evidence()
         self._local = csr_array((0, 0))
         self._waiting: list[tuple[int, int, float]] = []
         self._counted = 0

@@ -58,8 +58,8 @@ class Habit(TrustModel):
         "answer_weight": 2.11,
     }
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _start_evidence(self) -> None:
+        super()._start_evidence()
         self._columns: OrderedDict[int, int] = OrderedDict()  # [seller], oldest first
         self._speakers: dict[int, tuple[int, ...]] = {}  # [column]: who has spoken of its seller
         self._outcomes = np.zeros((2, CAPACITY))  # [good or bad, column]

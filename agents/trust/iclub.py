@@ -69,8 +69,8 @@ class IClub(TrustModel):
         "answer_weight": 1.23,
     }
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _start_evidence(self) -> None:
+        super()._start_evidence()
         # [seller][advisor]: whether local filtering kept it. Then the sums of those, by advisor.
         self._kept: defaultdict[int, dict[int, bool]] = defaultdict(dict)
         self._totals: defaultdict[int, Evidence] = defaultdict(Evidence)

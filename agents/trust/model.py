@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from annotated_types import Interval
 
@@ -66,7 +66,17 @@ class TrustModel(ABC):
     gives_chances: ClassVar[bool] = False
     """Whether replay should score `trust` as it is, and not calibrate it first."""
 
-    def __post_init__(self) -> None:
+    def __new__(cls, *values: Any, **settings: Any) -> Self:
+        # The evidence is made here, so that a subclass's initialiser need not call its parent's.
+        model = super().__new__(cls)
+        model._start_evidence()
+        return model
+
+    def __post_init__(self) -> None:  # noqa: B027
+        """Set up whatever else a subclass keeps."""
+
+    def _start_evidence(self) -> None:
+        """Make the empty evidence. The settings are not yet set."""
         self.reports: defaultdict[int, dict[int, Evidence]] = defaultdict(dict)
         self.own: defaultdict[int, Evidence] = defaultdict(Evidence)
         self.records: defaultdict[int, Evidence] = defaultdict(Evidence)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from math import log
 from typing import Annotated, ClassVar
 
@@ -54,11 +55,14 @@ class Personalized(TrustModel):
         "answer_weight": 1.27,
     }
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _start_evidence(self) -> None:
+        super()._start_evidence()
         self.public: defaultdict[int, Evidence] = defaultdict(Evidence)
-        self._needed = -log((1 - self.confidence) / 2) / (2 * self.error**2)
         self._credibility: dict[int, float] = {}
+
+    @cached_property
+    def _needed(self) -> float:
+        return -log((1 - self.confidence) / 2) / (2 * self.error**2)
 
     def _blend(self, private: Evidence, public: float) -> float:
         total = private.good + private.bad

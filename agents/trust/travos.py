@@ -63,8 +63,8 @@ class Travos(TrustModel):
         "answer_weight": 3.3,
     }
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _start_evidence(self) -> None:
+        super()._start_evidence()
         # [advisor][bin]: the outcomes that followed such reports, and the accuracy that they give
         self.history: defaultdict[int, dict[int, Evidence]] = defaultdict(dict)
         self.accuracy: defaultdict[int, dict[int, float]] = defaultdict(dict)

@@ -1,7 +1,9 @@
 """The worked cases are from the tests of the Alpha Testbed (github.com/djelenc/alpha-testbed)."""
 
+from dataclasses import dataclass
 from functools import partial
 from math import log
+from pkgutil import resolve_name
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.stats import beta
 
+from agents.registry import SCORES
 from agents.trust import (
     BRS,
     Beta,
@@ -206,3 +209,18 @@ def test_trust_stays_between_0_and_1(kind, history):
         model.judge(seller, [advisor], satisfied)
         assert 0 <= model.trust(seller) <= 1
         assert 0 <= model.credibility(advisor) <= 1
+
+
+@pytest.mark.parametrize("parent", SCORES.values())
+def test_a_subclass_need_not_call_its_parents_post_init(parent):
+    @dataclass
+    class Mine(resolve_name(parent)):
+        def __post_init__(self):
+            self.ready = True
+
+    mine, plain = Mine(), resolve_name(parent)()
+    for model in mine, plain:
+        for rater in range(1, 9):
+            model.add_rating(rater, 0, rater > 2)
+    assert mine.ready
+    assert mine.trust(0) == plain.trust(0)
