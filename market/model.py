@@ -1,6 +1,5 @@
 """The Mesa model: rounds and ticks."""
 
-from collections.abc import Callable
 from itertools import count
 
 import numpy as np
@@ -31,7 +30,6 @@ class Market(Environment):
         population: Population,
         rounds: int,
         draws: KeyedRNG,
-        open_bank: Callable[["Market"], Bank | None] = lambda market: None,
         trace: bool = False,
     ) -> None:
         super().__init__(rules, rounds, draws)
@@ -75,7 +73,7 @@ class Market(Environment):
         self.platform = platform and Platform(
             self, platform, self.sellers, self.advisors, self.buyers, population.per_task
         )
-        self.bank = open_bank(self)
+        self.bank: Bank | None = None
 
     def step(self) -> None:
         """Each undecided buyer takes one action. Once all have decided, goods arrive."""

@@ -1,3 +1,4 @@
+from .adapters.mesa_model import MarketModel as MarketModel
 from .adapters.reinforcement import BuyerEnv as BuyerEnv
 from .browser.page import view as view
 from .browser.server import serve as serve
@@ -8,7 +9,6 @@ from .catalogue import strategies as strategies
 from .contract import check as check
 from .loading import load as load
 from .papers.reproduction import reproduce as reproduce
-from .populate import MarketModel as MarketModel
 from .rating_logs import rating_log as rating_log
 from .rating_logs import read_log as read_log
 from .ratings.fitting import fit as fit

@@ -1,8 +1,7 @@
 """From a scenario to a market that is ready to run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from inspect import signature
 from typing import Any
 
 from agents.buyers.planning import PlanningBuyer
@@ -12,85 +11,29 @@ from agents.trust import Beta, TrustModel
 from market.banking import Bank
 from market.model import Market
 from market.population import AdvisorGroup, BuyerGroup, PlatformRules, Population, SellerGroup
-from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
 from market.support.rng import KeyedRNG
 from scenarios.loading import Source, load
-from scenarios.reporters import data_collector
 from scenarios.schema.buyers import BuyerEntry
 from scenarios.schema.scenario import Scenario
 from scenarios.schema.traders import AdvisorEntry, GroupEntry
 
 
-class MarketModel(Market):
-    """A scenario's market as an ordinary Mesa model. `step` is a tick, and `run` plays to the end.
+class ScenarioMarket(Market):
+    """One replication of a scenario's market."""
 
-    `source` and `overrides` are as for `load`, and any other keyword is one more override. `seed`,
-    which Mesa also calls `rng`, replaces the scenario's. The `datacollector` takes a row before the
-    first step and after each one, unless `collect` is false, as it is in studies.
-    """
-
-    def __init__(
-        self,
-        source: Source = "honest-majority",
-        overrides: Mapping[str, Any] | None = None,
-        seed: int | None = None,
-        *,
-        rng: int | None = None,
-        replication: int = 0,
-        collect: bool = True,
-        **kwargs: Any,  # SolaraViz knows them by this name only
-    ) -> None:
-        if type(kwargs.get("scenario")).__module__.startswith("mesa."):
-            del kwargs["scenario"]  # SolaraViz passes an empty one of Mesa's own
-        if seed is not None and rng is not None:
-            raise InputError("give either `seed` or `rng`, not both")
-        if seed is not None or rng is not None:
-            kwargs["seed"] = rng if seed is None else seed
-        scenario = load(source, {**(overrides or {}), **kwargs})
-        if collect:
-            self.step = self._step_and_collect  # type: ignore[method-assign]
+    def __init__(self, scenario: Scenario, replication: int) -> None:
+        draws = KeyedRNG(scenario.seed, replication)
         super().__init__(
-            scenario.rules(),
-            population(scenario),
-            scenario.rounds,
-            KeyedRNG(scenario.seed, replication),
-            partial(_open_bank, scenario),
-            scenario.trace,
+            scenario.rules(), population(scenario), scenario.rounds, draws, scenario.trace
         )
-        if collect:
-            self.datacollector, self._over = data_collector(self), False
-            self.step = partial(self._collect_and, self.step)  # type: ignore[method-assign]
-
-    # Where Mesa 3.5's batch_run sees a parameter called `seed`, it drops the seeds to sweep.
-    __init__.__signature__ = signature(__init__).replace(  # type: ignore[attr-defined]
-        parameters=[each for each in signature(__init__).parameters.values() if each.name != "seed"]
-    )
-
-    def _collect_and(self, step: Callable[[], None]) -> None:
-        """The first row waits for the first step, when a subclass has added all that it adds."""
-        self._collect()
-        step()
-
-    def _step_and_collect(self) -> None:
-        """The last step changes nothing, since Mesa 3.3's batch_run reports the one before it."""
-        if self._over:
-            self.running = False
-        else:
-            type(self).step(self)
-            self._over, self.running = not self.running, True
-        self._collect()
-
-    def _collect(self) -> None:
-        """Take this step's row, unless it is taken."""
-        if len(next(iter(self.datacollector.model_vars.values()), ())) <= self.steps:
-            self.datacollector.collect(self)
+        self.bank = _open_bank(scenario, self)
 
 
 @seldom_collecting()
 def populate(source: Source, replication: int = 0) -> Market:
     """One replication's market as a study runs it, before its first tick. They count from 0."""
-    return MarketModel(source, replication=replication, collect=False)
+    return ScenarioMarket(load(source), replication)
 
 
 def policy_specs(scenario: Scenario) -> list[PolicySpec]:

@@ -29,9 +29,9 @@ def test_it_gives_the_rows_of_a_studys_first_replication(tmp_path):
     assert table["fixed 0.5 payoff"].iloc[-1] == pytest.approx(scores["payoff"]["fixed 0.5"])
 
 
-def test_a_study_runs_this_model_and_collects_nothing():
+def test_a_study_runs_a_mesa_model_and_collects_nothing():
     model = populate(QUICK)
-    assert type(model) is MarketModel and not hasattr(model, "datacollector")
+    assert isinstance(model, mesa.Model) and not hasattr(model, "datacollector")
 
 
 @pytest.mark.parametrize("processes", [1, 2])
