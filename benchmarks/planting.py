@@ -12,11 +12,11 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from campaigns import Campaign, plant
 from scipy.stats import rankdata
 
 from agents.attacker import Attacker
 from analysis.ratings.detectors import burst, fairness, rev2
-from analysis.ratings.planting import Campaign, plant
 from analysis.ratings.rings import FLAGGED
 from analysis.ratings.suspects import Suspects
 from market.ratings.log import Log

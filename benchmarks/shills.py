@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from campaigns import read_like
 from planting import SHAPES, made_up
 
-from analysis.ratings.planting import read_like
 from market.ratings.log import Log
 from market.ratings.reading import read_log
 from scenarios.ratings.fitting import fit

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from campaigns import Campaign, plant
 
 from agents.attacker import Attacker
 from analysis.ratings.detectors import burst, fairness
-from analysis.ratings.planting import Campaign, plant
 from analysis.ratings.report import page
 from analysis.ratings.rings import FLAGGED
 from analysis.ratings.suspects import Suspects
