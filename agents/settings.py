@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Annotated, Any
 
 from annotated_types import Ge, Gt, Interval, Len
@@ -11,7 +10,6 @@ from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 from market.support.errors import unknown
 
 
-@lru_cache(4096)
 def fold(name: str) -> str:
     """A name without the differences that people do not mean: case, and `-` for `_` or a space."""
     return name.strip().casefold().replace("-", "_").replace(" ", "_")

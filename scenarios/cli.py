@@ -1,6 +1,5 @@
 """The `emptor` command."""
 
-import gc
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -67,5 +66,3 @@ def main() -> None:
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
-    finally:
-        gc.freeze()  # or Python would search all that is loaded for garbage on its way out

@@ -39,7 +39,6 @@ class Hierarchy:
             raise InputError(f"the models form a cycle: {cycle}") from None
         self.parents = {name: dict(parents[name]) for name in reversed(roots_first)}
         """Every model comes before its parents."""
-        self._route = [(name, tuple(links.items())) for name, links in self.parents.items()]
 
         above = {parent for links in parents.values() for parent in links}
         lowest = [name for name in parents if name not in above]
@@ -55,11 +54,6 @@ class Hierarchy:
         for name in lowest:
             if name not in self.user:
                 raise InputError(f"model '{name}' is never used: no link leads to it")
-        self._descent: list[tuple[Any, tuple[tuple[str, Any], ...], str | None]] = [
-            (name, links, links[0][0] if len(links) == 1 else None)
-            for name, links in [*reversed(self._route), (None, tuple(self.user.items()))]
-        ]
-        """From the roots to the user, who is None: its links, and its parent if it has just one."""
 
     def check(self, confidences: Numbers) -> None:
         """Refuse a confidence outside 0 to 1, and a root short of full confidence."""
@@ -84,38 +78,25 @@ class Hierarchy:
             self.check(confidences)
         reaching = dict(self.user)
         weights = {}
-        for name, links in self._route:
-            share = reaching[name]
-            if links:
-                weights[name] = kept = share * confidences[name]
-                rest = share - kept
-                for parent, mu in links:
-                    passed = rest * mu
-                    reaching[parent] = reaching[parent] + passed if parent in reaching else passed
-            else:
-                weights[name] = share
+        for name, links in self.parents.items():
+            weights[name] = reaching[name] * confidences[name] if links else reaching[name]
+            rest = reaching[name] - weights[name]
+            for parent, mu in links.items():
+                reaching[parent] = reaching.get(parent, 0.0) + rest * mu
         return weights
 
     def evaluate(self, confidences: Numbers, values: Numbers, *, check: bool = True) -> Any:
         """E(a), where `values` holds each model's own evaluation eval(K_m, a)."""
         if check:
             self.check(confidences)
-        rated: dict[str | None, Any] = {}
-        for name, links, only_parent in self._descent:
-            if not links:
-                rated[name] = values[name]
-                continue
-            if only_parent is None:
-                inherited = 0.0
-                for parent, mu in links:
-                    inherited = inherited + mu * rated[parent]
+        rated: dict[str, Any] = {}
+        for name, links in reversed(self.parents.items()):
+            if links:
+                confidence = confidences[name]
+                rated[name] = confidence * values[name] + (1 - confidence) * _blend(links, rated)
             else:
-                inherited = rated[only_parent]
-            if name is None:
-                break
-            confidence = confidences[name]
-            rated[name] = confidence * values[name] + (1 - confidence) * inherited
-        return inherited
+                rated[name] = values[name]
+        return _blend(self.user, rated)
 
     def memberships(self) -> dict[str, Any]:
         """How far the user belongs to each model: μ multiplied along each path, and summed."""
@@ -124,6 +105,13 @@ class Hierarchy:
             for parent, mu in links.items():
                 shares[parent] = shares.get(parent, 0.0) + shares[name] * mu
         return shares
+
+
+def _blend(links: Numbers, rated: Numbers) -> Any:
+    """Σ_p μ_p · E(p, a)."""
+    if len(links) == 1:
+        return rated[next(iter(links))]
+    return sum(mu * rated[parent] for parent, mu in links.items())
 
 
 def check_links(whose: str, links: Numbers, names: Numbers) -> None:

@@ -8,7 +8,6 @@ from scenarios.browser.controls.attacks import describe
 from scenarios.browser.controls.fields import Choice, Slider, idle_keys
 from scenarios.browser.controls.found_attacks import MAX_FILE_BYTES
 from scenarios.browser.controls.settings import Settings
-from scenarios.browser.recording.harm import Harm
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.session import SPEEDS, PageSession
 from scenarios.browser.views.bank import draw_game, draw_payoffs
@@ -39,41 +38,39 @@ def status(session: PageSession) -> dict[str, Any]:
 
 
 def views(session: PageSession) -> dict[str, str]:
-    """The HTML of each view on the open tab."""
+    """The HTML of each view on the open tab, by the name that page.vue has for it."""
     if not (recorder := session.recorder):
         return {}
-    label, member = session.selection.label, session.selection.member
-    if session.tab == "bank":
-        return {
-            "caption": session.caption().html(),
-            "game": draw_game(recorder),
-            "payoffs": draw_payoffs(recorder, label, session.width),
-            "customer": draw_customer(recorder, label, member),
-        }
-    history, harm, stake = session.history, session.harm, recorder.market.rules.stake
+    draw = _bank_tab if session.tab == "bank" else _market_tab
+    return {"caption": session.caption().html()} | draw(session, recorder, session.selection.label)
+
+
+def _bank_tab(session: PageSession, recorder: Recorder, label: str) -> dict[str, str]:
     return {
-        "caption": session.caption().html(),
+        "game": draw_game(recorder),
+        "payoffs": draw_payoffs(recorder, label, session.width),
+        "customer": draw_customer(recorder, label, session.selection.member),
+    }
+
+
+def _market_tab(session: PageSession, recorder: Recorder, label: str) -> dict[str, str]:
+    history, harm = session.history, session.harm
+    return {
         "story": story_so_far(history),
         "market": draw_market(recorder, history, truth=session.truth, width=session.width),
         "inside": draw_inside(history, recorder.buyers.styles[label].colour),
-        "harm": _harm(harm, stake, (len(harm.after), harm.finished)) if harm else "",
+        "harm": draw_harm(harm, recorder.market.rules.stake) if harm else "",
         **_by_round(recorder, label, session.width, len(recorder.buyers)),
     }
 
 
 @lru_cache(maxsize=2)
 def _by_round(recorder: Recorder, label: str, width: int, rounds_closed: int) -> dict[str, str]:
-    """Drawn once a round, not once a tick."""
+    """These views change only when a round closes, so `rounds_closed` keys the cache."""
     return {
         "comparison": draw_comparison(recorder, label, width),
         "platform": draw_platform(recorder),
     }
-
-
-@lru_cache(maxsize=2)
-def _harm(harm: Harm, stake: float, progress: tuple[int, bool]) -> str:
-    """Drawn once a replication."""
-    return draw_harm(harm, stake)
 
 
 def controls(session: PageSession) -> dict[str, Any]:

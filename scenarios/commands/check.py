@@ -19,10 +19,8 @@ def command(
     previous = None
     for clause in clauses:
         if clause.breach:
-            print(
-                f"FAILED  {clause.promise}:",
-                "as above" if clause.breach == previous else clause.breach,
-            )
+            breach = "as above" if clause.breach == previous else clause.breach
+            print(f"FAILED  {clause.promise}: {breach}")
             previous = clause.breach
         else:
             print(f"ok      {clause.promise}")

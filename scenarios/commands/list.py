@@ -13,10 +13,8 @@ def command() -> None:
     }
     for heading, entries in sections.items():
         width = max(map(len, entries))
-        print(
-            f"{heading}:",
-            *(f"  {name:{width}}  {line}" for name, line in entries.items()),
-            sep="\n",
-        )
+        print(f"{heading}:")
+        for name, line in entries.items():
+            print(f"  {name:{width}}  {line}")
         print()
     print("Run a scenario with `emptor run NAME`, or copy it to edit with `emptor new NAME FILE`.")
