@@ -52,7 +52,8 @@ class Attacker(AdvisorBehaviour):
     guess_good: Probability = 0.0
     guess_bad: Probability = 0.0
     targets: Probability = 1.0  # the share of sellers that its gang lies about
-    redraw: Annotated[Redraw, one_of(*get_args(Redraw))] = "seller"  # a stance for each of these
+    # It draws one stance for each seller, each round or each question.
+    redraw: Annotated[Redraw, one_of(*get_args(Redraw))] = "seller"
 
     camouflage: Probability = 0.0  # the share of the rounds for which it is honest first
     lies_for: Spell = 8  # rounds between rests
@@ -66,7 +67,7 @@ class Attacker(AdvisorBehaviour):
     gangs: Gangs = 1  # each has its own targets, and they take turns to rest
 
     def __post_init__(self) -> None:
-        self._attacks = 0  # under its present name
+        self._attacks_under_name = 0
 
     @cached_property
     def _on_good(self) -> StanceChances:
@@ -77,7 +78,7 @@ class Attacker(AdvisorBehaviour):
         return _mixture(self.invert_bad, self.praise_bad, self.slander_bad, self.guess_bad)
 
     def renames(self, now: Moment) -> bool:
-        return 0 < self.rename_after <= self._attacks
+        return 0 < self.rename_after <= self._attacks_under_name
 
     def kind(self, now: Moment) -> str:
         return now.rules.types[0]
@@ -87,13 +88,13 @@ class Attacker(AdvisorBehaviour):
 
     def attack_at(self, now: Moment) -> Attack | None:
         if now.age == 0:
-            self._attacks = 0
+            self._attacks_under_name = 0
         gang, cycle = self.gang_of(now.serial), self.lies_for + self.rests_for
         since_start = now.round - 1 - floor(round(self.camouflage * now.rounds, 9))
         rests = (since_start + gang * cycle // self.gangs) % cycle >= self.lies_for
         if since_start < 0 or rests or now.luck >= self.activity:
             return None
-        self._attacks += 1
+        self._attacks_under_name += 1
         return self._attack
 
     @cached_property

@@ -13,7 +13,8 @@ from market.offers import Choices, Game, Identity, Visit
 from market.support.arrays import Floats, Ints
 from market.support.errors import InputError
 
-TIE = 1e-11  # of the largest payoff: evaluations this close differ only by rounding
+# Evaluations closer than this share of the largest payoff differ only by rounding, and tie.
+TIE = 1e-11
 
 
 def two_models(confidence: Confidence = "wang") -> list[Node]:

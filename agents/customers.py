@@ -93,7 +93,8 @@ class Drifting(Steady):
 class Turning(Drifting):
     """Each changes all at once, at a moment of its own: by default to cheating every time."""
 
-    between: tuple[Probability, Probability] = (0.2, 0.8)  # shares of the run
+    # Each customer turns at a moment between these two shares of the run.
+    between: tuple[Probability, Probability] = (0.2, 0.8)
 
     def start(self, game: Game, count: int, rng: np.random.Generator) -> None:
         super().start(game, count, rng)
@@ -192,6 +193,7 @@ class Customers:
         responses = np.empty_like(offers)
         for group, span in zip(self._groups, self._spans, strict=True):
             responses[:, span] = group.behaviour.respond(offers[:, span], self._elapsed)
-        if responses.view(np.uint8).max() >= self._choices:  # a negative one wraps around
+        # Read as unsigned, a negative response is a large one, so one test finds both faults.
+        if responses.view(np.uint8).max() >= self._choices:
             raise InputError(f"respond(): a customer's responses run from 0 to {self._choices - 1}")
         return responses

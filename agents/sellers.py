@@ -52,7 +52,8 @@ class ExitScam(SellerBehaviour):
 
     dishonest: ClassVar[bool] = True
     dealt: ClassVar[bool] = False
-    after: Probability = 0.5  # share of the rounds
+    # It turns once this share of the rounds is over.
+    after: Probability = 0.5
 
     def quality(self, level: int, now: Moment) -> int:
         return 0 if now.past(self.after) else _best(now)

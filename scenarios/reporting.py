@@ -13,7 +13,8 @@ def open_results(folder: str | Path) -> Results:
 
 def report(folder: str | Path) -> Results:
     """Make a folder's summaries, figures and report.html again, without simulating."""
-    from scenarios.runner.workers import start_drawing  # late, as `open_results` needs none
+    # The workers are imported late, because `open_results` needs none.
+    from scenarios.runner.workers import start_drawing
 
     results = Results(folder)
     with start_drawing() as workers, locked(results.folder):

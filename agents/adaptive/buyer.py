@@ -17,9 +17,12 @@ from agents.ranges import NO_SEARCH, Search
 from agents.settings import Amount, one_of
 from market import AskAdvisor, AskSeller, Briefing, Reasons, Rules, Task
 
-_PARTICLES_A_BUYER = 64  # that take as much memory as one buyer of `large_memory`
-_LEAST_WEIGHT = 2  # for the evidence, which takes as much memory with few particles as with many
-_USUAL_SIZE = 3  # levels or types, above which its tables take more
+# This many particles take as much memory as one buyer with `large_memory`.
+_PARTICLES_A_BUYER = 64
+# The evidence takes as much memory with few particles as with many, so the weight has a floor.
+_LEAST_WEIGHT = 2
+# With more levels or types than this, its tables take more memory.
+_USUAL_SIZE = 3
 
 
 @dataclass

@@ -10,8 +10,10 @@ from market import AskSeller, Query, Task
 from market.support.arrays import Floats, Ints
 from market.support.jit import cached_njit
 
-_TESTS = 4  # advisors that a plan counts on for each seller; the last stands for three
-_REPEATS = 4  # answers that it counts on from each, where a repeat brings news
+# A plan counts on this many advisors for each seller, and the last of them stands for three.
+_TESTS = 4
+# Where asking again brings news, it counts on this many answers from each.
+_REPEATS = 4
 
 
 class PredictivePlanner:

@@ -16,15 +16,20 @@ from agents.adaptive.smc.stereotypes import COHORTS
 from market.support.arrays import Floats, Floats32, Ints
 from market.support.jit import cached_njit
 
-_SIGN, _SIZE = 0.65, 1.9  # K₁ and K₂ for the best advisor, in losses from a bad purchase
-_IN_VIEW = 7  # advisors, besides the strangers
-_HORIZON = 12  # tasks to come, with which knowing an advisor has its whole worth
-_RESERVE = 0.17  # the share of an advisor's price that passes to the next, even if it is perfect
-_PERFECT = 0.9  # E|r| at which an advisor counts as that
-_USUAL, _RAREST = 0.6, 0.2  # a stranger's E|r| at which K₂ holds, and at which it is highest
-_BLIND_TASKS, _KEPT = 1.5, 0.93  # imagined at the start, and a task's weight a round later
-_LEAST = 0.2  # of the shortfall
-_NEGLIGIBLE = 0.05  # the variance of a feature that is left out
+# These are K₁ and K₂ for the best advisor, in units of the loss from a bad purchase.
+_SIGN, _SIZE = 0.65, 1.9
+_ADVISORS_IN_VIEW = 7
+# Knowing an advisor has its whole worth only while this many tasks are still to come.
+_HORIZON = 12
+# An advisor counts as perfect once E|r| reaches `_PERFECT`. Even then, the share `_RESERVE` of its
+# price passes to the next best advisor.
+_PERFECT, _RESERVE = 0.9, 0.17
+# K₂ holds as given when a stranger's E|r| is `_USUAL`, and rises as that falls to `_RAREST`.
+_USUAL, _RAREST = 0.6, 0.2
+# The shortfall is a fading mean over tasks, which starts from a few imagined blind purchases.
+_BLIND_TASKS, _FORGETTING_FACTOR, _LEAST_SHORTFALL = 1.5, 0.93, 0.2
+# A feature that varies less than this over the particles is left out.
+_LEAST_VARIANCE = 0.05
 
 
 class InView(NamedTuple):
@@ -33,7 +38,7 @@ class InView(NamedTuple):
     names: list[int]
     slots: Ints
     features: Floats32  # [feature, particle], centred
-    most: float  # that knowing one feature could be worth
+    most: float  # the most that knowing one feature could be worth
 
 
 class AdvisorPrices:
@@ -50,12 +55,15 @@ class AdvisorPrices:
     def note_task(self, satisfied: bool | None) -> None:
         """Note how a task ended. A decline counts as much as a blind purchase."""
         lost = 1.0 if satisfied is None else (self._best - satisfied) / self._blind
-        self._tasks, self._lost = _KEPT * self._tasks + 1, _KEPT * self._lost + lost
+        self._tasks = _FORGETTING_FACTOR * self._tasks + 1
+        self._lost = _FORGETTING_FACTOR * self._lost + lost
 
     @property
     def shortfall(self) -> float:
         """How far recent purchases fell short of the best seller's: 1 for blind ones."""
-        return min(max((self._lost + _BLIND_TASKS) / (self._tasks + _BLIND_TASKS), _LEAST), 1)
+        return min(
+            max((self._lost + _BLIND_TASKS) / (self._tasks + _BLIND_TASKS), _LEAST_SHORTFALL), 1
+        )
 
     def in_view(self, round: int) -> InView:
         """An advisor matters as far as those before it may fail, and for as long as it may stay."""
@@ -67,7 +75,7 @@ class AdvisorPrices:
             name: (abs(signs[slot]) + sizes[slot] / 2) * (0.3 + 0.7 * stay[name])
             for name, slot in roster.present.items()
         }
-        names = sorted(promise, key=promise.__getitem__, reverse=True)[:_IN_VIEW]
+        names = sorted(promise, key=promise.__getitem__, reverse=True)[:_ADVISORS_IN_VIEW]
         names += [name for name in roster.strangers.values() if name not in names]
         slots = [roster.slots[name] for name in names]
 
@@ -101,5 +109,5 @@ def _features(
             for n in range(len(weights)):
                 features[count, n] = scale * (statistics[statistic, slot, n] - mean)
                 variance += weights[n] * features[count, n] ** 2
-            count, most = count + int(variance > _NEGLIGIBLE), max(most, np.float64(variance))
+            count, most = count + int(variance > _LEAST_VARIANCE), max(most, np.float64(variance))
     return features[:count], most

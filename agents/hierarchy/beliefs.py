@@ -14,7 +14,8 @@ from market.offers import Game, Identity
 from market.support.arrays import Floats, Ints
 from market.support.errors import InputError
 
-LEAST_CHANCE = 1e-3  # given to a response that a model rules out, to keep surprise finite
+# A response that a model rules out still gets this chance, so that surprise stays finite.
+LEAST_CHANCE = 1e-3
 
 
 @dataclass(frozen=True)

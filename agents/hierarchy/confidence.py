@@ -8,7 +8,8 @@ from pydantic import BeforeValidator
 
 from agents.settings import fold
 
-MAX_DOUBT = 100.0  # so that a model which starts to predict well again can recover
+# Doubt is capped, so that a model which starts to predict well again can recover.
+MAX_DOUBT = 100.0
 
 
 def wang(observations: Any) -> Any:

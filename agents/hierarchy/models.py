@@ -15,7 +15,8 @@ from agents.settings import DISTINCT_KEYS, Amount, Name, Payoff, Probability, Sh
 from market.offers import Choices, Game, Identity
 from market.support.arrays import Floats, Ints
 
-TRACE = 1e-13  # of a count, which makes frequencies uniform before any data
+# Each response starts with this tiny count, which makes frequencies uniform before any data.
+TINY_COUNT = 1e-13
 
 
 @dataclass(slots=True)
@@ -50,7 +51,7 @@ class WeightedMean:
 
     total: Any = 0.0  # Σ w·x, with the prior's part
     weight: Any = 0.0  # Σ w, of the evidence
-    prior_weight: float = TRACE
+    prior_weight: float = TINY_COUNT
     members: dict[int, tuple[float, float]] = field(default_factory=dict)  # (w, x) by name
 
     @property
@@ -107,9 +108,10 @@ class Frequencies(Model):
 
     def _reset(self, game: Game, columns: int) -> None:
         self.game = game
-        self._pseudocount = self.prior + TRACE
+        self._pseudocount = self.prior + TINY_COUNT
         counts = np.full((len(game.responses), columns), self._pseudocount)
-        self.observations = np.zeros(columns)  # the mean changes it in place
+        # `_counts` shares this array, and adds to it in place.
+        self.observations = np.zeros(columns)
         self._counts = WeightedMean(counts, self.observations, self._pseudocount * len(counts))
 
     def _add(self, counts: Any, observations: Any) -> None:

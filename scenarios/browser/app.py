@@ -5,7 +5,8 @@ import solara
 from scenarios.browser import server
 from scenarios.browser.page import MarketPage
 
-title = "Emptor"  # of the tab
+# Solara shows this as the title of the browser's tab.
+title = "Emptor"
 
 
 @solara.component
@@ -16,5 +17,5 @@ def Page() -> solara.Element:
 
 @solara.component
 def Layout(children: list[solara.Element]) -> solara.Element:
-    """In place of Solara's own, which has an app bar and margins."""
+    """Replaces Solara's own layout, which has an app bar and margins."""
     return solara.Div(classes=["emptor-window"], children=children)

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 Component = Callable[["Market"], Any]
 
-YOURS = "yours"  # the name of the scenario that the page opens with, if that is no built-in
+# The page lists the scenario that it was given under this name, unless that is a built-in.
+YOURS = "yours"
 
 
 class PageConfig:
@@ -28,7 +29,8 @@ class PageConfig:
     ) -> None:
         self.scenario = scenario = load(DEFAULT_SCENARIO if source is None else source, overrides)
         self.points, self.components = points_of(scenario), components
-        self.showcase = source is None and not overrides  # the page chooses the seed and the buyer
+        # With no scenario given, the page chooses a seed and a buyer that make a good story.
+        self.showcase = source is None and not overrides
         self.titles = builtins()
         same = [name for name, title in self.titles.items() if title == scenario.title]
         self.name = next((name for name in same if load(builtin_file(name)) == scenario), YOURS)

@@ -33,7 +33,7 @@ def status(session: PageSession) -> dict[str, Any]:
         "round": market.round if market else 0,
         "rounds": market.rounds if market else 0,
         "tick": market.tick if market else 0,
-        "subject": f"{session.runs} {session.selection.member} {session.selection.label}",
+        "subject": f"{session.runs_started} {session.selection.member} {session.selection.label}",
     }
 
 

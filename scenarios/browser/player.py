@@ -17,8 +17,10 @@ _COMMANDS = {
     *("set_key", "open_attack", "play", "pause", "tick", "round", "reset", "dismiss"),
     *("choose_speed", "choose_tab", "choose_truth", "resize"),
 }
-REST = 0.02  # seconds between frames at the least, for the server to send them and hear clicks
-CALM = 0.15  # seconds with no click or frame, after which the thread turns to who is hurt
+# Frames are at least this many seconds apart, so the server can send them and hear clicks.
+FRAME_GAP = 0.02
+# After this many seconds with no click or frame, the thread works on "Who is hurt?".
+IDLE_AFTER = 0.15
 
 Command = list[Any]  # the name of a method of the session, followed by its arguments
 
@@ -34,7 +36,7 @@ class Player:
         self.session = PageSession(config, show=lambda: self._publish(self.picture()))
         self._link = link
         self._queue: SimpleQueue[tuple[int, Command] | None] = SimpleQueue()
-        self._done = self._refused = 0  # the numbers of the last such commands
+        self._last_done = self._last_refused = 0
 
     def start(self, publish: Callable[[dict[str, Any]], None]) -> Callable[[], None]:
         """Open the market, and `publish` each picture of it. Returns a function that ends this."""
@@ -54,8 +56,11 @@ class Player:
             self._queue.put((number, command))
 
     def picture(self) -> dict[str, Any]:
-        status = frame.status(self.session) | {"done": self._done, "refused": self._refused}
-        return {"status": status, "controls": frame.controls(self.session)}
+        numbers = {"done": self._last_done, "refused": self._last_refused}
+        return {
+            "status": frame.status(self.session) | numbers,
+            "controls": frame.controls(self.session),
+        }
 
     def _run(self) -> None:
         session, due = self.session, 0.0
@@ -74,7 +79,7 @@ class Player:
                 with session.reporting():
                     views["views"] = frame.views(session)
             self._publish(self.picture() | views)
-            commands = self._wait(max(due, monotonic() + REST) if session.playing else inf)
+            commands = self._wait(max(due, monotonic() + FRAME_GAP) if session.playing else inf)
             if not commands and session.playing and monotonic() >= due:
                 with session.reporting():
                     due = monotonic() + session.advance()
@@ -82,8 +87,8 @@ class Player:
     def _wait(self, until: float) -> list[Any]:
         """Any commands that come by then. Spare time goes to `Harm`, whose news ends the wait."""
         harm = self.session.harm
-        if harm and not harm.finished and until > monotonic() + CALM:
-            if commands := self._take(CALM):
+        if harm and not harm.finished and until > monotonic() + IDLE_AFTER:
+            if commands := self._take(IDLE_AFTER):
                 return commands
             with self.session.reporting():
                 while self._queue.empty() and monotonic() < until and not harm.step():
@@ -95,8 +100,8 @@ class Player:
         refused = number
         with self.session.reporting():
             getattr(self.session, name)(*arguments)
-            refused = self._refused
-        self._done, self._refused = max(self._done, number), refused
+            refused = self._last_refused
+        self._last_done, self._last_refused = max(self._last_done, number), refused
 
     def _take(self, timeout: float | None) -> list[Any]:
         """All that is queued, after waiting this long for the first."""

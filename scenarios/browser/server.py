@@ -26,7 +26,8 @@ _SOLARA = {
     "SOLARA_SERVER_HTTP_GZIP": "false",
 }
 
-config: PageConfig  # of each new tab
+# `serve` sets this, and each new browser tab opens with it.
+config: PageConfig
 
 
 def serve(
@@ -74,7 +75,8 @@ def _listen(port: int) -> socket.socket:
     except OSError as error:
         why = "is in use" if error.errno == errno.EADDRINUSE else "is closed to you"
         raise InputError(f"port {port} {why}; choose another, or --port 0 for any") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # or each click waits 40 ms
+    # Without this option, Nagle's algorithm delays each click by 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
 
 

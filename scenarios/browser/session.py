@@ -23,8 +23,10 @@ from scenarios.browser.warm_up import WarmUp
 from scenarios.populate import populate
 
 SPEEDS = {"½×": 0.5, "1×": 1.0, "2×": 2.0, "5×": 5.0, "20×": 20.0, "full": float("inf")}
-NARROWEST, WIDEST = 260, 2000  # of the pictures, in their own units
-FRAME = 0.08  # seconds; at high speed, the ticks of a frame are drawn as one
+# A picture's width stays within these, in the units of `markup.WIDTH`.
+NARROWEST, WIDEST = 260, 2000
+# At high speed, all the ticks of this many seconds are drawn as one frame.
+FRAME_SECONDS = 0.08
 
 
 class PageSession:
@@ -41,7 +43,7 @@ class PageSession:
         self.speed, self.tab, self.truth, self.width = "1×", "market", True, WIDTH
         self.selected = {"market": Selection(), "bank": Selection()}
         self.found: dict[str, str] = {}  # words for each attack that was opened from a file
-        self.runs = 0  # started so far
+        self.runs_started = 0
         self._warm_up = WarmUp(self._report)
 
     @contextmanager
@@ -135,7 +137,7 @@ class PageSession:
         if settings is not self.settings or not self.harm:
             self.harm = Harm(scenario, reference) if reference else None
         self.settings, self.broken, self.progress = settings, False, None
-        self.runs += 1
+        self.runs_started += 1
         for tab, sizes in self.recorder.sizes.items():
             self.selected[tab] = (Selection() if afresh else self.selected[tab]).among(sizes)
         if afresh or self.tab not in self.tabs:
@@ -211,8 +213,8 @@ class PageSession:
 
     def advance(self) -> float:
         """Play one frame's ticks. Returns how many seconds the last of them should stay on show."""
-        deadline, seconds = monotonic() + FRAME, 0.0
-        while self.can_step and seconds < FRAME and monotonic() < deadline:
+        deadline, seconds = monotonic() + FRAME_SECONDS, 0.0
+        while self.can_step and seconds < FRAME_SECONDS and monotonic() < deadline:
             self._step()
             assert self.recorder is not None
             if self.tab == "market" or not self.recorder.market.round_is_open:

@@ -15,13 +15,16 @@ from scenarios.loading import load
 from scenarios.populate import populate
 from scenarios.schema.scenario import Scenario
 
-BUYER = "adaptive"  # quicker than the other POMDP buyers to put a known liar to use
-FIRST_SEED = 110  # starting at one that is known to serve only saves time
+# This buyer is quicker than the other POMDP buyers to put a known liar to use.
+BUYER = "adaptive"
+# The search starts at a seed that is known to serve, which only saves time.
+FIRST_SEED = 110
 TRIES = 300
-SECONDS = 45.0  # at normal speed
+# The buyer must turn the tables within this many seconds of play at normal speed.
+SECONDS = 45.0
 WINS = 3
 OPENING = [TurningPoint.FOOLED, TurningPoint.BURNED]
-STEPS = len(OPENING) + 1 + WINS  # of the whole story
+STORY_STEPS = len(OPENING) + 1 + WINS
 
 
 def scenario() -> Scenario:
@@ -45,7 +48,7 @@ def best_seed(tries: int) -> tuple[int, int]:
     alone, steps = scenario(), {}
     for seed in range(FIRST_SEED, FIRST_SEED + tries):
         steps[seed] = _story(alone.model_copy(update={"seed": seed}))
-        if steps[seed] == STEPS:
+        if steps[seed] == STORY_STEPS:
             break
     return max(steps.items(), key=lambda pair: pair[1])
 
@@ -78,4 +81,4 @@ def _story(alone: Scenario) -> int:
 
 if __name__ == "__main__":
     seed, steps = best_seed(10 * TRIES)
-    print(f"Seed {seed} has {steps} of the story's {STEPS} steps.")
+    print(f"Seed {seed} has {steps} of the story's {STORY_STEPS} steps.")

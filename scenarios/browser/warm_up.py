@@ -7,7 +7,8 @@ from agents.solvers.library import policy_for
 from scenarios.populate import policy_specs, populate
 from scenarios.schema.scenario import Scenario
 
-MAX_BUYERS = 100  # with more, a round takes longer than compiling does
+# With more buyers than this, playing a round ahead takes longer than compiling does.
+MAX_BUYERS = 100
 
 _solving = Lock()  # two pages that need one policy solve it once
 
@@ -17,7 +18,7 @@ class WarmUp:
 
     def __init__(self, report: Callable[[str, float], None]) -> None:
         self._report = report
-        self._played: set[str] = set()  # strategies
+        self._compiled_strategies: set[str] = set()
 
     def solve(self, *scenarios: Scenario) -> None:
         """Solve the policies of these scenarios, or load them."""
@@ -31,10 +32,13 @@ class WarmUp:
     def compile(self, scenario: Scenario) -> None:
         """Play a round out of sight if a strategy is new, which compiles its kernels."""
         strategies = {buyer.strategy for buyer in scenario.buyers}
-        if strategies <= self._played or sum(b.count for b in scenario.buyers) > MAX_BUYERS:
+        if (
+            strategies <= self._compiled_strategies
+            or sum(b.count for b in scenario.buyers) > MAX_BUYERS
+        ):
             return
         market = populate(scenario, 0)
         market.step()
         while market.round_is_open:
             market.step()
-        self._played |= strategies
+        self._compiled_strategies |= strategies

@@ -21,7 +21,8 @@ ON_SELLERS, ON_ADVISORS, SEEN_AS = range(3)
 
 # The default mix. The rules' own types share what these leave, in the rules' proportions.
 WEAK, UNCOORDINATED = 0.04, 0.03
-CONDUCTS = {  # of coordinated attackers
+# Coordinated attackers have one of these conducts, with these shares of the default mix.
+CONDUCTS = {
     "liar": 0.1,
     "praise": 0.075,
     "slander": 0.075,
@@ -56,8 +57,10 @@ _UNCOORDINATED = {
     ("liar", "erratic", "by turns"): 0.15,
     ("liar", "open", "by chance"): 0.3,
 }
-_AHEAD = 5  # rounds, over which the candour of a switching type is averaged
-_PHASE_RATE = 0.02  # of switching, for that average alone
+# The candour of a type that switches on and off is averaged over this many rounds ahead.
+_AHEAD = 5
+# That average assumes that coordinated attackers switch with this chance each round.
+_PHASE_RATE = 0.02
 
 
 class AdvisorType(NamedTuple):
@@ -74,7 +77,7 @@ class TypeArrays(NamedTuple):
     prior: Floats  # [type]: the default mix
     traits: Bytes  # [trait, type], while it is on
     chains: Floats  # [chain, (on at first, on in the long run, persistence in a round)]
-    steady: int  # how many types are
+    steady: int  # the number of steady types
     rows: Ints  # [trait + 1]: where each trait's values begin, if all are listed in turn
 
 

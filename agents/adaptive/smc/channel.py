@@ -16,9 +16,12 @@ import numpy as np
 from market import Answer
 from market.support.arrays import Floats, Floats32
 
-_LONGEST = 100  # purchases that a report counts for at most, which keeps its chance above 0
-_BINS = 5  # of the good count, in a forecast of a report
-_FLOOR = 1e-4  # of a likelihood beside its largest, so that no evidence rules anything out
+# A report counts for at most this many purchases, which keeps its chance above 0.
+_LONGEST = 100
+# A forecast sorts a report's count of good purchases into this many bins.
+_BINS = 5
+# No likelihood falls below this share of the largest, so no evidence rules anything out.
+_FLOOR = 1e-4
 
 Said = tuple[Answer, ...]
 """A pair's answers so far."""

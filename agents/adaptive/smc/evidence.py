@@ -6,7 +6,8 @@ import numpy as np
 
 from market.support.arrays import Bools, Floats32, Ints
 
-WINDOW = 60  # rounds, which with one more must fit the bits of a path
+# Evidence is kept for this many rounds. A path needs a bit for each and one more, in an int64.
+WINDOW = 60
 MOST_ENTRIES = 600
 NOBODY = -1
 

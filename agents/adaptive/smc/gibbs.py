@@ -27,7 +27,8 @@ from agents.adaptive.smc.likelihood import (
 from market.support.arrays import Floats, Floats32, Ints
 from market.support.jit import cached_njit, inner_njit
 
-_MOST_ENTRIES = 150  # of one advisor's, the latest, which keeps their product within a float
+# Only this many of an advisor's latest entries count, which keeps their product within a float.
+_MOST_ENTRIES = 150
 
 
 class _Scratch(NamedTuple):

@@ -26,7 +26,8 @@ from agents.adaptive.smc.stances import SHARPNESS
 from market.support.arrays import Bools, Bytes, Floats, Ints
 from market.support.jit import cached_njit, inner_njit
 
-_CHANCES = {  # of a kind of permutation: alone, and with a flip of the phase
+# Each kind of permutation has two chances: alone, and together with a flip of the phase.
+_CHANCES = {
     "none": (0, 0.14),
     "mirror": (0.16, 0),
     "honest": (0.14, 0.18),

@@ -15,8 +15,10 @@ from market.support.arrays import Bytes, Floats, Floats32, Ints
 from market.support.jit import cached_njit, inner_njit
 
 FAST = {"fastmath": True, "error_model": "numpy"}
-IN_PLACE = {**FAST, "_nrt": False}  # for a function that makes no array: it counts no references
-_RESCALE_EVERY = 32  # entries, so that no product of likelihoods leaves the range of a float
+# A function that makes no array can do without Numba's reference counting.
+IN_PLACE = {**FAST, "_nrt": False}
+# A product of likelihoods is rescaled after this many entries, to stay within a float's range.
+_RESCALE_EVERY = 32
 
 
 class Advisors(NamedTuple):
@@ -138,7 +140,7 @@ def likelihoods(
     factors = np.ones((categories, len(shares), count))
     logs, scale, largest = np.zeros(count), np.ones(count), np.empty(count)
     vector, sums = np.empty((states, count), np.float32), np.empty(count, np.float32)
-    unscaled = 0  # entries
+    unscaled = 0  # the number of entries since the last rescaling
     for e in range(len(entries.age)):
         if entries.other[e] != NOBODY:
             unscaled += 1

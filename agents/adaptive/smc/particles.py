@@ -16,8 +16,10 @@ from agents.adaptive.smc.seller_shares import SellerShares
 from agents.adaptive.smc.stereotypes import add_mix_prior, cohort_weights
 from market.support.arrays import Floats, Floats32, Ints
 
-SLOTS = 32  # advisors that it keeps evidence about
-_RESAMPLE_BELOW = 0.7  # the effective sample size, as a share
+# The particles keep evidence about this many advisors at a time.
+SLOTS = 32
+# They are resampled when the effective sample size falls below this share of their number.
+_RESAMPLE_BELOW = 0.7
 
 
 class Particles:
@@ -32,7 +34,7 @@ class Particles:
         self.weights = np.full(count, 1 / count)
         self.seller_priors = shares.draw(np.ones((1, len(shares.grid), count)), self._rng)
         """[category, state, particle]."""
-        self._rounds = 0  # that the phase's prior covers
+        self._rounds = 0  # the number of rounds that the phase's prior covers
 
     @property
     def effective_share(self) -> float:

@@ -7,7 +7,8 @@ import numpy as np
 from market import Answer, AskSeller, Rules
 from market.support.arrays import Floats
 
-_PRIOR_WEIGHT = 3  # questions answered at the usual rate, before a seller's or an advisor's own
+# Each seller's and advisor's tally starts with this many questions, answered at the usual rate.
+_PRIOR_WEIGHT = 3
 
 
 class Replies:

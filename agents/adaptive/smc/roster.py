@@ -6,7 +6,8 @@ from agents.adaptive.smc.stereotypes import COHORTS, INCUMBENTS, NEWCOMERS
 from market import Task
 from market.support.arrays import Floats32
 
-_SPARED = 4  # the advisors met most lately keep their slots
+# This many of the advisors met most lately never lose their slots.
+_SPARED = 4
 
 
 class AdvisorSlots:
@@ -16,7 +17,8 @@ class AdvisorSlots:
         self.slots: dict[int, int] = {}  # by name, the longest unused first
         self.present: dict[int, int] = {}  # the same, without those who have left
         self.strangers: dict[int, int] = {}  # names, by cohort
-        self._met: dict[int, None] = {}  # with a slot or not, the earliest first
+        # These are all the advisors met, with a slot or without, the earliest first.
+        self._met: dict[int, None] = {}
         self._lacking: set[int] = set()  # cohorts that may have a stranger to name
         self._roster: tuple[int, ...] = ()
         self._last_incumbent, self._start = -1, start

@@ -22,10 +22,13 @@ from market.support.arrays import Floats, Floats32, Ints
 RELIABILITY, MAGNITUDE, LIAR = range(3)
 """The statistics of an advisor: its reliability r, then |r|, and whether it is a liar."""
 
-_JUMPS = 3  # in a full move
-_IN_TURN = 2  # advisors that a short move sweeps, besides the strangers and those just heard
-_MOST_REPEATS = 100  # answers to one question in a task; by then its stance is known
-_MOVE_BELOW = 0.5  # the effective sample size, as a share, at which it moves within a task
+_JUMPS_IN_A_FULL_MOVE = 3
+# A short move sweeps this many advisors in turn, besides the strangers and those just heard.
+_IN_TURN = 2
+# Further answers to one question in a task are ignored, as the stance is known by then.
+_MOST_REPEATS = 100
+# Within a task, it moves once the effective sample size falls below this share of the particles.
+_MOVE_BELOW = 0.5
 
 
 class Sampler:
@@ -191,7 +194,7 @@ class Sampler:
         """The slots to sweep and the jumps to try: few, while everything goes as expected."""
         slots = sorted(self.roster.slots.values())
         if self.particles.degenerate or not self._calm:
-            return np.array(slots, np.int64), _JUMPS
+            return np.array(slots, np.int64), _JUMPS_IN_A_FULL_MOVE
         due = self._heard.union(self.roster.slots[n] for n in self.roster.strangers.values())
         turn = self._round * _IN_TURN
         slots = [s for i, s in enumerate(slots) if s in due or (i - turn) % len(slots) < _IN_TURN]

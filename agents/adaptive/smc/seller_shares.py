@@ -8,7 +8,8 @@ from market.support.arrays import Floats, Floats32, Ints
 
 SHARES = {0.03: 0.01, 0.2: 0.15, 0.35: 0.15, 0.65: 0.15, 0.8: 0.15, 0.98: 0.04}
 """Shares of acceptable sellers, with their prior chances. The rules' own share has the rest."""
-_CATEGORIES = 8  # any more share the last
+# Categories beyond this number are pooled with the last one.
+_CATEGORIES = 8
 _FIRST_NAMES = 15
 _LIKE_THE_MARKET = 0.5  # the chance that a category's share is the market's, and no draw of its own
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from market import Rules
 
-_TARGETS = 0.35  # their share of the sellers
+_TARGET_SHARE = 0.35
 
 
 class SellerStates:
@@ -19,5 +19,5 @@ class SellerStates:
         self.targeted = np.repeat([True, False], len(every))  # [state]
         self.of_level = (self.levels == every[:, None]).astype(float)
         """[level, state]: 1 if the state has that level."""
-        self.given_level = self.of_level * np.where(self.targeted, _TARGETS, 1 - _TARGETS)
+        self.given_level = self.of_level * np.where(self.targeted, _TARGET_SHARE, 1 - _TARGET_SHARE)
         """[level, state]: P(state | level)."""

@@ -18,7 +18,8 @@ _PARTIAL = {  # the chance of a lie about a good seller, and about a poor one
     "mostly praise": (0.4, 1),
     "mostly slander": (1, 0.4),
 }
-SHARPNESS = {"weak": 0.7, "weaker": 0.4}  # what is left of the rules' tables, beside a guess
+# A weak advisor answers by the rules' tables with this chance, and otherwise guesses.
+SHARPNESS = {"weak": 0.7, "weaker": 0.4}
 
 
 def seller_channel(rules: Rules, states: SellerStates) -> tuple[Channel, dict[str | int, int]]:

@@ -15,7 +15,8 @@ from market.support.jit import cached_njit
 
 INCUMBENTS, NEWCOMERS = COHORTS = 0, 1
 """The advisors who were there at the start, and those who came later."""
-HALF_SURE = {INCUMBENTS: 3.0, NEWCOMERS: 3.0}  # members at which the confidence in it is one half
+# The confidence in a cohort's stereotype is one half when it has this many members.
+HALF_SURE = {INCUMBENTS: 3.0, NEWCOMERS: 3.0}
 _HIERARCHY = Hierarchy(
     {"newcomers": {"incumbents": 1}, "incumbents": {"default": 1}, "default": {}}
 )

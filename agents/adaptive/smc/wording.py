@@ -22,7 +22,8 @@ _DEEDS = {
     "weak liar": "lie",
     "weaker liar": "lie",
 }
-_WORTH_SAYING = 0.1  # the share of the advisors
+# A kind of advisor is mentioned only if it makes up this share of them.
+_WORTH_SAYING = 0.1
 
 
 def describe_advisors(belief: Sampler) -> str:

@@ -14,7 +14,8 @@ from market.accounts import Ranking, Reviewing
 from market.support.errors import InputError
 from scenarios.schema.scenario import Scenario
 
-WITH = "with."  # before a label, the key of whether those buyers take part
+# The key `with.LABEL` says whether the buyers of that label take part.
+WITH = "with."
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class Seed(Field):
 
 @dataclass(frozen=True)
 class Choice(Field):
-    options: Mapping[str, str]  # the words for each value
+    # Each value maps to the words that the page shows for it.
+    options: Mapping[str, str]
 
     def read(self, given: object) -> str:
         if str(given) not in self.options:

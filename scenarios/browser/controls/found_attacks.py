@@ -18,7 +18,8 @@ from scenarios.schema.scenario import Scenario
 MAX_ATTACKERS = 10_000
 MAX_FILE_BYTES = 2_000_000
 _BEHAVIOURS = ("attacker", "fraudster", *ATTACKS)
-_ADDED = re.compile(r"(attackers|fraudsters)( \d+)?")  # the labels that `emptor attack` gives
+# `emptor attack` gives the groups that it adds one of these labels.
+_ADDED = re.compile(r"(attackers|fraudsters)( \d+)?")
 
 
 def found_in_link(text: str) -> str:
@@ -47,7 +48,8 @@ def found_in(name: str, text: str) -> dict[str, str]:
     """
     if len(text.encode(errors="replace")) > MAX_FILE_BYTES:
         raise InputError(f"{name} is past the limit of {MAX_FILE_BYTES:,} bytes for an attack.")
-    found: dict[str, tuple[str, str]] = {}  # by settings, which a study repeats in each market
+    # A study repeats an attack in each of its markets, so attacks are told apart by settings.
+    found: dict[str, tuple[str, str]] = {}
     try:
         for case, group in _added_groups(tomllib.loads(text.removeprefix("\ufeff"))):
             words = "found " + (case[case.rfind("against ") :] if case else f"in {name}")

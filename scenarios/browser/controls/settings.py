@@ -21,10 +21,12 @@ class Settings:
 
     points: list[Point]
     point: int = 0
-    changes: Mapping[str, Any] = field(default_factory=dict)  # each as its field has read it
+    # A change is stored only after its field has read and checked it.
+    changes: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _ = self.fields  # refuses an attack that this market cannot have
+        # Building the fields refuses an attack that this market cannot have.
+        _ = self.fields
 
     @property
     def base(self) -> Scenario:
@@ -57,7 +59,8 @@ class Settings:
         size = keys.pop("attack.size", None)
         if attack := keys.pop("attack", ""):
             keys |= attack_keys(self.points[self.point], attack, size)
-        if "platform.ban_after" in keys:  # which a scenario may not state alone
+        # A scenario may not state `ban_after` without `ban_below`.
+        if "platform.ban_after" in keys:
             keys["platform.ban_below"] = self.values["platform.ban_below"]
         return load(self.base, keys)
 
@@ -93,7 +96,8 @@ class Settings:
     def with_keys(self, given: Mapping[str, object]) -> tuple[Self, list[str]]:
         """The settings with each of these that fits, and why the others do not."""
         settings, reasons = self, []
-        for key in sorted(given, key=lambda key: key != "attack"):  # which has a size only if set
+        # The attack comes first, because `attack.size` exists only once there is one.
+        for key in sorted(given, key=lambda key: key != "attack"):
             try:
                 if key not in settings.fields:
                     raise InputError(f"{key:.60}: this market has no such control.")

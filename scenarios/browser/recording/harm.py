@@ -11,7 +11,7 @@ from scenarios.populate import populate
 from scenarios.schema.scenario import Scenario
 
 REPLICATIONS = 20
-SECONDS = 60  # of CPU, after which no further replication is begun
+MAX_CPU_SECONDS = 60
 
 Party = tuple[str, str]  # "buyers" or "sellers", and a label
 
@@ -20,7 +20,8 @@ class Harm:
     """Each party's earnings in a scenario and in its reference, worked out a tick at a time."""
 
     def __init__(self, scenario: Scenario, reference: Scenario) -> None:
-        self.before: list[dict[Party, float]] = []  # by replication
+        # Both lists have an entry for each replication.
+        self.before: list[dict[Party, float]] = []
         self.after: list[dict[Party, float]] = []
         self.finished, self._seconds = False, 0.0
         self._ticks = self._play(scenario, reference)
@@ -28,13 +29,14 @@ class Harm:
     def step(self) -> bool:
         """Play a tick. Returns whether there is more to show."""
         start, known = thread_time(), len(self.after)
-        self.finished = True  # for good, if a user's class raises
+        # If a user's class raises in the next line, the comparison stays finished.
+        self.finished = True
         self.finished = next(self._ticks, True)
         self._seconds += thread_time() - start
         return self.finished or len(self.after) > known
 
     def _play(self, scenario: Scenario, reference: Scenario) -> Iterator[bool]:
-        while len(self.after) < REPLICATIONS and self._seconds < SECONDS:
+        while len(self.after) < REPLICATIONS and self._seconds < MAX_CPU_SECONDS:
             pair = []
             for each in reference, scenario:
                 market = populate(each, len(self.after))

@@ -15,10 +15,14 @@ RECENT_TASKS = 50
 class TurningPoint(Enum):
     """Each is found by comparing the buyer's beliefs with the hidden truth."""
 
-    FOOLED = "Fooled"  # ordered from a bad seller, praised by a liar that it did not suspect
-    BURNED = "Burned"  # was let down by a bad seller
-    SPOTS = "Spots a liar"  # took a liar for one, on ordering or when goods arrived
-    TURNS = "Turns the tables"  # ordered from a good seller, run down by a liar that it suspected
+    # The buyer ordered from a bad seller, whom a liar that it did not suspect had praised.
+    FOOLED = "Fooled"
+    # A bad seller let it down.
+    BURNED = "Burned"
+    # It took a real liar for a liar, as it ordered or as goods arrived.
+    SPOTS = "Spots a liar"
+    # It ordered from a good seller, whom a liar that it suspected had run down.
+    TURNS = "Turns the tables"
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,8 @@ class BuyerHistory:
     def __init__(self, buyer: Buyer) -> None:
         self.buyer = buyer
         self.known: set[int] = set()  # the advisors that it has asked, or asked about
-        self.seen: dict[int, float] = {}  # its last word on each seller that it has been offered
+        # This is its latest belief about each seller that it has been offered.
+        self.seen: dict[int, float] = {}
         self.tasks: deque[TaskRecord] = deque(maxlen=RECENT_TASKS)
         self.firsts: dict[TurningPoint, int] = {}  # the round in which each first happened
         self.begin()
@@ -47,10 +52,12 @@ class BuyerHistory:
         """A new task."""
         self._heard = 0
         self._look()
-        self.before = self.now  # at the previous tick
+        # `before` holds the beliefs of the previous tick.
+        self.before = self.now
         self._at_first = self.now.sellers
-        self.turning_point: TurningPoint | None = None  # the latest in this task
-        self.culprits: list[int] = []  # the liars behind it
+        # These are the latest turning point of this task, and the liars behind it.
+        self.turning_point: TurningPoint | None = None
+        self.culprits: list[int] = []
 
     @property
     def decision(self) -> Buy | Decline | None:
@@ -128,7 +135,8 @@ class BuyerHistory:
             turning_point = TurningPoint.TURNS
             self.culprits = [a for a in liars if praise[a] < 0 and self.now.suspects(a)]
             if self.now.sellers.get(name, 0) <= self._at_first.get(name, 0):
-                self.culprits = []  # it merely ignored them
+                # It thinks no better of the seller than before, so it only ignored the liars.
+                self.culprits = []
         else:
             turning_point = TurningPoint.FOOLED
             self.culprits = [a for a in liars if praise[a] > 0 and not self.now.suspects(a)]

@@ -16,7 +16,8 @@ from market.support.arrays import Floats
 from scenarios.browser.recording.history import BuyerHistory
 
 COMPARED = ("utility", "queries", "judged_right")
-RECENT_ROUNDS = 30  # of a customer's history
+# The page keeps this many rounds of each customer's history.
+RECENT_ROUNDS = 30
 FOLLOWED_CUSTOMERS = 1000
 
 

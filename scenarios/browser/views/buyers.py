@@ -12,8 +12,8 @@ from scenarios.browser.views.drawing.markup import tag
 from scenarios.browser.views.drawing.shapes import MARGIN, Point, in_a_row
 from scenarios.browser.views.drawing.words import amount, short
 
-LETTER = 6.9  # the mean width of one
-LONGEST = 16  # letters of a name
+LETTER_WIDTH = 6.9
+LONGEST_NAME = 16
 LEAST_STEP = 16
 
 
@@ -29,20 +29,21 @@ class BuyerRow:
             self.heading += f", {most} of {len(labels):,} labels drawn"
             labels = [label for label in labels if label in kept]
         self.names = {label: self._name(label) for label in labels}
-        longest = max(map(len, self.names.values())) * LETTER
+        longest = max(map(len, self.names.values())) * LETTER_WIDTH
         self.step, self.slant, self.bottom = min(170, room / len(labels)), 0, y + 36
         if longest + 16 > self.step:
             self.slant = 30 if self.step > 44 else 45 if self.step > 30 else 70
             across, down = cos(radians(self.slant)), sin(radians(self.slant))
-            reach = (longest + 40) * across  # of a name and a reward, to the left of their dot
-            first = (len(self.names[labels[0]]) * LETTER + 40) * across
+            # A slanted name and its reward reach this far to the left of their dot.
+            reach = (longest + 40) * across
+            first = (len(self.names[labels[0]]) * LETTER_WIDTH + 40) * across
             room -= max(first - self.step / 2, reach - 1.2 * self.step, 0)
             self.step, self.bottom = room / len(labels), y + 16 + (longest + 40) * down
         self.places = in_a_row(labels, self.step, (width - MARGIN - room / 2, y))
 
     def _name(self, label: str) -> str:
         count = len(self.recorder.groups[label])
-        return short(label, LONGEST) + f" ×{count}" * (count > 1)
+        return short(label, LONGEST_NAME) + f" ×{count}" * (count > 1)
 
     def top_of(self, label: str) -> Point:
         """Where a label's arrows start and end."""

@@ -15,7 +15,8 @@ from scenarios.browser.views.sentences import speaker
 
 # How long a reader needs for a tick, in seconds.
 GLANCE, QUESTION, NEWS, FIRST_TIME = 0.08, 0.45, 2.0, 4.5
-LONG_TASK = 12  # questions; later ones pass twice as fast
+# After this many questions in a task, the later ones pass twice as fast.
+LONG_TASK = 12
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,8 @@ def _reasons(history: BuyerHistory, colour: str) -> Markup:
     if not weighed and not reasons.weights:
         return _silent(title, reasons.why or "It gives no reasons.")
     chosen = decision and ("buy" if isinstance(decision, Buy) else "decline")
-    if decision is None and reasons.ask is not None:  # else it asks by a rule, and not by value
+    # A buyer that asks by a rule gives asking no value, so nothing is marked as its choice.
+    if decision is None and reasons.ask is not None:
         chosen = max(reversed(weighed), key=weighed.__getitem__)
     stake = history.buyer.model.rules.stake
     cards = [

@@ -55,7 +55,8 @@ class _Drawing:
         self.advisors = Grid.of(self.market.advisors.names, 194, (width, band), 30)
         self.buyers = BuyerRow(recorder, history.buyer.group.label, width, 276 + band)
         by_name = self.market.advisors.by_name
-        self.peers = {  # the buyers who advise, and their labels
+        # Each buyer who advises maps to its label.
+        self.peers = {
             name: by_name[name].group.label
             for name in self.advisors.places
             if type(by_name[name]) is Peer
@@ -65,7 +66,8 @@ class _Drawing:
 
         offered = sorted(history.buyer.offered)
         ordered = [history.decision.seller] if isinstance(history.decision, Buy) else []
-        room = width - 76  # beside the heading
+        # The offers share their row with a heading.
+        room = width - 76
         offered = sorted(list(dict.fromkeys(ordered + offered))[: min(MAX_OFFERS, room // 36)])
         self.offer_step = min(130, room / len(offered))
         self.offers = in_a_row(offered, self.offer_step, (72 + room / 2, 110))
@@ -75,14 +77,16 @@ class _Drawing:
         groups = [self.recorder.groups[label] for label in self.buyers.places]
         others = [buyer for group in groups for buyer in group[:MAX_PER_GROUP]]
         crowd = self.advisors.crowd(self._advisor_colour, "round")
-        roomy = self.advisors.roomy  # else the crowd would hide the arrows
+        # A dense crowd goes beneath the watched buyer's arrows, which it would otherwise hide.
+        roomy = self.advisors.roomy
         headings = [
             (_counted(len(market.sellers.names), "seller"), 11),
             ("on offer", 114),
             (self._advisors_heading(), self.advisors.top - 8),
             (self.buyers.heading, self.buyers.y - 25),
         ]
-        layers = [  # always the same ones, so that a buyer keeps the focus from tick to tick
+        # The layers are the same at every tick, so that a buyer keeps the keyboard's focus.
+        layers = [
             tag("g.crowd", *self.sellers.crowd(self._seller_colour, "square")),
             tag("g", *self._tethers(), *self._voices()),
             tag("g.others", *(line for b in others if b is not watched for line in self._acts(b))),

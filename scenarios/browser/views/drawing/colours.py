@@ -10,7 +10,7 @@ from scenarios.browser.recording.snapshot import candour
 
 GOOD, NEUTRAL, BAD = "#17837a", "#d5d8dc", "#cf3f27"
 _SCALE = LinearSegmentedColormap.from_list("shade", [BAD, "#eeab97", NEUTRAL, "#8cc5bd", GOOD])
-_SHADES = 10  # on each side of neutral
+_SHADES_A_SIDE = 10
 
 
 def type_colours(rules: Rules) -> list[str]:
@@ -26,9 +26,9 @@ def quality_colour(satisfaction: float, rules: Rules) -> str:
 
 def shade(lean: float) -> str:
     """The colour of something that leans from bad (-1) through neutral to good (1)."""
-    return _shade(round(lean * _SHADES)) if isfinite(lean) else NEUTRAL
+    return _shade(round(lean * _SHADES_A_SIDE)) if isfinite(lean) else NEUTRAL
 
 
 @cache
 def _shade(step: int) -> str:
-    return to_hex(_SCALE((step / _SHADES + 1) / 2))
+    return to_hex(_SCALE((step / _SHADES_A_SIDE + 1) / 2))

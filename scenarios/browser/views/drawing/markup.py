@@ -6,7 +6,8 @@ from markupsafe import Markup, escape
 
 from scenarios.browser.recording.snapshot import MOVED
 
-WIDTH = 770  # of the pictures on a laptop. One unit is a fourteenth of the size of the page's text.
+# Pictures are this wide on a laptop. One unit is a fourteenth of the size of the page's text.
+WIDTH = 770
 
 
 def tag(name: str, *children: object, **attributes: object) -> Markup:

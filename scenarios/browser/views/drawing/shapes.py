@@ -12,8 +12,10 @@ from analysis.style import ink_on
 from scenarios.browser.views.drawing.markup import tag
 
 MARGIN = 4
-MAX_DRAWN = 3000  # sellers or advisors in a crowd
-NUMBERED = 22  # the least pitch that leaves room for a number
+# A crowd of sellers or advisors is cut to this many.
+MAX_DRAWN = 3000
+# Members of a crowd that stand at least this far apart have room for their numbers.
+NUMBERED_PITCH = 22
 
 Name = TypeVar("Name")
 Point = tuple[float, float]
@@ -30,7 +32,7 @@ class Grid:
     @classmethod
     def of(cls, names: Sequence[int], top: float, size: Point, widest: float) -> "Grid":
         names, width, height = names[:MAX_DRAWN], size[0] - 2 * MARGIN, size[1]
-        ideal = sqrt(len(names) * height / width) if len(names) * NUMBERED > width else 1
+        ideal = sqrt(len(names) * height / width) if len(names) * NUMBERED_PITCH > width else 1
         shapes = [(rows, ceil(len(names) / rows) or 1) for rows in (int(ideal), ceil(ideal))]
         rows, across = max(shapes, key=lambda shape: min(height / shape[0], width / shape[1]))
         pitch, step = min(height / rows, width / across, widest), min(width / across, 3 * widest)
@@ -43,7 +45,7 @@ class Grid:
     @property
     def roomy(self) -> bool:
         """Whether each member can show its number."""
-        return self.pitch >= NUMBERED
+        return self.pitch >= NUMBERED_PITCH
 
     def crowd(self, colour: Callable[[int], str], cap: str) -> Iterator[Markup]:
         """One path for each colour, which keeps a crowd of thousands cheap for the browser."""
