@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from math import isnan
+from math import inf, isnan
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # a sweep is checked against the metrics' names before pandas is loaded
@@ -15,6 +15,7 @@ from analysis.text import money_text
 
 ORACLE = "oracle"  # the strategy that regret is measured against, and that never counts as the best
 EARNINGS, BELIEFS, OTHER = "earnings", "beliefs", "other measures"  # the tables of the report
+SHARE, NOT_NEGATIVE = (0, 1), (0, inf)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Metric:
     better: int = 0  # 1 if more is better, -1 if less is
     decimals: int = 1
     percent: bool = False
-    signed: bool = True  # whether it can be negative
+    limits: tuple[float, float] = (-inf, inf)  # the least and the most that it can be
     table: str = OTHER
     of: Callable[[pd.DataFrame], pd.Series] | None = None
     paid_to: str = ""  # the role in whose money it is counted, if it is an amount
@@ -53,6 +54,15 @@ class Metric:
             return money_text(value, self.size, self.decimals, more=more)
         return f"{value:z,.{self.decimals + more}{'%' if self.percent else 'f'}}"
 
+    def with_interval(self, mean: float, low: float, high: float) -> str:
+        """A mean ± the longer side of its interval, or with both ends if ± would pass a limit."""
+        if isnan(side := max(mean - low, high - mean)):
+            return self.show(mean)
+        least, most = self.limits
+        if least <= mean - side and mean + side <= most:
+            return f"{self.show(mean)} ± {self.show(side)}"
+        return f"{self.show(mean)} [{self.show(low)}, {self.show(high)}]"
+
 
 def is_oracle(table: pd.DataFrame) -> pd.Series:
     """For each row, whether it is an oracle's."""
@@ -74,7 +84,7 @@ def _late_utility(tasks: pd.DataFrame) -> pd.Series:
 
 _earnings, _beliefs = partial(Metric, table=EARNINGS), partial(Metric, table=BELIEFS)
 _utility = partial(_earnings, paid_to="buyer")
-_share = partial(Metric, percent=True, signed=False)
+_share = partial(Metric, percent=True, limits=SHARE)
 
 _ECE = "The calibration error (ECE) is the mean gap between stated and true chances."
 
@@ -117,7 +127,7 @@ METRICS = {
     "queries": _earnings(
         "Queries per task",
         "queries",
-        signed=False,
+        limits=NOT_NEGATIVE,
         meaning="A query is a paid question to an advisor, so fewer are better if the purchases "
         "are as good.",
     ),
@@ -125,10 +135,12 @@ METRICS = {
         "Queries about advisors per task",
         "advisor queries",
         decimals=2,
-        signed=False,
+        limits=NOT_NEGATIVE,
         meaning="An advisor query asks one advisor about another.",
     ),
-    "query_cost": Metric("Query cost per task", "query cost", -1, signed=False, paid_to="buyer"),
+    "query_cost": Metric(
+        "Query cost per task", "query cost", -1, limits=NOT_NEGATIVE, paid_to="buyer"
+    ),
     "purchases": _share(
         "Tasks that end in a purchase",
         "buys",
@@ -155,7 +167,7 @@ METRICS = {
         "quality error",
         -1,
         3,
-        signed=False,
+        limits=SHARE,
         meaning="The quality error is the mean gap between the believed and the true chance that "
         "a seller satisfies.",
     ),
@@ -164,6 +176,7 @@ METRICS = {
         "liar MCC",
         1,
         2,
+        limits=(-1, 1),
         meaning="Matthews’ correlation (MCC) is 1 if a buyer knows just who lies, and 0 if it "
         "guesses.",
     ),
@@ -175,10 +188,10 @@ METRICS = {
         meaning="An advisor is judged rightly if the buyer is right about whether it lies.",
     ),
     "seller_calibration": _beliefs(
-        "Calibration error about sellers", "ECE sellers", -1, 3, meaning=_ECE
+        "Calibration error about sellers", "ECE sellers", -1, 3, limits=SHARE, meaning=_ECE
     ),
     "advisor_calibration": _beliefs(
-        "Calibration error about advisors", "ECE advisors", -1, 3, meaning=_ECE
+        "Calibration error about advisors", "ECE advisors", -1, 3, limits=SHARE, meaning=_ECE
     ),
     "payoff": _earnings(
         "Bank’s payoff per customer",
@@ -196,6 +209,15 @@ def sizes(table: pd.DataFrame, role: str) -> pd.Series:
     """For each row of a summary, its largest amount in a role's money."""
     amounts = [name for name, metric in METRICS.items() if metric.paid_to == role]
     return table.filter(amounts).astype(float).abs().max(axis=1)
+
+
+def within_limits(table: pd.DataFrame, metrics: Mapping[str, Metric] = METRICS) -> pd.DataFrame:
+    """A table whose intervals are cut off where they pass what their metrics can be.
+
+    The true mean is within those limits, so an interval covers it as often as before.
+    """
+    ends = {f"{name}_{end}": metrics[name].limits for name in metrics for end in ("low", "high")}
+    return table.assign(**{end: table[end].clip(*ends[end]) for end in ends if end in table})
 
 
 def meanings(*names: str) -> str:

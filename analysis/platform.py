@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.metrics import Metric
+from analysis.metrics import NOT_NEGATIVE, SHARE, Metric, within_limits
 from analysis.results.statistics import paired_differences, summarise
 from analysis.study import Analysis
 
@@ -40,11 +40,11 @@ def _money(title: str, heading: str, of: str, per: str, better: int = 0) -> Rati
 
 
 def _share(title: str, heading: str, of: str, per: str, better: int = 0) -> Ratio:
-    return Ratio(Metric(title, heading, better, percent=True, signed=False), of, per)
+    return Ratio(Metric(title, heading, better, percent=True, limits=SHARE), of, per)
 
 
 def _count(title: str, heading: str, of: str, per: str, better: int = 0) -> Ratio:
-    return Ratio(Metric(title, heading, better, decimals=2, signed=False), of, per)
+    return Ratio(Metric(title, heading, better, decimals=2, limits=NOT_NEGATIVE), of, per)
 
 
 ANSWERS = {
@@ -132,7 +132,8 @@ def _estimates(
         return pd.DataFrame()
     by = [*(["point", *analysis.axes] if axes is None else axes), *within]
     table = summarise(_linearised(analysis, sums, by, ratios), ["_all", *by], list(ratios))
-    return analysis.tidy(table.drop(columns="_all"))
+    metrics = {name: ratio.metric for name, ratio in ratios.items()}
+    return analysis.tidy(within_limits(table.drop(columns="_all"), metrics))
 
 
 def _linearised(

@@ -7,7 +7,7 @@ from typing import Self
 
 import pandas as pd
 
-from analysis.metrics import MAIN_METRIC, METRICS, Metric, is_oracle, measured, sizes
+from analysis.metrics import MAIN_METRIC, METRICS, Metric, is_oracle, measured, sizes, within_limits
 from analysis.results import aggregation
 from analysis.results.aggregation import WHO, Aggregates, Tables
 from analysis.results.statistics import TIE, paired_differences, summarise
@@ -71,7 +71,7 @@ class Analysis:
         if len(bins := self.aggregates.calibration):
             errors = aggregation.calibration_error(bins).reset_index().assign(role="buyer")
             summary = summary.merge(errors, how="left", on=["point", "role", "label"])
-        return self.placed(summary)
+        return self.placed(within_limits(summary))
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
@@ -93,7 +93,7 @@ class Analysis:
     @cached_property
     def curves(self) -> pd.DataFrame:
         """A row for each label and round: each metric's mean and 95% interval."""
-        return self.placed(self.aggregates.curves)
+        return self.placed(within_limits(self.aggregates.curves))
 
     @cached_property
     def bins(self) -> pd.DataFrame:

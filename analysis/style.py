@@ -18,8 +18,9 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
-from matplotlib.font_manager import get_font_names
+from matplotlib.font_manager import findfont, get_font, get_font_names
 from matplotlib.legend import Legend
+from matplotlib.text import Text
 
 from analysis.files import write_atomically
 from analysis.metrics import ORACLE
@@ -158,7 +159,7 @@ RC_PARAMS: dict[Any, Any] = {
     "savefig.dpi": 200,
     "svg.fonttype": "none",
     "svg.hashsalt": "emptor",
-    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "pdf.fonttype": 42,
 }
 
 
@@ -216,8 +217,17 @@ def render(figure: Figure, format: str, dpi: float = RC_PARAMS["savefig.dpi"]) -
     """The figure as a PNG, SVG or PDF file. It holds no date, so equal figures give equal bytes."""
     buffer = BytesIO()
     undated = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[format]
-    figure.savefig(buffer, format=format, metadata=undated, dpi=dpi)
+    # Journals ask for Type 42 fonts, but Matplotlib writes a malformed PDF if it embeds an OpenType
+    # font as one, and fonts for Chinese are often OpenType.
+    with mpl.rc_context({"pdf.fonttype": 3 if _needs_wider_font(figure) else 42}):
+        figure.savefig(buffer, format=format, metadata=undated, dpi=dpi)
     return buffer.getvalue()
+
+
+def _needs_wider_font(figure: Figure) -> bool:
+    letters = {letter for text in figure.findobj(Text) for letter in text.get_text()} - {"\n"}
+    font = get_font(findfont("DejaVu Sans"))
+    return not all(font.get_char_index(ord(letter)) for letter in letters)
 
 
 @styled()

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 from matplotlib.axis import Axis
 
-from analysis.metrics import MAIN_METRIC, METRICS, measured
+from analysis.metrics import MAIN_METRIC, METRICS, measured, within_limits
 from analysis.style import Style, banker_styles, buyer_styles
 from analysis.text import true_minus
 from market.support.errors import InputError, unknown
@@ -17,13 +17,10 @@ def having(table: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, dict[str, St
         raise InputError(unknown("metric", metric, METRICS))
     if not measured(table, metric):
         raise InputError(f"nobody in this table has the metric '{metric}'")
-    rows = table[table[metric].notna()]
+    rows = within_limits(table[table[metric].notna()])
     rows = rows.assign(
         **{end: rows.get(f"{metric}_{end}", float("nan")) for end in ("low", "high")}
     )
-    if not METRICS[metric].signed:  # a band must not show the impossible
-        most = 1 if METRICS[metric].percent else None
-        rows = rows.assign(low=rows.low.clip(0, most), high=rows.high.clip(0, most))
     return rows, styles_in(rows)
 
 

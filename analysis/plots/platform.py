@@ -10,13 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from analysis.metrics import Metric, coordinate_text, measured
+from analysis.metrics import coordinate_text, measured
 from analysis.platform import Ratio
 from analysis.plots.common import percent
 from analysis.style import FAINT, WIDTH, Style, banker_styles, legend, new_figure, plain, styled
 
 _ACROSS = 2
-_Estimates = tuple[pd.Series, pd.Series, pd.Series]  # means, lower ends and upper ends
 
 
 @styled()
@@ -37,14 +36,13 @@ def platform_panels(
         ax, metric = figure.add_subplot(down, across, place + 1, sharex=first), ratios[name].metric
         for number, (label, style) in enumerate(styles.items()):
             rows = table[labels == label]
+            rows = rows.sort_values(key) if numeric else rows
+            estimates = rows[name], rows[f"{name}_low"], rows[f"{name}_high"]
             if numeric:
-                rows = rows.sort_values(key)
-                _line(ax, rows[key], *_with_ends(rows, name, metric), style)
+                _line(ax, rows[key], *estimates, style)
             else:
                 shift = 0.7 * ((number + 0.5) / len(styles) - 0.5)
-                _dots(
-                    ax, cases.get_indexer(rows[key]) + shift, *_with_ends(rows, name, metric), style
-                )
+                _dots(ax, cases.get_indexer(rows[key]) + shift, *estimates, style)
         lines = [
             *wrap(metric.title, 27 if numeric else 22),
             *[f"({metric.direction})"] * abs(metric.better),
@@ -68,12 +66,6 @@ def platform_panels(
         title = plain(series.replace("seller_group", "Group of sellers"), 40)
         legend(figure.axes[0], handles, styles).set_title(title)
     return figure
-
-
-def _with_ends(rows: pd.DataFrame, name: str, metric: Metric) -> _Estimates:
-    """The means and the ends of their intervals, which must not show the impossible."""
-    limits = -np.inf if metric.signed else 0, 1 if metric.percent else np.inf
-    return rows[name], rows[f"{name}_low"].clip(*limits), rows[f"{name}_high"].clip(*limits)
 
 
 def _line(

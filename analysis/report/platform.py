@@ -1,7 +1,7 @@
 """A platform's answers as tables and sentences."""
 
 from collections.abc import Iterator, Mapping
-from math import isnan
+from itertools import starmap
 
 import pandas as pd
 
@@ -99,10 +99,6 @@ def _cells(table: pd.DataFrame, ratios: Mapping[str, Ratio]) -> dict[str, list[s
     """The column of each ratio that is defined somewhere."""
     columns = {}
     for name in (name for name in ratios if measured(table, name)):
-        show = ratios[name].sized(table[name]).show
-        halves = table.get(f"{name}_high", float("nan")) - table[name]
-        columns[name] = [
-            show(mean) + ("" if isnan(half) else f" ± {show(half)}")
-            for mean, half in zip(table[name], halves, strict=True)
-        ]
+        estimates = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
+        columns[name] = list(starmap(ratios[name].sized(table[name]).with_interval, estimates))
     return columns

@@ -1,12 +1,9 @@
 """The standings as a table for a paper."""
 
-from collections.abc import Callable
-from typing import Any
-
 import pandas as pd
 
-from analysis.metrics import METRICS
-from analysis.report.tables import TextTable, p_text
+from analysis.metrics import METRICS, Metric
+from analysis.report.tables import TextTable, estimate, p_text
 from analysis.results.record import counted
 from analysis.standings import BEST
 from analysis.text import visible
@@ -14,14 +11,17 @@ from analysis.text import visible
 
 def standings_table(standings: pd.DataFrame) -> TextTable:
     """Each figure with its 95% interval. Where that of a rank is uneven, ± is its longer side."""
-    money = METRICS["regret"].sized(standings).show
+    money = METRICS["regret"].sized(standings)
+    rank = Metric("Mean rank", "rank", limits=(1, len(standings)))
     rows = [
         [
             row["label"],
-            _plus_minus(row, "regret", money),
-            _with_ends(row, "worst_regret", money),
-            _plus_minus(row, "rank", "{:.1f}".format),
-            "–" if row["label"] == row["reference"] else _plus_minus(row, "difference", money),
+            money.with_interval(*estimate(row, "regret")),
+            _with_ends(money, *estimate(row, "worst_regret")),
+            rank.with_interval(*estimate(row, "rank")),
+            money.with_interval(*estimate(row, "difference"))
+            if row["label"] != row["reference"]
+            else "–",
             p_text(row["p"]),
         ]
         for row in standings.to_dict("records")
@@ -64,12 +64,5 @@ def standings_latex(standings: pd.DataFrame) -> str:
     return f"{comments}{{{small}\n{standings_table(standings).latex()}}}\n"
 
 
-def _plus_minus(row: dict[Any, Any], name: str, show: Callable[[float], str]) -> str:
-    mean = row[name]
-    side = max(mean - row[f"{name}_low"], row[f"{name}_high"] - mean)
-    return show(mean) + (f" ± {show(side)}" if pd.notna(side) else "")
-
-
-def _with_ends(row: dict[Any, Any], name: str, show: Callable[[float], str]) -> str:
-    mean, low, high = (show(row[name + end]) for end in ("", "_low", "_high"))
-    return f"{mean} [{low}, {high}]" if pd.notna(row[f"{name}_low"]) else mean
+def _with_ends(money: Metric, mean: float, low: float, high: float) -> str:
+    return money.show(mean) + f" [{money.show(low)}, {money.show(high)}]" * pd.notna(low)

@@ -1,9 +1,8 @@
 """Tables for people to read, as text cells, and their forms for the terminal and for LaTeX."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import ceil, floor, isfinite, log10
+from math import ceil, floor, isfinite, log10, nan
 from typing import Any
 
 import pandas as pd
@@ -21,6 +20,7 @@ from analysis.metrics import (
     meanings,
     measured,
 )
+from analysis.report.latex import booktabs
 from analysis.study import Analysis
 from analysis.text import visible
 
@@ -31,10 +31,6 @@ _PAIRS = (
     "share of replications that the higher wins."
 )
 _NEEDED = " The last column is about how many replications would show a gap of the size measured."
-_FITTING = {  # each opens a group, which closes after the table
-    "tabular": r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-    "longtable": r"{\scriptsize\setlength{\tabcolsep}{2pt}",
-}
 
 
 @dataclass(frozen=True)
@@ -63,27 +59,7 @@ class TextTable:
         return Group(Text(), Text(self.title, "bold"), table, *more)
 
     def latex(self) -> str:
-        """A booktabs table, shrunk to the text's width. A long one is a small longtable."""
-        kind = "longtable" if len(self.rows) > 45 else "tabular"
-        columns = "l" * self.names + "r" * (len(self.header) - self.names)
-        rows = [
-            " & ".join([*map(_latex, row[: self.names]), *map(_latex_number, row[self.names :])])
-            for row in self.rows
-        ]
-        return "\n".join(
-            [
-                f"% {self.title}",
-                _FITTING[kind],
-                rf"\begin{{{kind}}}{{{columns}}}",
-                r"\toprule",
-                " & ".join(map(_latex, self.header)) + r" \\",
-                r"\midrule" + (r"\endhead" if kind == "longtable" else ""),
-                *(row + r" \\" for row in rows),
-                r"\bottomrule",
-                rf"\end{{{kind}}}}}",
-                "",
-            ]
-        )
+        return booktabs(self.title, self.header, self.rows, self.names)
 
 
 def brief(analysis: Analysis, role: str, title: str) -> TextTable:
@@ -180,14 +156,13 @@ def pairs_table(
 def gap_texts(pair: dict[Any, Any], money: Metric) -> tuple[str, str]:
     """A paired difference and its interval. A gap that would round to 0 gets more digits.
 
-    A few equal gaps have no interval: it would be a single value, though they may be chance.
+    A gap that is the same in every replication has no interval.
     """
     more = int(pair["difference"] > 0 and len(_digits(money.show(pair["difference"], 1))) < 2)
     while pair["distinct"] and more < 4 and not _digits(money.show(pair["low"], more)):
         more += 1
     gap, low, high = (money.show(pair[name], more) for name in ("difference", "low", "high"))
-    known = pair["distinct"] or pair["low"] <= 0
-    return gap, f"{low} to {high}" if known else "–"
+    return gap, f"{low} to {high}" if pair["low"] < pair["high"] or pair["low"] == 0 else "–"
 
 
 def wins_text(share: float) -> str:
@@ -197,7 +172,7 @@ def wins_text(share: float) -> str:
 
 def needed_text(pair: dict[Any, Any]) -> str:
     """The replications that would tell a pair apart, rounded up to two digits."""
-    if not isfinite(needed := pair["replications_needed"]) or pair["low"] > 0:
+    if not isfinite(needed := pair["replications_needed"]):
         return "–"
     unit = 10 ** max(floor(log10(needed)) - 1, 0)
     return f"{ceil(needed / unit) * unit:,}"
@@ -272,8 +247,12 @@ def _span(low: float, high: float, metric: Metric) -> str:
 
 
 def _plus_minus(row: dict[Any, Any], metric: str, analysis: Analysis) -> str:
-    show, high = analysis.metric(metric, row["point"]).show, row.get(f"{metric}_high")
-    return show(row[metric]) + (f" ± {show(high - row[metric])}" if pd.notna(high) else "")
+    return analysis.metric(metric, row["point"]).with_interval(*estimate(row, metric))
+
+
+def estimate(row: dict[Any, Any], name: str) -> list[float]:
+    """A row's mean and the ends of its interval, which are NaN if it has none."""
+    return [row.get(name + end, nan) for end in ("", "_low", "_high")]
 
 
 def p_text(p: float) -> str:
@@ -284,23 +263,3 @@ def p_text(p: float) -> str:
 def printable(text: str) -> Text:
     """Users' text, free of markup and of control characters."""
     return Text(visible(text))
-
-
-_LATEX = str.maketrans(
-    {letter: f"\\{letter}" for letter in "&%$#_{}"}
-    | {letter: f"{{{letter}}}" for letter in "[*`"}  # or they would join what comes before
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-)
-
-
-def _latex(text: str) -> str:
-    return visible(text).translate(_LATEX).replace("--", "-{}-")
-
-
-def _latex_number(text: str) -> str:
-    if text == "–":
-        return "--"
-    text = re.sub(r"e(-?\d+)", r"{\\times}10^{\1}", text)
-    text = text.replace("±", r"\pm").replace("%", r"\%").replace(" [", r"\;[")
-    return "$" + re.sub(r",(?=\d)", "{,}", text) + "$"

@@ -84,7 +84,8 @@ def paired_differences(scores: pd.DataFrame, oracles: Collection[str] = ()) -> p
     Each pair has a row, in which `label` has the higher mean and `other` the lower. `p` is a paired
     t-test's, adjusted by Holm's method, and the interval is at the level that the method holds
     the pair to, so the two agree. `wins` is the share of replications in which `label` beats
-    `other`, a tie counting as half.
+    `other`, a tie counting as half. A gap that is the same in every replication owes nothing to
+    luck, so its `p` is 0.
 
     An oracle does not compete, so a pair with one is not adjusted. Its interval is that of regret.
     """
@@ -96,11 +97,10 @@ def paired_differences(scores: pd.DataFrame, oracles: Collection[str] = ()) -> p
     gaps[np.abs(gaps) < tie] = 0
     count, mean, deviation = _moments(gaps)
     mean[np.abs(mean) < tie] = 0
+    deviation[deviation < tie] = 0
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(mean == 0, 0, np.abs(mean) * np.sqrt(count) / deviation)
     p = 2 * stdtr(np.where(count > 1, count - 1, np.nan), -t)
-    # A few equal gaps may be chance, though the t-test is sure of them. The sign test knows that.
-    p = np.where((deviation < tie) & (mean != 0), np.maximum(p, 2.0 ** (1 - count)), p)
     rivals = ~scores.columns.isin(oracles)
     family = rivals[first] & rivals[second]
     untested = family.sum() - np.argsort(np.argsort(p[family]))  # when Holm's method comes to it

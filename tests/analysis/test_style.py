@@ -64,3 +64,9 @@ def test_saving_writes_three_formats_and_leaves_the_users_style_alone(tmp_path):
     }
     assert imread(paths[0]).shape[:2] == (640, 1280)  # enough for a slide
     assert mpl.rcParams["font.size"] == before["font.size"]
+
+
+def test_a_pdf_has_type_42_fonts_unless_a_label_needs_a_font_that_may_be_opentype():
+    greek, chinese = (render(new_axes(2, 1).set_title(t).figure, "pdf") for t in ("ε=0.2", "买家"))
+    assert b"/CIDFontType2" in greek and b"/Type3" not in greek
+    assert b"/Type3" in chinese and b"/CIDFontType2" not in chinese

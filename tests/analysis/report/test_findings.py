@@ -144,9 +144,10 @@ def test_a_tie_in_one_market_is_nobodys_win(reported, study):
     assert list(study(utility).leaders().tied) == [True, False, False]
 
 
-def test_two_equal_gaps_are_not_given_an_interval_that_leaves_out_zero(reported):
+def test_a_gap_that_is_the_same_in_every_replication_is_a_win(reported):
     report = reported({"a": [20, 21], "b": [15, 16]})
-    assert "Its lead is 5.0 in each replication." in report.text
+    assert "“a” beats “b” by 5.0 in each replication" in report.text
+    assert "“a” cannot be told apart" not in report.text
     assert report.tables["Buyers’ paired differences"].interval.item() == "–"
 
 

@@ -78,8 +78,8 @@ def test_identical_scores_are_never_told_apart():
     assert (pair.p, pair.wins, pair.replications_needed) == (1, 0.5, np.inf)
 
 
-@pytest.mark.parametrize(("replications", "distinct"), [(1, False), (2, False), (10, True)])
-def test_equal_gaps_convince_only_when_there_are_enough(replications, distinct):
+@pytest.mark.parametrize(("replications", "distinct"), [(1, False), (2, True), (10, True)])
+def test_a_gap_that_repeats_exactly_is_told_apart(replications, distinct):
     scores = pd.DataFrame({"a": [20.0] * replications, "b": [-70.0] * replications})
     assert paired_differences(scores).distinct.item() == distinct
 
