@@ -32,7 +32,13 @@ STRATEGIES = {
 }
 
 # What a platform can score by.
-SCORES = {**TRUST_MODELS, "eigentrust": "agents.trust.eigentrust:EigenTrust"}
+SCORES = TRUST_MODELS | {
+    "blade": "agents.trust.scores:BladeScore",
+    "habit": "agents.trust.scores:HabitScore",
+    "iclub": "agents.trust.scores:IClubScore",
+    "naive-bayes": "agents.trust.scores:NaiveBayesScore",
+    "eigentrust": "agents.trust.scores:EigenTrustScore",
+}
 
 # Every strategy, with those that need a platform.
 BUYERS = {**STRATEGIES, "follower": "agents.buyers.follower:Follower"}

@@ -139,12 +139,24 @@ class Blade(EvaluationModel):
         return a * kept, b * kept, c * kept, d * kept
 
     def trust(self, seller: int) -> float:
-        own, added = self.own[seller], self._added[seller]
-        good, total = own.good + self.prior_feature, own.total + 2 * self.prior_feature
-        mean = good / total
+        own = self.own[seller]
+        mean = (own.good + self.prior_feature) / (own.total + 2 * self.prior_feature)
+        return self._updated(mean, own, self._with_chances(seller))
+
+    def _with_chances(self, seller: int) -> list[tuple[Evidence, float, float]]:
+        """Each report on a seller, with its advisor's `chances` as learned from other sellers."""
+        added, reports = self._added[seller], []
         for advisor, report in self.reports[seller].items():
             rates = self.evaluations.get(advisor, self._stranger)
-            p, q = rates.chances(self._left(rates, added.get(advisor)))
+            reports.append((report, *rates.chances(self._left(rates, added.get(advisor)))))
+        return reports
+
+    def _updated(
+        self, mean: float, own: Evidence, reports: list[tuple[Evidence, float, float]]
+    ) -> float:
+        """The Dirichlet's mean after the reports, whose expected counts are taken at m = `mean`."""
+        good, total = own.good + self.prior_feature, own.total + 2 * self.prior_feature
+        for report, p, q in reports:
             praised = mean * p + (1 - mean) * q
             good += mean * (report.good * p / praised + report.bad * (1 - p) / (1 - praised))
             total += report.good + report.bad

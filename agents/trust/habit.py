@@ -98,13 +98,21 @@ class Habit(TrustModel):
     def judge(self, seller: int, fresh: Collection[int], satisfied: bool | None) -> None:
         if satisfied is None and self.bought_only and seller not in self._columns:
             return
-        column, reports = self._column(seller), self.reports[seller]
+        column = self._column(seller)
         if satisfied is not None:
             self.grade(seller, satisfied)
             self._outcomes[:, column] *= self.advisor_memory
             self._outcomes[int(not satisfied), column] += 1
+        self._store_reports(seller, column)
+
+    def _store_reports(self, seller: int, column: int) -> None:
+        """Put the reports on a seller in its column. An advisor who is left in none is dropped."""
+        reports = self.reports[seller]
         for advisor in self._speakers.get(column, ()):
-            self._opinions[advisor][:, column] = 0
+            if advisor not in reports and advisor in self._opinions:
+                self._opinions[advisor][:, column] = 0
+                if not self._opinions[advisor].any():
+                    del self._opinions[advisor]
         for advisor, report in reports.items():
             if advisor not in self._opinions:
                 self._opinions[advisor] = np.zeros((3, CAPACITY))

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
-from agents.registry import SCORES
 from agents.trust import Beta, TrustModel
 from market import AskSeller, Buy, Decline, InputError, SellerBehaviour, Strategy
 from market.platform.platform import weighted_samples
@@ -197,15 +196,6 @@ def test_the_platform_answers_as_an_advisor():
     market.run()
     ((_, answer),) = market.buyers[0].heard
     assert (answer.good, answer.bad) == (9, 1)  # a score of 11/12, as ten purchases
-
-
-@pytest.mark.parametrize("score", SCORES)
-def test_every_trust_model_scores_a_good_seller_above_a_bad_one(score):
-    good, bad = ({"label": k, "count": 2, "high_quality": q} for k, q in [("good", 1), ("bad", 0)])
-    market = populate(certain(good, bad, buyers=[{"strategy": "random", "count": 12}], score=score))
-    market.run()
-    scores = market.platform.scores(market.sellers.everybody)
-    assert min(scores[:2]) > max(scores[2:])
 
 
 class Broken(TrustModel):

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from agents.trust.eigentrust import EigenTrust, eigentrust
+from agents.trust.eigentrust import PRETRUST_WEIGHT, eigentrust
 from agents.trust.model import TrustModel
 from agents.trust.replay.history import History, usual_rate
 from agents.trust.replay.logistic import stretches
@@ -37,11 +37,11 @@ def prequential(log: Log, model: TrustModel, memory: float | Floats = 1.0) -> Fl
 
 
 def replay_eigentrust(log: Log) -> Floats:
-    """[rating]: its ratee's `EigenTrust` from earlier ratings, for a stretch at a time."""
-    weight = EigenTrust.weight
+    """[rating]: nt / (nt + 1), for its ratee's trust t among the n traders of earlier stretches."""
+    weight = PRETRUST_WEIGHT
     scores, balances = np.full(len(log), weight / (weight + 1)), 2.0 * log.good - 1
     local, relative, counted = csr_array((0, 0)), np.zeros(0), 0
-    for stretch in stretches(len(log), EigenTrust.growth, EigenTrust.every):
+    for stretch in stretches(len(log), growth=0.02, least=100):
         if (known := log.earlier[stretch.start]) > counted:
             pairs = log.raters[counted:known], log.ratees[counted:known]
             size = max(local.shape[0], int(np.max(pairs)) + 1)
