@@ -1,5 +1,6 @@
 """Following a policy through one task, by hand or by simulation."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from copy import copy
 from dataclasses import dataclass
@@ -8,26 +9,75 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from agents.planning.problem import Problem, Question
 from agents.planning.symmetry import as_points
 from agents.planning.value_function import ValueFunction
-from market.actions import Action, AskAdvisor, AskSeller, Buy, Survey
+from market.actions import Action, AskAdvisor, AskSeller, Buy, Decline, Survey
 from market.rules import Rules
 from market.support.arrays import Floats
 from market.support.errors import InputError, unknown
+from market.support.intervals import half_width
 
 
-class Episode:
-    """One task under a policy: read `action`, put the question, and `hear` the answer.
+class BaseEpisode(ABC):
+    """One task under a policy: read `action`, put the question, and `hear` the answer."""
+
+    def __init__(self, planned_for: Problem) -> None:
+        self._planned_for = planned_for
+        self._spent: frozenset[Question] = frozenset()
+
+    @property
+    @abstractmethod
+    def action(self) -> Action:
+        """What to do now."""
+
+    @property
+    def decided(self) -> bool:
+        """Whether `action` ends the task."""
+        return isinstance(self.action, Buy | Decline)
+
+    def hear(self, answer: str | int, query: Action | None = None) -> None:
+        """Take in an answer, by name or number, to `action` or else to a query of your own choice.
+
+        Where advisors repeat themselves, a second answer to the same query changes nothing.
+        """
+        if query is None and self.decided:
+            raise InputError(f"the policy has decided: {in_words(self.action)}")
+        query = query or self.action
+        if not (isinstance(query, Question) and self._allows(query)):
+            raise InputError(f"{query} is not a query of this problem")
+        number = _answer_number(answer, self._planned_for.answers(query))
+        if query not in self._spent:
+            self._observe(query, number)
+            if not self._planned_for.rules.repeats_inform:
+                self._spent |= {query}
+            self._replan(query, number)
+
+    @abstractmethod
+    def _allows(self, query: Question) -> bool:
+        """Whether the problem has this query."""
+
+    @abstractmethod
+    def _observe(self, query: Question, answer: int) -> None:
+        """Apply Bayes' rule."""
+
+    @abstractmethod
+    def _replan(self, query: Question, answer: int) -> None:
+        """Choose the next action."""
+
+
+class Episode(BaseEpisode):
+    """One task under an exact policy.
 
     It holds a plan, and changes it only for one that is worth more at the new belief. So it earns
     at least its first `value` on average.
     """
 
     def __init__(self, policy: ValueFunction, belief: Floats | None = None) -> None:
+        super().__init__(policy.problem)
         self.policy, self.problem = policy, policy.problem
         self.belief = self.problem.prior if belief is None else self._checked(belief)
         """[state]: the joint belief."""
-        self._spent = np.zeros(len(self.problem.queries), bool)
         self._plan, self._order, self._value = policy.best_plan(self._point())
 
     @property
@@ -37,13 +87,12 @@ class Episode:
 
     @property
     def action(self) -> Action:
-        """What to do now."""
         return self.problem.actions[self._index]
 
     @property
-    def decided(self) -> bool:
-        """Whether `action` ends the task."""
-        return self._index >= len(self.problem.queries)
+    def expected_reward(self) -> float:
+        """What the decision earns under the belief, once the policy has decided."""
+        return float(self.problem.rewards[self._index - len(self.problem.queries)] @ self.belief)
 
     @property
     def answers(self) -> dict[str, float]:
@@ -67,37 +116,28 @@ class Episode:
     @property
     def situation(self) -> bytes:
         """Equal for episodes with the same belief and the same queries left."""
-        return np.round(self.belief + 1e-13, 11).tobytes() + self._spent.tobytes()
-
-    def hear(self, answer: str | int, query: Action | None = None) -> None:
-        """Take in an answer, by name or number, to `action` or else to a query of your own choice.
-
-        Where advisors repeat themselves, a second answer to the same query changes nothing.
-        """
-        problem, planned = self.problem, self._index
-        if query is None and self.decided:
-            raise InputError(f"the policy has decided: {in_words(self.action)}")
-        if query is not None and query not in problem.queries:
-            raise InputError(f"{query} is not a query of this problem")
-        index = planned if query is None else problem.actions.index(query)
-        number = answer_number(answer, problem.answers(problem.queries[index]))
-        if self._spent[index]:
-            return
-        joint = self.belief * problem.likelihood(index)[number]
-        if not joint.any():
-            raise InputError(f"the answer {answer!r} is impossible at this belief")
-        self.belief = joint / joint.sum()
-        if self.policy.layout.once:
-            self._spent = self._spent | (np.arange(len(self._spent)) == index)
-        options = [self._continuation(number)] if index == planned else []
-        options.append(self.policy.best_plan(self._point()))
-        self._plan, self._order, self._value = max(options, key=lambda option: option[2])
+        return np.round(self._point() + 1e-13, 11).tobytes()
 
     def after(self, answer: str | int) -> Self:
         """A copy that has heard this answer."""
         twin = copy(self)
         twin.hear(answer)
         return twin
+
+    def _allows(self, query: Question) -> bool:
+        return query in self.problem.queries
+
+    def _observe(self, query: Question, answer: int) -> None:
+        joint = self.belief * self.problem.likelihood(self.problem.queries.index(query))[answer]
+        if not joint.any():
+            name = self.problem.answers(query)[answer]
+            raise InputError(f"the answer {name!r} is impossible at this belief")
+        self.belief = joint / joint.sum()
+
+    def _replan(self, query: Question, answer: int) -> None:
+        options = [self._continuation(answer)] if query == self.action else []
+        options.append(self.policy.best_plan(self._point()))
+        self._plan, self._order, self._value = max(options, key=lambda option: option[2])
 
     @property
     def _index(self) -> int:
@@ -114,7 +154,8 @@ class Episode:
     def _continuation(self, answer: int) -> tuple[int, np.ndarray, float]:
         """The plan that the present one meant to go on with, its order, and its value now."""
         problem, plans = self.problem, self.policy.plans
-        if problem.survey:  # the plan lists the sellers' answers in its own order of sellers
+        if problem.survey:
+            # The plan lists the sellers' answers in its own order of sellers.
             scales = (problem.seller_table.shape[-1],) * problem.sellers
             each = np.array(np.unravel_index(answer, scales))[self._order[: problem.sellers]]
             answer = int(np.ravel_multi_index(tuple(each), scales))
@@ -124,7 +165,8 @@ class Episode:
         return plan, order, float(self.policy.vectors[plan, : problem.states] @ belief)
 
     def _point(self) -> Floats:
-        return as_points(self.policy.layout, self.belief, self._spent)
+        spent = np.array([q in self._spent for q in self.problem.queries]) if self._spent else None
+        return as_points(self.policy.layout, self.belief, spent)
 
     def _checked(self, given: Floats) -> Floats:
         belief, states = np.array(given, float).ravel(), self.problem.states
@@ -133,7 +175,7 @@ class Episode:
         return belief / belief.sum()
 
 
-def answer_number(answer: str | int, names: tuple[str, ...]) -> int:
+def _answer_number(answer: str | int, names: tuple[str, ...]) -> int:
     """An answer, given by name or number, as a number."""
     if isinstance(answer, str):
         for number, name in enumerate(names):
@@ -168,19 +210,20 @@ class Return(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The mean discounted reward of simulated tasks, with its 95% interval."""
+    """The mean discounted reward of simulated tasks, with its 95% interval.
+
+    `queries` is the mean number in a task, and `undecided` the share of tasks that were cut off.
+    """
 
     mean: float
     low: float
     high: float
-    queries: float  # in a task, on average
-    undecided: float  # the share of tasks that were still asking at the last step
+    queries: float
+    undecided: float
 
     @classmethod
     def of(cls, returns: Counter[Return]) -> Self:
         """The summary of two or more tasks."""
-        from market.support.intervals import half_width  # late, as SciPy is slow to import
-
         table, counts, runs = np.array(list(returns)), list(returns.values()), returns.total()
         mean, queries, decided = (counts @ table / runs).tolist()
         half = float(half_width(np.sqrt((table[:, 0] - mean) ** 2 @ counts / (runs - 1)), runs))
@@ -192,13 +235,9 @@ def horizon(rules: Rules) -> int:
     return min(1000, ceil(log(1e-4, rules.discount))) if rules.discount < 1 else 1000
 
 
-def simulate(start: Episode, runs: int, steps: int | None, seed: int) -> Evaluation:
+def simulate(start: Episode, runs: int, steps: int, seed: int) -> Counter[Return]:
     """Play tasks from `start`. Those in the same situation move together, which saves look-ups."""
-    rules = start.problem.rules
-    if runs < 2:
-        raise InputError(f"runs: {runs} is not 2 or more")
-    steps = horizon(rules) if steps is None else steps
-    random = np.random.default_rng(seed)
+    rules, random = start.problem.rules, np.random.default_rng(seed)
     returns: Counter[Return] = Counter()
     groups, paid = [(start, runs)], 0.0
     for step in range(steps):
@@ -206,9 +245,7 @@ def simulate(start: Episode, runs: int, steps: int | None, seed: int) -> Evaluat
         following: dict[tuple[bytes, int, bytes], tuple[Episode, int]] = {}
         for episode, count in groups:
             if episode.decided:
-                rewards = episode.problem.rewards[episode._index - len(episode.problem.queries)]
-                value = weight * float(rewards @ episode.belief) - paid
-                returns[Return(value, step, True)] += count
+                returns[Return(weight * episode.expected_reward - paid, step, True)] += count
                 continue
             chances = np.array(list(episode.answers.values()))
             heard = random.multinomial(count, chances / chances.sum())
@@ -218,4 +255,4 @@ def simulate(start: Episode, runs: int, steps: int | None, seed: int) -> Evaluat
                 following[key] = after, following.get(key, (after, 0))[1] + int(heard[answer])
         groups, paid = list(following.values()), paid + weight * rules.query_cost
     returns[Return(-paid, steps, False)] += sum(count for _, count in groups)
-    return Evaluation.of(returns)
+    return returns

@@ -1,16 +1,18 @@
 """A solved policy: following it, evaluating it and storing it."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
-from agents.planning.episode import Episode, Evaluation, in_words, simulate
+from agents.planning.episode import Episode, Evaluation, Return, horizon, in_words, simulate
+from agents.planning.large_problem import LargeProblem
 from agents.planning.plans import Plans, basic_plans, dynamics_of, values_of
 from agents.planning.problem import Problem
 from agents.planning.symmetry import as_points
@@ -23,8 +25,40 @@ FORMAT = 1
 _SHOWN_DEPTH = _SHOWN_ANSWERS = 3
 
 
-class Policy(ValueFunction):
+class BasePolicy(ABC):
+    """A policy of either method, which can be evaluated and saved."""
+
+    problem: Problem | LargeProblem
+
+    def evaluate(self, runs: int = 2000, steps: int | None = None, seed: int = 0) -> Evaluation:
+        """Simulate tasks from the prior.
+
+        A task is cut off after `steps`: by default 1,000, or when the discount is down to 0.0001.
+        """
+        if runs < 2:
+            raise InputError(f"runs: {runs} is not 2 or more")
+        steps = horizon(self.problem.rules) if steps is None else steps
+        return Evaluation.of(self._simulate(runs, steps, seed))
+
+    def save(self, path: str | Path) -> None:
+        """Write the policy to a file, all at once or not at all."""
+        with TemporaryDirectory(dir=Path(path).parent) as folder:
+            draft = Path(folder, "draft")
+            draft.write_bytes(self.to_bytes())
+            draft.replace(path)
+
+    @abstractmethod
+    def to_bytes(self) -> bytes:
+        """What `save` writes."""
+
+    @abstractmethod
+    def _simulate(self, runs: int, steps: int, seed: int) -> Counter[Return]: ...
+
+
+class Policy(ValueFunction, BasePolicy):
     """What to do at any belief of a problem."""
+
+    problem: Problem
 
     def __repr__(self) -> str:
         problem, episode = self.problem, self.start()
@@ -41,11 +75,7 @@ class Policy(ValueFunction):
         """Begin a task to step through by hand, from a joint belief or the problem's prior."""
         return Episode(self, belief)
 
-    def evaluate(self, runs: int = 2000, steps: int | None = None, seed: int = 0) -> Evaluation:
-        """Simulate tasks from the prior, scoring each decision by its expected reward.
-
-        A task is cut off after `steps`: by default 1,000, or when the discount is down to 0.0001.
-        """
+    def _simulate(self, runs: int, steps: int, seed: int) -> Counter[Return]:
         return simulate(self.start(), runs, steps, seed)
 
     def chance_of_never_deciding(self) -> float:
@@ -67,17 +97,29 @@ class Policy(ValueFunction):
         np.savez_compressed(archive, format=FORMAT, problem=problem, active=self.active, **plans)
         return archive.getvalue()
 
-    def save(self, path: str | Path) -> None:
-        """Write the policy to a file, all at once or not at all."""
-        write_whole(path, self.to_bytes())
-
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Read what `save` wrote. The file holds no code, and its values are worked out anew."""
-        policy, size = read_archive(cls, path)
+        policy, size = cls.read(path)
         if size is not None:
             raise InputError(f"{path} holds a window policy: open it with WindowPolicy.load")
         return policy
+
+    @classmethod
+    def read(cls, path: str | Path) -> tuple[Self, tuple[int, int] | None]:
+        """A file's policy and, if that is a window's, the whole problem's sellers and advisors."""
+        content = BytesIO(Path(path).read_bytes())
+        try:
+            with np.lib.npyio.NpzFile(content) as archive:
+                if archive["format"] != FORMAT:
+                    raise ValueError("it is in another version's format")
+                plans = Plans(*(np.ascontiguousarray(archive[name]) for name in Plans._fields))
+                policy = cls(Problem.from_json(str(archive["problem"])), plans, archive["active"])
+                sellers, advisors = map(int, archive.get("size", (0, 0)))
+            policy._check()
+        except Exception as error:  # zipfile and NumPy raise a dozen kinds for a damaged archive.
+            raise InputError(f"{path} is not a saved policy, or is damaged: {error}") from None
+        return policy, (sellers, advisors) if sellers else None
 
     def _check(self) -> None:
         """Kernels check no index, so make sure that the plans fit the problem."""
@@ -100,37 +142,6 @@ class Policy(ValueFunction):
             and ((self.active >= 0) & (self.active < count)).all()
         ):
             raise ValueError("its plans do not fit its problem")
-
-
-AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
-
-
-def write_whole(path: str | Path, content: bytes) -> None:
-    """Write a file all at once or not at all."""
-    with TemporaryDirectory(dir=Path(path).parent) as folder:
-        draft = Path(folder, "draft")
-        draft.write_bytes(content)
-        draft.replace(path)
-
-
-def read_archive(
-    kind: type[AnyPolicy], path: str | Path
-) -> tuple[AnyPolicy, tuple[int, int] | None]:
-    """A file's policy and, if that is a window's, the whole problem's sellers and advisors."""
-    content, size = BytesIO(Path(path).read_bytes()), None
-    try:
-        with np.lib.npyio.NpzFile(content) as archive:
-            if archive["format"] != FORMAT:
-                raise ValueError("it is in another version's format")
-            plans = Plans(*(np.ascontiguousarray(archive[name]) for name in Plans._fields))
-            policy = kind(Problem.from_json(str(archive["problem"])), plans, archive["active"])
-            if "size" in archive:
-                sellers, advisors = map(int, archive["size"])
-                size = sellers, advisors
-        policy._check()
-    except Exception as error:  # zipfile and NumPy raise a dozen kinds for a damaged archive
-        raise InputError(f"{path} is not a saved policy, or is damaged: {error}") from None
-    return policy, size
 
 
 def _outline(episode: Episode, depth: int, heard: str = "") -> Iterator[str]:

@@ -4,48 +4,43 @@ from functools import cached_property
 
 import numpy as np
 
-from agents.beliefs.panel import NO_ADVISOR, NO_SELLER, PanelBelief, RowCache, largest_panel
-from agents.planning.episode import answer_number, in_words
+from agents.beliefs.filters import nothing_spent
+from agents.beliefs.panel import NO_ADVISOR, NO_SELLER, PanelBelief, largest_panel
+from agents.planning.episode import BaseEpisode
 from agents.planning.large_problem import LargeProblem
-from agents.planning.problem import Problem
+from agents.planning.problem import Problem, Question
 from agents.planning.window import Window
-from market.actions import Action, AskAdvisor, AskSeller, Buy, Decline, Query
+from market.actions import Action, AskAdvisor, AskSeller, Buy, Decline, Survey
 from market.support.arrays import Bools, Floats
-from market.support.errors import InputError
 
-_PANEL = 6  # advisors whose joint belief is kept exactly, at most
-_COMPONENTS = 256
+# The joint belief is exact for a panel of advisors, which is as large as these limits allow.
+_MOST_MEMBERS, _MOST_COMPONENTS = 6, 256
 
 
-class WindowEpisode:
-    """One task under a window policy: read `action`, put the question, and `hear` the answer."""
+class WindowEpisode(BaseEpisode):
+    """One task under a window policy."""
 
     def __init__(self, problem: LargeProblem, small: Problem, window: Window) -> None:
-        self.problem, self._small, self._window = problem, small, window
-        rules = self.problem.rules
-        self._panel = largest_panel(len(rules.types), min(_PANEL, self.problem.advisors))
-        if len(rules.types) ** self._panel > _COMPONENTS:
+        super().__init__(small)
+        self.problem, self._window = problem, window
+        types = len(problem.rules.types)
+        self._panel = largest_panel(types, min(_MOST_MEMBERS, problem.advisors))
+        if types**self._panel > _MOST_COMPONENTS:
             self._panel -= 1
-        self._belief = PanelBelief(rules, panel_size=self._panel)
-        self._asked: set[Query] = set()
-        self._met = [0, 0]  # how many sellers and advisors have been taken in turn
+        self._belief = PanelBelief(problem.rules, panel_size=self._panel)
+        self._speakers: set[int] = set()
+        self._new_sellers = iter(range(problem.sellers))
+        self._new_advisors = iter(range(problem.advisors))
 
     @property
     def action(self) -> Action:
-        """What to do now."""
         return self._choice[0]
 
     @property
-    def decided(self) -> bool:
-        """Whether `action` ends the task."""
-        return isinstance(self.action, Buy | Decline)
-
-    @property
     def expected_reward(self) -> float | None:
-        """Of the best decision now, or None if the belief is no longer exact."""
+        """What the best decision earns now, or None if the belief is no longer exact."""
         belief = self._belief
-        speakers = {query.advisor for query in self._asked}
-        if len(speakers) > self._panel or belief.sellers.evicted or belief.advisors.evicted:
+        if len(self._speakers) > self._panel or belief.sellers.evicted or belief.advisors.evicted:
             return None
         return self._choice[1] * self.problem.unit
 
@@ -59,32 +54,36 @@ class WindowEpisode:
         """[advisor, type]: the marginal beliefs."""
         return np.array([self._belief.advisor(i) for i in range(self.problem.advisors)], float)
 
-    def hear(self, answer: str | int, query: Action | None = None) -> None:
-        """Take in an answer, by name or number, to `action` or else to a query of your own choice.
+    def _allows(self, query: Question) -> bool:
+        problem, advisors = self.problem, range(self.problem.advisors)
+        if isinstance(query, Survey) or query.advisor not in advisors:
+            return False
+        if isinstance(query, AskSeller):
+            return query.seller in range(problem.sellers)
+        return problem.advisor_queries and query.other in advisors and query.other != query.advisor
 
-        Where advisors repeat themselves, a second answer to the same query changes nothing.
-        """
-        if query is None and self.decided:
-            raise InputError(f"the policy has decided: {in_words(self.action)}")
-        query, small = self._checked(query or self.action), self._small
-        number = answer_number(answer, small.answers(query))
-        if query in self._asked and not self.problem.rules.repeats_inform:
-            return
+    def _observe(self, query: Question, answer: int) -> None:
+        assert not isinstance(query, Survey)
+        small = self._planned_for
         table = small.seller_table if isinstance(query, AskSeller) else small.advisor_table
         self._bring_into_view()
-        self._belief.hear(query, table[..., number].copy())
-        self._asked.add(query)
+        self._belief.hear(query, table[..., answer].copy())
+        self._speakers.add(query.advisor)
+
+    def _replan(self, query: Question, answer: int) -> None:
         self.__dict__.pop("_choice", None)
 
     @cached_property
     def _choice(self) -> tuple[Action, float]:
         """The action, and the expected reward of the best decision in the normalised money."""
         self._bring_into_view()
-        belief, rules = self._belief, self._small.rules
+        belief, rules = self._belief, self._planned_for.rules
         sellers, advisors = (
             np.array(sorted(cache.rows.values())) for cache in (belief.sellers, belief.advisors)
         )
-        values = self._window.values(belief.mixture, belief.names, sellers, advisors, self._spent())
+        values = self._window.values(
+            belief.mixture, belief.names, sellers, advisors, self._barred()
+        )
         # Declining is a miss too if a seller out of view is acceptable.
         none_acceptable = self.problem.poor ** (self.problem.sellers - len(sellers))
         decline = rules.missed + (values.decline - rules.missed) * none_acceptable
@@ -95,54 +94,35 @@ class WindowEpisode:
 
     def _bring_into_view(self) -> None:
         """Keep a window's worth of sellers and of advisors in view that nothing is known of."""
-        small, belief = self._small, self._belief
-        self._met[0] = self._admit(
-            belief.sellers, self._met[0], small.sellers, self.problem.sellers
-        )
-        self._met[1] = self._admit(
-            belief.advisors, self._met[1], small.advisors, self.problem.advisors
-        )
+        small, belief = self._planned_for, self._belief
+        for cache, wanted, strangers in [
+            (belief.sellers, small.sellers, self._new_sellers),
+            (belief.advisors, small.advisors, self._new_advisors),
+        ]:
+            while len(cache.unobserved) < wanted and (name := next(strangers, None)) is not None:
+                belief.admit(cache, name)
 
-    def _admit(self, cache: RowCache, name: int, wanted: int, everybody: int) -> int:
-        while len(cache.unobserved) < wanted and name < everybody:
-            self._belief.admit(cache, name)
-            name += 1
-        return name
-
-    def _spent(self) -> Bools:
+    def _barred(self) -> Bools:
         """[advisor's row, subject's row]: the questions that are barred."""
         belief = self._belief
-        spent = np.zeros((len(belief.names),) * 2, bool)
-        spent[NO_ADVISOR] = spent[:, NO_ADVISOR] = spent[:, NO_SELLER] = True
+        spent = nothing_spent(len(belief.names)).copy()
         for row in self._set_aside():
             spent[:, row] = True
-        for query in () if self.problem.rules.repeats_inform else self._asked:
+        for query in self._spent:
             if isinstance(query, AskSeller):
                 subject = belief.sellers.rows.get(query.seller, NO_SELLER)
-            else:
+            elif isinstance(query, AskAdvisor):
                 subject = belief.advisors.rows.get(query.other, NO_ADVISOR)
             spent[belief.advisors.rows.get(query.advisor, NO_ADVISOR), subject] = True
         return spent
 
     def _set_aside(self) -> list[int]:
         """The rows of known sellers who would leave no place in the window for a new one."""
-        sellers, places = self._belief.sellers, max(self._small.sellers - 1, 1)
+        sellers, places = self._belief.sellers, max(self._planned_for.sellers - 1, 1)
         known = sorted(row for name, row in sellers.rows.items() if name not in sellers.unobserved)
         if not sellers.unobserved or len(known) <= places:
             return []
-        rules = self._small.rules
+        rules = self._planned_for.rules
         levels = self._belief.mixture.marginals[known, : len(rules.levels)]
         worth = rules.purchase_value(levels @ rules.satisfaction).round(3)
         return [known[at] for at in np.argsort(-worth, kind="stable")[places:]]
-
-    def _checked(self, query: Action) -> Query:
-        problem, advisors = self.problem, range(self.problem.advisors)
-        match query:
-            case AskSeller(advisor, seller) if (
-                advisor in advisors and 0 <= seller < problem.sellers
-            ):
-                return query
-            case AskAdvisor(advisor, other) if advisor in advisors and other in advisors:
-                if problem.advisor_queries and advisor != other:
-                    return query
-        raise InputError(f"{query} is not a query of this problem")

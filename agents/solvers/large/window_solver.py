@@ -9,7 +9,7 @@ from math import inf
 from time import perf_counter
 from typing import Any
 
-from agents.planning.episode import Evaluation
+from agents.planning.episode import Evaluation, horizon
 from agents.planning.large_problem import LargeProblem, WindowProblem
 from agents.planning.window_policy import WindowPolicy
 from agents.planning.window_simulation import simulated_tasks
@@ -66,7 +66,7 @@ def solve(
         policy = WindowPolicy(problem, lower.policy())
         _exhaust(takewhile(lambda _: goes_on(0.55), bound.steps()))
 
-        tasks = simulated_tasks(problem, policy.start, None, seed)
+        tasks = simulated_tasks(problem, policy.start, horizon(problem.rules), seed)
         returns, runs = Counter(islice(tasks, _BATCH)), _BATCH
         while runs < _RUNS * seconds and goes_on(0.8):
             returns.update(islice(tasks, _BATCH))

@@ -1,4 +1,7 @@
-"""format-1.npz was saved by release 0.1.0. Every later release must open it as it is."""
+"""Every later release must open these files as they are.
+
+format-1.npz was saved by release 0.1.0, and format-1-window.npz by release 0.2.0.
+"""
 
 import json
 from pathlib import Path
@@ -8,7 +11,8 @@ import pytest
 
 from agents.planning.policy import Policy
 from agents.planning.symmetry import as_points
-from market import AskSeller
+from agents.planning.window_policy import WindowPolicy
+from market import AskSeller, Buy
 
 SAMPLE = Path(__file__).parent / "format-1.npz"
 PRINTED_LOWER_BOUND = -4.632139  # by the `emptor solve` that saved it
@@ -23,6 +27,20 @@ def assert_whole(policy):
 
 def test_a_policy_of_the_first_release_opens():
     assert_whole(Policy.load(SAMPLE))
+
+
+def test_a_window_policy_of_the_second_release_opens_and_acts_as_it_did_then():
+    policy = WindowPolicy.load(SAMPLE.with_stem("format-1-window"))
+    assert (policy.problem.sellers, policy.problem.advisors) == (30, 40)
+    episode = policy.start()
+    for advisor in range(3):
+        assert episode.action == AskSeller(advisor, 0)
+        episode.hear("good")
+    assert episode.action == Buy(0)
+    # Half of the advisors are random, so each answer is right with chance 0.7.
+    high = 0.7**3 / (0.7**3 + 0.3**3)
+    assert episode.sellers[0, 1] == pytest.approx(high, abs=1e-5)
+    assert policy.evaluate(2000).mean == pytest.approx(2.18, abs=0.4)
 
 
 def test_it_opens_when_it_names_settings_that_are_gone(tmp_path):
