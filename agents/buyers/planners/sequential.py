@@ -20,9 +20,12 @@ from market import Rules
 from market.support.arrays import Floats, Indices, Ints
 from market.support.jit import cached_njit, inner_njit
 
-_MOST_SELLERS = 6  # the most promising ones are planned for, and the rest can only be bought
-_REACH = 6.0  # of the grid, in log odds
-_REJECTED = 0.9  # the chance that a seller which was tested and passed over is unacceptable
+# Only this many of the most promising sellers are planned for. The rest can only be bought from.
+_MOST_SELLERS = 6
+# The grid reaches this far to either side of even odds, in log odds.
+_REACH = 6.0
+# A seller that was tested and passed over is taken to be unacceptable with this chance.
+_REJECTED = 0.9
 _NEVER = -1e300
 
 
@@ -37,6 +40,17 @@ class Shortlist(NamedTuple):
     reuse: Floats  # [seller]: the later tasks in which what is known of it could serve
 
 
+class Money(NamedTuple):
+    """What a task is usually worth, and the amounts of `Rules`."""
+
+    usual: float
+    satisfied: float
+    unsatisfied: float
+    missed: float
+    query_cost: float
+    discount: float
+
+
 def plan(
     search: Shortlist, rules: Rules, queries_left: int, usual: float
 ) -> tuple[int, float, int, float, float]:
@@ -45,8 +59,8 @@ def plan(
     A purchase also earns `reuse` times what the seller would then be worth above `usual`, the
     value of a task without it: the knowledge gradient of Frazier, Powell and Dayanik (2008).
     """
-    money = rules.satisfied, rules.unsatisfied, rules.missed, rules.query_cost, rules.discount
-    return _plan(*search, np.array([*money, usual]), queries_left)
+    amounts = rules.satisfied, rules.unsatisfied, rules.missed, rules.query_cost, rules.discount
+    return _plan(*search, float(usual), tuple(map(float, amounts)), queries_left)
 
 
 @cached_njit(error_model="numpy")
@@ -57,31 +71,32 @@ def _plan(
     tests: Floats,
     uses: Ints,
     reuse: Floats,
-    terms: Floats,
+    usual: float,
+    amounts: tuple[float, ...],
     queries: int,
 ) -> tuple[int, float, int, float, float]:
-    sellers, missed = len(beliefs), terms[2]
-    poor, index = np.empty(sellers), np.empty(sellers)  # `zeros` and `full` are slow to compile
+    sellers, money = len(beliefs), Money(usual, *amounts)
     for j in range(sellers):
-        poor[j], index[j] = 0, _NEVER
-        terms[5] = max(terms[5], _purchase(beliefs[j], satisfaction[j], 0.0, terms))
+        usual = max(usual, _purchase(beliefs[j], satisfaction[j], 0.0, money))
+    money = Money(usual, *amounts)
+    poor, index = np.zeros(sellers), np.full(sellers, _NEVER)
     best, buy, untestable, none_acceptable = 0, _NEVER, _NEVER, 1.0
     for j in range(sellers):
-        value = _purchase(beliefs[j], satisfaction[j], reuse[j], terms)
+        value = _purchase(beliefs[j], satisfaction[j], reuse[j], money)
         if value > buy + 1e-9:
             best, buy = j, value
         for x in range(beliefs.shape[1]):
             poor[j] += beliefs[j, x] * unacceptable[j, x]
         none_acceptable *= poor[j]
         if queries and uses[j, 0] and _varies(beliefs[j], satisfaction[j]):
-            index[j] = _reservation(beliefs[j], satisfaction[j], tests[j, 0], terms) - 1e-9 * j
+            index[j] = _reservation(beliefs[j], satisfaction[j], tests[j, 0], money) - 1e-9 * j
         else:
             untestable = max(untestable, value)
-    decline = missed * (1 - none_acceptable)
+    decline = money.missed * (1 - none_acceptable)
 
     order, planned = np.empty(_MOST_SELLERS, np.int64), 0
     for _ in range(_MOST_SELLERS):
-        first = _extremes(index)[1]
+        first = index.argmax()
         if index[first] <= _NEVER:
             break
         order[planned], index[first] = first, _NEVER
@@ -92,41 +107,32 @@ def _plan(
         j, others, rival = order[place], 1.0, untestable
         for other in range(sellers):
             others *= 1.0 if other == j else poor[other]
-        rejected = others  # the same chance, once those before it have been passed over
+        # The others are likelier to be unacceptable once the earlier ones have been passed over.
+        rejected = others
         for before in range(place):
             other = order[before]
             rejected *= max(1, _REJECTED / max(poor[other], 1e-12))
-            rival = max(rival, _purchase(beliefs[other], satisfaction[other], reuse[other], terms))
+            rival = max(rival, _purchase(beliefs[other], satisfaction[other], reuse[other], money))
         seller = beliefs[j], satisfaction[j], unacceptable[j], tests[j], uses[j], reuse[j]
-        now = _test(*seller, terms, queries, max(passing, rival), others)
+        now = _test(*seller, money, queries, max(passing, rival), others)
         if now >= ask - 1e-9:
             ask, tested = now, j
         if place:
-            later = _test(*seller, terms, queries, passing, rejected)
-            passing = max(passing, later, _purchase(beliefs[j], satisfaction[j], reuse[j], terms))
+            later = _test(*seller, money, queries, passing, rejected)
+            passing = max(passing, later, _purchase(beliefs[j], satisfaction[j], reuse[j], money))
     return tested, ask - max(buy, decline) - 1e-9, best, buy, decline
 
 
 @helper
-def _extremes(values: Floats) -> tuple[int, int]:
-    """argmin and argmax, whose NumPy versions take Numba long to compile and to load."""
-    least = most = 0
-    for i in range(len(values)):
-        least = i if values[i] < values[least] else least
-        most = i if values[i] > values[most] else most
-    return least, most
-
-
-@helper
-def _purchase(belief: Floats, satisfaction: Floats, reuse: float, terms: Floats) -> float:
+def _purchase(belief: Floats, satisfaction: Floats, reuse: float, money: Money) -> float:
     """E[reward] + reuse · E[(the reward expected after this outcome − usual)⁺]."""
     good = twice = 0.0
     for x in range(len(belief)):
         good += belief[x] * satisfaction[x]
         twice += belief[x] * satisfaction[x] ** 2
-    stake, margin = terms[0] - terms[1], terms[1] - terms[5]
+    stake, margin = money.satisfied - money.unsatisfied, money.unsatisfied - money.usual
     if_good, if_bad = margin * good + stake * twice, margin * (1 - good) + stake * (good - twice)
-    return terms[1] + stake * good + reuse * (max(if_good, 0.0) + max(if_bad, 0.0))
+    return money.unsatisfied + stake * good + reuse * (max(if_good, 0.0) + max(if_bad, 0.0))
 
 
 @helper
@@ -139,30 +145,31 @@ def _varies(belief: Floats, satisfaction: Floats) -> bool:
 
 
 @helper
-def _reservation(belief: Floats, satisfaction: Floats, test: Floats, terms: Floats) -> float:
+def _reservation(belief: Floats, satisfaction: Floats, test: Floats, money: Money) -> float:
     """The z at which one test just pays, E[(v − z)⁺] = c, or the value of buying if higher."""
-    z = _purchase(belief, satisfaction, 0.0, terms)
-    for _ in range(4):  # Newton's method, on a convex and piecewise linear function
+    z, stake = _purchase(belief, satisfaction, 0.0, money), money.satisfied - money.unsatisfied
+    # Newton's method needs few steps here, as the function is convex and piecewise linear.
+    for _ in range(4):
         excess = mass = 0.0
         for answer in range(test.shape[1]):
             chance = value = 0.0
             for x in range(len(belief)):
                 both = belief[x] * test[x, answer]
                 chance += both
-                value += both * (terms[1] + (terms[0] - terms[1]) * satisfaction[x])
+                value += both * (money.unsatisfied + stake * satisfaction[x])
             if value > z * chance:
                 excess += value - z * chance
                 mass += chance
-        if excess <= terms[3] + 1e-9:
+        if excess <= money.query_cost + 1e-9:
             break
-        z += (excess - terms[3]) / mass
+        z += (excess - money.query_cost) / mass
     return z
 
 
 @inner_njit(error_model="numpy")
 def _grid(belief: Floats, satisfaction: Floats, test: Floats) -> tuple[Floats, int]:
     """[point, x], by rising mean, and the point of `belief`. The first test moves whole steps."""
-    worst, best = _extremes(satisfaction)
+    worst, best = satisfaction.argmin(), satisfaction.argmax()
     move = 0.25
     for answer in range(test.shape[1]):
         if test[best, answer] + test[worst, answer] > 0.2:
@@ -195,14 +202,14 @@ def _test(
     tests: Floats,
     uses: Ints,
     reuse: float,
-    terms: Floats,
+    money: Money,
     queries: int,
     passing: float,
     others_unacceptable: float,
 ) -> float:
     """The value of putting a seller's first test, and going on in the best way."""
     grid, start = _grid(belief, satisfaction, tests[0])
-    points, answers, cost, discount = len(grid), tests.shape[2], terms[3], terms[4]
+    points, answers = len(grid), tests.shape[2]
     means, stop = np.empty(points), np.empty(points)
     value, asking = np.empty(points), np.empty(points)
     for point in range(points):
@@ -210,14 +217,13 @@ def _test(
         for x in range(len(belief)):
             means[point] += grid[point, x] * satisfaction[x]
             poor += grid[point, x] * unacceptable[x]
-        decline = terms[2] * (1 - poor * others_unacceptable)
-        stop[point] = max(_purchase(grid[point], satisfaction, reuse, terms), decline, passing)
+        decline = money.missed * (1 - poor * others_unacceptable)
+        stop[point] = max(_purchase(grid[point], satisfaction, reuse, money), decline, passing)
         value[point] = stop[point]
 
     lower, chances = np.empty((points, answers), np.uint32), np.empty((points, answers, 2))
-    left = queries  # once the tests before the k-th are used up
-    for k in range(len(uses)):
-        left -= uses[k]
+    # `left` is the number of queries that remain once the tests before the k-th are used up.
+    left = queries - uses.sum()
     for k in range(len(uses) - 1, -1, -1):
         left += uses[k]
         sweeps = min(uses[k], left)
@@ -230,7 +236,7 @@ def _test(
                     below = lower[point, answer]
                     total += chances[point, answer, 0] * value[below]
                     total += chances[point, answer, 1] * value[below + 1]
-                asking[point] = discount * total - cost
+                asking[point] = money.discount * total - money.query_cost
             changed = False
             for point in range(points):
                 best = max(asking[point], stop[point])
@@ -261,7 +267,5 @@ def _transitions(
             gap = max(means[below + 1] - means[below], 1e-300)
             upper = min(max((mean - means[below]) / gap, 0.0), 1.0)
             lower[point, answer] = below
-            chances[point, answer, 0], chances[point, answer, 1] = (
-                chance * (1 - upper),
-                chance * upper,
-            )
+            chances[point, answer, 0] = chance * (1 - upper)
+            chances[point, answer, 1] = chance * upper
