@@ -93,11 +93,23 @@ def test_no_policy_of_the_exact_solver_beats_the_bound(seed):
     assert planned(Problem(rules, *size)).value <= bound(LargeProblem(rules, *size))
 
 
+def told_the_types(problem):
+    """What the paper's oracle earns at least. It asks an honest advisor, or else asks for ever."""
+    trusting = large(sellers=problem.sellers, advisors=1, advisor_prior=(1, 0, 0))
+    all_random = 0.5**problem.advisors
+    return (1 - all_random) * planned(trusting.part(problem.sellers, 1)).value + all_random * -20
+
+
+def test_the_oracle_of_these_tests_earns_the_exact_value():
+    assert told_the_types(large(sellers=1, advisors=3)) == pytest.approx(2.534, abs=1e-3)
+
+
 @pytest.mark.parametrize("size", [(1, 3), (2, 3), (6, 2)])
 def test_the_bound_on_the_papers_problem_is_valid_and_beats_the_oracles(size):
     problem = large(sellers=size[0], advisors=size[1])
-    earned = planned(problem.part(*size)).value
-    assert earned <= bound(problem, seconds=3) < earned + 3
+    earned, upper = planned(problem.part(*size)).value, bound(problem, seconds=3)
+    assert earned <= upper < earned + 3
+    assert upper < told_the_types(problem)
 
 
 def test_a_window_counts_the_sellers_outside_it_when_it_declines():
