@@ -14,30 +14,39 @@ from agents.planning.policy import Policy
 from analysis.graph_drawing import box_size, draw_arrow, draw_box, layered_layout
 from analysis.style import FAINT, INK, new_figure, plain, styled
 from market.actions import Buy
+from market.support.errors import InputError
 
-_GAP = (0.18, 0.7)  # inches between boxes, across and down
-_FAN = 11  # the most answers that are followed from one box
+_GAP_INCHES = (0.18, 0.7)
+_MOST_ANSWERS_FOLLOWED = 11
 _GOOD, _BAD, _ASKING = "#0072B2", "#D55E00", "#f4f4f4"
 
 
 @dataclass(eq=False)
 class Node:
-    """A belief that the policy reaches, or, with no `episode`, some branches that are folded."""
+    """A belief that the policy reaches, or, with no `episode`, some branches that are folded.
+
+    `visits` is how often a task comes here on average, and `edges` hold the answers that lead on.
+    """
 
     episode: Episode | None
-    visits: float = 0.0  # in a task, on average
-    edges: "dict[Node, list[str]]" = field(default_factory=dict)  # the answers that lead there
+    visits: float = 0.0
+    edges: "dict[Node, list[str]]" = field(default_factory=dict)
 
 
 Branch = tuple[Node, str, float, bytes]
 """From a node, an answer and its chance, to a situation; that is empty if it is not followed."""
 
 
-def policy_graph(policy: Policy, most: int = 24, rare: float = 0.01) -> list[Node]:
+def policy_graph(
+    policy: Policy, most: int = 24, rare: float = 0.01, depth: int | None = None
+) -> list[Node]:
     """The beliefs that a task most often reaches, the prior first, with equal ones merged.
 
-    There are at most `most`. The rest, and all with a chance below `rare`, are folded.
+    There are at most `most`, and each is within `depth` answers of the prior. The rest, and all
+    with a chance below `rare`, are folded.
     """
+    if depth is not None and depth < 0:
+        raise InputError(f"depth: {depth} is not 0 or more")
     shown: dict[bytes, Node] = {}
     branches: list[Branch] = []
     episode = policy.start()
@@ -47,8 +56,11 @@ def policy_graph(policy: Policy, most: int = 24, rare: float = 0.01) -> list[Nod
         branches += _branches(node, episode, rare if len(shown) > 1 else 0)
         _count_visits(shown, branches)
         waiting: dict[bytes, float] = defaultdict(float)
+        links = nx.DiGraph((parent, shown[to]) for parent, *_, to in branches if to in shown)
+        links.add_node(root := next(iter(shown.values())))
+        depths = nx.single_source_shortest_path_length(links, root)
         for parent, _, chance, situation in branches:
-            if situation and situation not in shown:
+            if situation and situation not in shown and (depth is None or depths[parent] < depth):
                 waiting[situation] += parent.visits * chance
         if len(shown) >= most or max(waiting.values(), default=-1) < rare:
             break
@@ -68,7 +80,7 @@ def policy_graph(policy: Policy, most: int = 24, rare: float = 0.01) -> list[Nod
 def _branches(node: Node, episode: Episode, rare: float) -> list[Branch]:
     """A node's answers. Where there are many, the rare ones are folded wherever they lead."""
     chances = {answer: chance for answer, chance in episode.answers.items() if chance > 0}
-    followed = sorted(chances, key=chances.__getitem__, reverse=True)[:_FAN]
+    followed = sorted(chances, key=chances.__getitem__, reverse=True)[:_MOST_ANSWERS_FOLLOWED]
     if len(chances) > 3:
         followed = [answer for answer in followed if node.visits * chances[answer] >= 2 * rare]
     return [
@@ -90,13 +102,15 @@ def _count_visits(shown: dict[bytes, Node], branches: list[Branch]) -> None:
 
 
 @styled()
-def draw_policy(policy: Policy, most: int = 24, rare: float = 0.01, title: str = "") -> Figure:
+def draw_policy(
+    policy: Policy, most: int = 24, rare: float = 0.01, title: str = "", depth: int | None = None
+) -> Figure:
     """Draw `policy_graph`: actions and marginals in the boxes, answers on the arrows."""
-    nodes = policy_graph(policy, most, rare)
+    nodes = policy_graph(policy, most, rare, depth)
     texts = {node: _texts(node) for node in nodes}
     sizes = {node: box_size(*texts[node]) for node in nodes}
     graph = nx.DiGraph({node: list(node.edges) for node in nodes})
-    pitch = (np.max(list(sizes.values()), axis=0) + _GAP) * (1, -1)
+    pitch = (np.max(list(sizes.values()), axis=0) + _GAP_INCHES) * (1, -1)
     tops = layered_layout(list(nx.bfs_layers(graph, nodes[:1])), pitch)
     centres = {node: tops[node] - sizes[node] * (0, 0.5) for node in nodes}
     corners = np.array([centres[n] + side * sizes[n] / 2 for n in nodes for side in (-1, 1)])
@@ -105,7 +119,7 @@ def draw_policy(policy: Policy, most: int = 24, rare: float = 0.01, title: str =
     title = title or f"Policy for {problem.sellers} × {problem.advisors} (sellers × advisors)"
     key = "Each box is a belief and its action. Thick boxes decide."
     if not all(node.episode for node in nodes):
-        key += " Rarer branches fold into their share of tasks."
+        key += " A dotted box has the share of tasks that go on."
     lacking = max(0, box_size([title], [key])[0] + 0.2 - (high - low)[0])
     low[0], high[0] = low[0] - lacking / 2, high[0] + lacking / 2
 
@@ -173,7 +187,8 @@ def _draw_edge(
     if np.array_equal(start, end):
         tail, head = (start + start_size * (0.5, rise) for rise in (-0.25, 0.25))
         bend = 1.6
-    elif np.isclose(top, end_top):  # within a layer: an arch over the boxes between
+    elif np.isclose(top, end_top):
+        # Within a layer, it arches over the boxes between.
         tail, head = start + start_size * (0.35 * side, 0.5), end + end_size * (-0.35 * side, 0.5)
         bend = -side * min(0.5, 0.5 / abs(head[0] - tail[0]))
     elif end_top < top:

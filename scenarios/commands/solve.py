@@ -62,6 +62,9 @@ def command(
     graph: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the policy: .png, .svg or .pdf.")
     ] = None,
+    depth: Annotated[
+        int | None, Option(metavar="N", min=0, help="Draw only the first N answers.")
+    ] = None,
     export: Annotated[
         Path | None, Option(metavar="FILE", help="Write the problem in .pomdp format.")
     ] = None,
@@ -76,6 +79,8 @@ def command(
     from scenarios.overrides import parse
     from scenarios.solving import problem_for
 
+    if depth is not None and not graph:
+        raise InputError("--depth cuts the picture of --graph; name a file for it")
     _check_files(graph, export, save)
     problem = problem_for(
         method,
@@ -117,7 +122,8 @@ def command(
         from analysis.policy_graph import draw_policy
         from analysis.style import render
 
-        _write("the graph", graph, render(draw_policy(solution.policy), graph.suffix[1:].lower()))
+        figure = draw_policy(solution.policy, depth=depth)
+        _write("the graph", graph, render(figure, graph.suffix[1:].lower()))
 
 
 def _check_files(graph: Path | None, export: Path | None, save: Path | None) -> None:

@@ -68,10 +68,18 @@ def test_files_are_written_and_what_was_there_is_kept(solve, tmp_path):
     assert Policy.load(tmp_path / "a.npz").start().value == pytest.approx(5.7534, abs=2e-4)
 
 
+def test_a_depth_cuts_the_picture(solve, tmp_path):
+    solve("--advisors 1 --advisor-prior 1,0,0 --graph a.svg --depth 1")
+    picture = (tmp_path / "a.svg").read_text()
+    assert "90% high" in picture
+    assert "Buy from" not in picture
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
         ("--sellers 10 --advisors 10 --method exact", "1,048,576 joint states"),
+        ("--depth 2", "--graph"),
         ("--sellers 20 --advisors 80 --survey", "takes no survey"),
         ("--method window --survey", "takes no survey"),
         ("--sellers 20 --advisors 80 --graph a.png", "--graph needs the exact method"),
