@@ -1,9 +1,8 @@
 """The platform: a public score from reviews, the operator's levers, and sellers' money."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from math import ceil
 
 import numpy as np
@@ -26,6 +25,9 @@ TOP = 0.1
 LEAST_WEIGHT = 0.01
 """Of a seller in the ranking, so that a score of 0 still leaves enough offers."""
 _UNREVIEWED = -1  # a name that no seller has
+
+Post = tuple[Hashable, Review]
+"""A review after its author: a buyer, an advisor's name, or None for an account used once."""
 
 
 class Voice(Peer):
@@ -66,7 +68,10 @@ class Platform:
         for voice in advisors.everybody:
             if isinstance(voice, Voice):
                 voice.members = self.members
-        self._unused_accounts = count(2 * len(buyers) + 1, 2)
+        self._reviewers: dict[
+            Hashable, int
+        ] = {}  # the name of each buyer and advisor who has posted
+        self._accounts = 0  # the reviewers so far, fake ones included
         offers = len(buyers) * min(per_task / len(sellers.everybody), 1)
         score = self._score(_UNREVIEWED)
         market.new_account = self._new = Account(self.terms, offers, score, score)
@@ -143,11 +148,7 @@ class Platform:
         bought: Counter[Seller] = Counter()  # fake reviews
         posts = [*self._from_buyers(), *self._from_advisors(bought), *self._from_sellers(bought)]
         for place in market.draws.generator("posting", market.round).permutation(len(posts)):
-            review = posts[place]
-            self.reviews.add(market.round, review)
-            rater = 2 * review.reviewer + 1
-            self.scoring.add_rating(rater, _ratee(review.seller), review.good, self._memory)
-            self.members[self._sellers.by_name[review.seller]].reviews += 1
+            self._post(*posts[place])
         sales = Counter(buyer.outcome.seller for buyer in self._buyers if buyer.outcome)
         for member in members:
             self._settle(member, sales[member.seller], bought[member.seller])
@@ -160,17 +161,27 @@ class Platform:
                     self.terms, self._new.offers, self._new.score, *standing
                 )
 
-    def _from_buyers(self) -> Iterator[Review]:
+    def _post(self, author: Hashable, review: Review) -> None:
+        """Publish a review. Reviewers are named in order of arrival, so a name tells no more."""
+        name = self._accounts
+        if author is not None:
+            name = self._reviewers.setdefault(author, name)
+        self._accounts += name == self._accounts
+        self.reviews.add(self._market.round, name, review)
+        self.scoring.add_rating(2 * name + 1, _ratee(review.seller), review.good, self._memory)
+        self.members[self._sellers.by_name[review.seller]].reviews += 1
+
+    def _from_buyers(self) -> Iterator[Post]:
         """A buyer says how its purchase went, unless it advises: then it reports as its type."""
-        for serial, buyer in enumerate(self._buyers):
+        for buyer in self._buyers:
             if (outcome := buyer.outcome) and (seller := outcome.seller):
                 good = bool(outcome.satisfied)
                 if buyer.voice:
                     key = "rating", *buyer.voice.key, self._market.round
                     good = self._market.advice.on_purchase(buyer.voice.stance(seller), good, key)
-                yield Review(2 * serial + 1, seller.name or 0, good, verified=True)
+                yield buyer, Review(seller.name or 0, good, verified=True)
 
-    def _from_advisors(self, bought: Counter[Seller]) -> Iterator[Review]:
+    def _from_advisors(self, bought: Counter[Seller]) -> Iterator[Post]:
         """An advisor's praise or slander is paid for by an ally, if it has one on the platform."""
         market, listed = self._market, self._sellers.by_name
         verified = self.terms.reviews == "verified"
@@ -185,17 +196,17 @@ class Platform:
                     lot = market.draws.bits("payer", *advisor.key, market.round)
                     payer = allies[lot % len(allies)]
                 bought[payer] += 1
-                yield review._replace(verified=verified, fake=True)
+                yield advisor.name, review._replace(verified=verified, fake=True)
             elif not verified:
-                yield review
+                yield advisor.name, review
 
-    def _from_sellers(self, bought: Counter[Seller]) -> Iterator[Review]:
+    def _from_sellers(self, bought: Counter[Seller]) -> Iterator[Post]:
         """Each review that a seller buys is good, and comes from a new buyer's account."""
         verified = self.terms.reviews == "verified"
         for name, seller in self._sellers.by_name.items():
             for _ in range(seller.fake_reviews()):
                 bought[seller] += 1
-                yield Review(next(self._unused_accounts), name, True, verified, fake=True)
+                yield None, Review(name, True, verified, fake=True)
 
     def _settle(self, member: Member, sales: int, fakes: int) -> None:
         member.profit = 0.0

@@ -13,7 +13,6 @@ from market.traders import Roster, Seller
 
 
 class Review(NamedTuple):
-    reviewer: int  # an advisor's is twice its name, and a buyer's is odd
     seller: int
     good: bool
     verified: bool = False  # whether it followed a purchase on the platform
@@ -24,24 +23,23 @@ class Reviews:
     """All that has been posted, at 24 bytes a review."""
 
     def __init__(self) -> None:
-        self._rows = array("i")  # each review's round, and then its fields
+        self._rows = array("i")  # each review's round and reviewer, and then its fields
 
-    def add(self, round: int, review: Review) -> None:
-        self._rows.extend((round, *review))
+    def add(self, round: int, reviewer: int, review: Review) -> None:
+        self._rows.extend((round, reviewer, *review))
 
     def __len__(self) -> int:
-        return len(self._rows) // (1 + len(Review._fields))
+        return len(self._rows) // (2 + len(Review._fields))
 
-    def table(self) -> pd.DataFrame:
+    def table(self, raters_are: str = "reviewer") -> pd.DataFrame:
         """The columns rater, ratee, rating (1 good, 0 bad), time, verified and fake."""
-        rows = np.array(self._rows, np.int64).reshape(-1, 1 + len(Review._fields))
+        rows = np.array(self._rows, np.int64).reshape(-1, 2 + len(Review._fields))
         time, reviewers, sellers, good, verified, fake = rows.T
         raters, reviewers = pd.factorize(reviewers)
         ratees, sellers = pd.factorize(sellers)
-        names = [f"{'buyer' if n % 2 else 'advisor'}-{n // 2}" for n in reviewers.tolist()]
         return pd.DataFrame(
             {
-                "rater": pd.Index(names).take(raters),
+                "rater": pd.Index([f"{raters_are}-{n}" for n in reviewers.tolist()]).take(raters),
                 "ratee": pd.Index([f"seller-{n}" for n in sellers.tolist()]).take(ratees),
                 "rating": good,
                 "time": time,
@@ -65,4 +63,4 @@ def advisors_reviews(
         satisfied = draws.uniform("rated purchase", *key) < seller.satisfaction
         stance = advisor.stance(seller)
         good = market.advice.on_purchase(stance, satisfied, ("rating", *key))
-        yield advisor, stance, Review(2 * name, rated, good)
+        yield advisor, stance, Review(rated, good)

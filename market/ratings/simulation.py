@@ -13,10 +13,11 @@ def simulate_ratings(market: Market) -> pd.DataFrame:
     while market.running:
         market.step()
         if not market.round_is_open and not market.platform:
-            for *_, review in advisors_reviews(market, market.sellers, market.advisors):
-                reviews.add(market.round, review)
+            for advisor, _, review in advisors_reviews(market, market.sellers, market.advisors):
+                reviews.add(market.round, advisor.name or 0, review)
     if not len(reviews):
         cause = "no review was posted" if market.platform else "the market has no advisors"
         raise InputError(f"{cause}, so nobody rates")
-    table = reviews.table()
-    return table if market.platform else table.drop(columns=["verified", "fake"])
+    if market.platform:
+        return reviews.table()
+    return reviews.table("advisor").drop(columns=["verified", "fake"])

@@ -116,7 +116,7 @@ def test_the_money_adds_up_in_every_round(reviews, replication):
     if reviews == "verified":
         assert len(log) == rows.sales.sum() + rows.fake_reviews.sum()
     else:
-        assert log.rater.str.startswith("advisor").sum() == 6 * 25
+        assert len(log) - rows.sales.sum() - rows.fake_reviews.drop("ring", level=1).sum() == 6 * 25
 
 
 def test_a_follower_buys_from_the_best_beta_mean_of_earlier_reviews():
@@ -231,8 +231,21 @@ def test_a_platform_that_does_nothing_changes_no_row():
     assert set(beside) - set(without) == {"platform"}
     for name, table in without.items():
         assert_frame_equal(table, beside[name])
-    posted = rating_log(idle).query("not verified").drop(columns=["verified", "fake"])
-    assert sorted(posted.to_numpy().tolist()) == sorted(rating_log(plain).to_numpy().tolist())
+
+    def by_rater(log):
+        ratings = log.groupby("rater")[["time", "ratee", "rating"]]
+        return sorted(each.to_numpy().tolist() for _, each in ratings)
+
+    assert by_rater(rating_log(idle).query("not verified")) == by_rater(rating_log(plain))
+
+
+def test_a_reviewers_name_tells_only_the_order_of_arrival():
+    market = populate(load(BUSY, {"platform.score": "brs", "platform.window": 10_000}))
+    market.run()
+    names = market.platform.reviews.table().rater.unique().tolist()
+    assert names == [f"reviewer-{number}" for number in range(len(names))]
+    told = {name for reports in market.platform.scoring.reports.values() for name in reports}
+    assert told == set(range(1, 2 * len(names), 2))
 
 
 def test_a_log_with_no_platform_needs_no_buyers():
