@@ -1,59 +1,82 @@
-"""Which column of a log holds what."""
+"""Which column of a log holds what. Only a title that is certain is taken without asking."""
 
 import re
 from collections.abc import Mapping
 from math import isfinite
 
-import pandas as pd
-
-from market.ratings.raw import RawTable
+from market.ratings.raw import SAMPLE, RawTable
 from market.ratings.scales import rating_value
 from market.support.errors import InputError, unknown
 
-ITEMS = "item product movie film book isbn asin business listing hotel restaurant app game anime"
-USUAL_NAMES = {
-    "rater": "rater source src from buyer reviewer user customer advisor trustor author voter",
-    "ratee": f"ratee target dst to seller vendor merchant trustee rated shop {ITEMS}",
-    "rating": "rating score stars star weight value feedback vote overall sign",
-    "time": "time timestamp date datetime created when ts unix epoch round day step tick period",
-    "verified": "verified",
+ITEMS = "item|product|sku|movie|film|book|isbn|asin|business|listing|hotel|restaurant|app|game"
+ITEMS += "|anime|task|question"
+_RATERS = "rater|buyer|reviewer|user|customer|advisor|trustor|author|voter|worker|annotator"
+_RATEES = f"ratee|target|dst|to|seller|vendor|merchant|trustee|rated|shop|{ITEMS}"
+_EVENTS = "review|rating|rated|feedback|created|posted|submitted"
+
+# Each pattern must match the whole of a title, as `plain` spells it.
+CERTAIN = {
+    "rater": f"({_RATERS})( ?name)?",
+    "ratee": f"({_RATEES})( ?name)?",
+    "rating": "((review|user|star|overall|feedback) )?(ratings?|score|stars?|overall|grade)",
+    "time": f"(unix ?)?(({_EVENTS}) ?)?(date ?time|time ?stamp|time|date|ts|epoch)( ms| utc)?"
+    "|(created|posted|reviewed|rated|submitted)( utc)?|unix",
+    "verified": "(is )?verified( purchase| buyer| order| review)?",
 }
-LAST_RESORTS = {"name", "weight", "value", "feedback", "vote", "sign"}  # these lose a tie
+# These mean other things too, so one is taken only if no other column could have its role.
+LIKELY = {
+    "rater": "source|src|from|",
+    "rating": f"label|answer|weight|value|feedback|vote|sign|({_RATEES}) rating",
+    "time": "when|round|day|step|tick|period|(order|purchase|transaction) (date|time)",
+}
 NEEDED = ("rater", "ratee", "rating")
-ORDER = (*NEEDED, "time")  # where nothing else tells
-_PURCHASE = {"is", "verified", "purchase", "buyer", "order", "review"}
-_TIME = r"\d{9}|\d+[-/.]\d+[-/.]\d"
+ORDER = (*NEEDED, "time")
+_DATE = ("year", "month", "day")
+_EDGES = ({"source", "target"}, {"src", "dst"}, {"from", "to"})
 
 
 def find_columns(raw: RawTable, named: Mapping[str, str | int | None]) -> dict[str, int]:
-    """The column of each role, found by the user's word, then by usual names, then by position."""
+    """The column of each role: by the user's word, and then by titles or, with none, by order."""
     given = {role: str(name).strip() for role, name in named.items() if name is not None}
     if raw.header is None and len(raw.cells) and _is_header(list(raw.cells.iloc[0]), given):
         raw.header, raw.cells = list(raw.cells.iloc[0]), raw.cells.iloc[1:]
-    raw.cells = raw.cells[(raw.cells != "").any(axis=1)]
-    if raw.cells.empty:
-        raise InputError(f"{raw.source} holds no ratings")
-    used = _used_columns(raw, raw.cells)
-    if not (raw.header or given) and len(used) == 3 == used[-1] and _rated_in_third(raw.cells):
-        used = [0, 1, 2, 3]  # the empty column is no margin: its names are missing
+    used = raw.used_columns()
+    # Where ratings come third, and then something as varied as times, a blank column is no margin.
+    if not (raw.header or given) and len(used) == 3 == used[-1] and _holds_ratings(raw, 2):
+        used = [0, 1, 2, 3] if raw.cells[2].nunique() <= raw.cells[3].nunique() else used
     if len(used) < len(NEEDED):
         raise InputError(
             f"{raw.source} has {len(used)} of the three columns that a log needs: rater, ratee "
             "and rating. If it was split at the wrong mark, give --delimiter"
         )
+    roles = [role for role in CERTAIN if role not in given]
+    if given.get("time") == "none":
+        del given["time"]
     places = {role: _look_up(raw, role, name) for role, name in given.items()}
     if len(set(places.values())) < len(places):
         raise InputError(f"{', '.join(places)} must be different columns")
-    if raw.header:
-        _match_names(raw, places)
-    _fill_in(raw, places, used)
+    free = [place for place in used if place not in places.values()]
+    if raw.header and any(map(_is_certain, raw.header)):
+        return places | _by_title(raw, roles, {place: plain(raw.header[place]) for place in free})
+
+    used = [place for place in used if place != places.get("verified")]
+    missing = [role for role in ORDER[: len(used)] if role in roles]
+    in_order = all(places.get(role, at) == at for role, at in zip(ORDER, used, strict=False))
+    if len(free) == len(missing) and (in_order or len(missing) == 1):
+        return places | dict(zip(missing, free, strict=True))
+    if missing and missing != ["time"]:
+        raise _question(raw, missing[0], free)
     return places
 
 
-def words_of(title: str) -> list[str]:
-    """The words of a title such as `reviewerID`, `USERID` or `star_rating`, in lower case."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", title)]
-    return [re.sub("(?<=...)id$", "", word) for word in words if word not in ("id", "at")]
+def plain(title: str) -> str:
+    """A title in lower-case words, less its ID or unit: `reviewerID` is "reviewer"."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", re.sub(r"\(.*\)", "", title))
+    return re.sub("(?<=..)( ?id| at| on)$", "", " ".join(words).lower())
+
+
+def _is_certain(title: str) -> bool:
+    return any(re.fullmatch(pattern, plain(title)) for pattern in CERTAIN.values())
 
 
 def _is_header(row: list[str], given: Mapping[str, str]) -> bool:
@@ -62,27 +85,7 @@ def _is_header(row: list[str], given: Mapping[str, str]) -> bool:
     if names & {cell.casefold() for cell in row}:
         return True
     data = any(re.search(r"^\W*\d|\d{4}", cell) or isfinite(rating_value(cell)) for cell in row)
-    return not data or sum(bool(_roles_of(cell)) for cell in row) >= 3
-
-
-def _used_columns(raw: RawTable, cells: pd.DataFrame) -> list[int]:
-    """The columns that are part of the table. A cell beyond them means that a row has slipped."""
-    filled = (cells != "").mean()
-    header = raw.header or [""] * len(filled)
-    used = [place for place in cells if header[place] or filled[place] > 0.5]
-    for place in cells.columns[max(used, default=0) + 1 :] if len(used) >= len(NEEDED) else ():
-        raw.refuse(cells[place], cells[place] != "", "{} is one cell more than the others have")
-    return used
-
-
-def _rated_in_third(cells: pd.DataFrame) -> bool:
-    """Whether the third column holds ratings, and the fourth is no less varied, like times."""
-    marks = cells[2].unique()
-    return len(marks) <= cells[3].nunique() and all(isfinite(rating_value(m)) for m in marks)
-
-
-def title_of(raw: RawTable, place: int) -> str:
-    return repr(raw.header[place]) if raw.header else f"column {place + 1}"
+    return not data or sum(map(_is_certain, row)) >= len(NEEDED)
 
 
 def _look_up(raw: RawTable, role: str, name: str) -> int:
@@ -100,55 +103,53 @@ def _look_up(raw: RawTable, role: str, name: str) -> int:
     raise InputError(f"--{role}: {unknown('column', name, header)}")
 
 
-def _roles_of(title: str) -> dict[str, float]:
-    """How well a title names each role: best if it is the role, worst if it only mentions it."""
-    words = words_of(title)
-    doubt = 0.1 * bool(LAST_RESORTS.intersection(words))
-    words = [word.removesuffix("name") for word in words if word != "name"]
-    return {
-        role: (words == [role]) + sum(word in names.split() for word in words) / len(words) - doubt
-        for role, names in USUAL_NAMES.items()
-        if set(words) & set(names.split())
-    }
+def _by_title(raw: RawTable, roles: list[str], free: dict[int, str]) -> dict[str, int]:
+    """The columns of these roles. `free` has the plain title of each column that is left."""
+    places, all_titles = {}, set(free.values())
+    for role in roles:
+        titles = {at: title for at, title in free.items() if re.fullmatch(CERTAIN[role], title)}
+        # A name yields to its own ID, a date to its Unix time, and a synonym to the role's word.
+        outdone = {title + end for title in titles.values() for end in ("name", " name")}
+        found = [at for at in titles if titles[at] not in outdone]
+        best = [at for at in found if "unix" in titles[at] or titles[at] == role != "time"]
+        found = best or found
+        if len(found) > 1:
+            raise _question(raw, role, found)
+        if found:
+            places[role] = found[0]
+            del free[found[0]]
+    for role in (role for role in reversed(ORDER) if role in roles and role not in places):
+        found = [at for at, title in free.items() if _could_hold(raw, at, title, role)]
+        if role == "rater":
+            ends = set().union(*(edge for edge in _EDGES if edge <= all_titles))
+            found = [at for at in found if free[at] in ends] or found
+        if role == "time" and set(_DATE) <= set(free.values()):
+            year, month, day = (list(free)[list(free.values()).index(part)] for part in _DATE)
+            raw.cells[day] = raw.cells[year] + "-" + raw.cells[month] + "-" + raw.cells[day]
+            places[role] = day
+            free = {at: title for at, title in free.items() if title not in _DATE}
+        elif len(found) == 1 and re.fullmatch(LIKELY.get(role, ""), free[found[0]]):
+            places[role] = found[0]
+            del free[found[0]]
+        elif found or role in NEEDED:
+            raise _question(raw, role, found or list(free))
+    return places
 
 
-def _match_names(raw: RawTable, places: dict[str, int]) -> None:
-    fits = {place: _roles_of(title) for place, title in enumerate(raw.header or [])}
-    for role in reversed(USUAL_NAMES):  # "rating date" is a time, and so on
-        free = {p: fit[role] for p, fit in fits.items() if role in fit and p not in places.values()}
-        if role in places or not free:
-            continue
-        best = [place for place in free if free[place] == max(free.values())]
-        if role == "time":  # a column called "time" may hold only the hour of one called "date"
-            best = [place for place in free if free[place] >= 1] or best
-            best = [p for p in best if "unix" in words_of(title_of(raw, p))] or best
-        if role == "verified":  # and not a verified address or seller
-            best = [p for p in free if {*words_of(title_of(raw, p))} <= _PURCHASE]
-        if len(best) > 1:
-            titles = " or ".join(title_of(raw, place) for place in best)
-            raise InputError(f"{raw.source}: the {role} may be {titles}; choose with --{role}")
-        places.update(zip([role], best, strict=False))
+def _could_hold(raw: RawTable, place: int, title: str, role: str) -> bool:
+    if role == "time":
+        dated = raw.cells[place][:SAMPLE].str.match(r"1\d{9}|\d+[-/.]\d+[-/.]\d").all()
+        return dated or bool(re.search(rf"\b({LIKELY[role]}|date|time|timestamp|month)\b", title))
+    return role != "rating" or _holds_ratings(raw, place)
 
 
-def _fill_in(raw: RawTable, places: dict[str, int], used: list[int]) -> None:
-    """Place the remaining roles, if one column is left for one, or all stand in the usual order."""
-    used = [place for place in used if place != places.get("verified")]
-    free = [place for place in used if place not in places.values()]
-    missing = [role for role in ORDER[: len(used)] if role not in places]
-    if missing == ["time"] and raw.header and not "".join(raw.header).isdecimal():
-        # A column of another name is the time only if it looks like one. It may be a price.
-        if len(free) == 1 and raw.cells[free[0]][:20].str.match(_TIME).all():
-            places["time"] = free[0]
-        return
-    in_order = all(places.get(role, at) == at for role, at in zip(ORDER, used, strict=False))
-    if missing and not (len(free) == len(missing) and (in_order or len(missing) == 1)):
-        if missing == ["time"]:
-            return
-        if len(free) < len(missing) - ("time" in missing):
-            raise InputError(f"{raw.source} has no column left for the {missing[0]}")
-        raise InputError(
-            f"{raw.source}: cannot tell which column holds the {', '.join(missing)}; give "
-            f"{', '.join(f'--{role}' for role in missing)}, "
-            f"choosing from {', '.join(title_of(raw, place) for place in free)}"
-        )
-    places.update(zip(missing, free, strict=False))
+def _holds_ratings(raw: RawTable, place: int) -> bool:
+    return bool(raw.cells[place][:SAMPLE].map(rating_value).notna().mean() > 0.5)
+
+
+def _question(raw: RawTable, role: str, candidates: list[int]) -> InputError:
+    if not candidates:
+        return InputError(f"{raw.source} has no column left for the {role}")
+    titles = " or ".join(map(raw.title, candidates))
+    neither = ", or give --time none" if role == "time" else ""
+    return InputError(f"{raw.source}: the {role} may be {titles}; choose with --{role}{neither}")

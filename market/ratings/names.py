@@ -5,13 +5,13 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from market.ratings.columns import ITEMS, title_of, words_of
+from market.ratings.columns import ITEMS, plain
 from market.ratings.raw import RawTable
 from market.support.arrays import Ints
 from market.support.errors import InputError
 
 BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", r"\n")
-_EXPONENT = r"[0-9]\.[0-9]+[eE]\+[0-9]{1,2}"
+_EXPONENT = r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{1,2}"
 _ASIN = "B[0-9A-Z]{9}|[0-9]{9}[0-9X]"  # Amazon's product code
 _PEERS = {"ratee", "target", "dst", "to", "trustee"}
 
@@ -26,15 +26,19 @@ def check_names(raw: RawTable, cells: pd.Series, role: str) -> None:
     gaps = names[blank] if names[~blank].str.fullmatch("[0-9.]+").all() else [""]
     raw.refuse(cells, cells.isin(gaps), f"the {role} is missing")
     numbers = names[names.str.fullmatch(_EXPONENT)]
-    rounded = [name for name in numbers if int(Decimal(name).as_tuple().exponent) > 0]
+    rounded = [name for name in numbers if int(_number(name).as_tuple().exponent) > 0]
     problem = f"the {role} {{}} has been rounded, as spreadsheets do; save that column as text"
     raw.refuse(cells, cells.isin(rounded), problem)
+
+
+def _number(name: str) -> Decimal:
+    return Decimal(name.replace(",", "."))
 
 
 def spelling(cells: pd.Series) -> pd.Series:
     """One spelling for each name: 6.0 in a column of such numbers is 6, and spaces are plain."""
     if cells.str.fullmatch(_EXPONENT).all():
-        cells = cells.map(lambda name: f"{Decimal(name).normalize():f}").astype(cells.dtype)
+        cells = cells.map(lambda name: f"{_number(name).normalize():f}").astype(cells.dtype)
     if cells.str.fullmatch(r"-?[0-9]+\.0+").all():
         return cells.str.replace(r"\.0+$", "", regex=True)
     if not cells.str.contains("[^ -~]").any():
@@ -48,8 +52,8 @@ def names_are_shared(raw: RawTable, column: int, names: pd.Index, pairs: Ints) -
     Numbers may coincide by chance. They are one series if traders rate each other back more often
     than chance has it, or rate themselves less often.
     """
-    title = set(words_of(title_of(raw, column)))
-    if title & set(ITEMS.split()):
+    title = set(plain(raw.title(column)).split())
+    if title & set(ITEMS.split("|")):
         return False
     if not names[np.intersect1d(*pairs.T)].str.isdecimal().all():
         return True

@@ -5,6 +5,8 @@ import gzip
 import json
 import re
 import warnings
+import zlib
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,11 +14,8 @@ from itertools import dropwhile, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-import clevercsv
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 from python_calamine import CalamineError
@@ -26,7 +25,7 @@ from market.support.errors import InputError
 MAX_RATINGS = 2_000_000
 TEXT = "string[pyarrow]"
 CHUNK = 50_000  # rows that are held as Python objects at one time
-SAMPLE = 60  # lines from which the dialect is found
+SAMPLE = 60  # rows from which the delimiter and the kind of a column are found
 
 Rows = Iterable[tuple[int, Any]]  # each with its line
 
@@ -41,6 +40,20 @@ class RawTable:
     header: list[str] | None = None  # None if the first row may yet be one
     notes: list[str] = field(default_factory=list)
 
+    def title(self, place: int) -> str:
+        return repr(self.header[place]) if self.header else f"column {place + 1}"
+
+    def used_columns(self) -> list[int]:
+        """The columns that are part of the table. A cell beyond them means that a row slipped."""
+        self.cells = cells = self.cells[(self.cells != "").any(axis=1)]
+        if cells.empty:
+            raise InputError(f"{self.source} holds no ratings")
+        filled = (cells != "").mean()
+        used = [at for at in cells if (self.header and self.header[at]) or filled[at] > 0.5]
+        for at in cells.columns[used[-1] + 1 :] if len(used) > 1 else ():
+            self.refuse(cells[at], cells[at] != "", "{} is one cell more than the others have")
+        return used
+
     def fault(self, place: int, problem: str) -> InputError:
         return InputError(f"{self.source}, {self.unit} {place}: {problem}")
 
@@ -52,8 +65,13 @@ class RawTable:
             raise self.fault(cells.index[0], problem.format(repr(cells.iloc[0][:60])) + more)
 
 
-def read_raw(source: str | Path | pd.DataFrame, encoding: str, delimiter: str | None) -> RawTable:
-    """Open a DataFrame, Parquet, a workbook, or JSON or delimited text, which may be gzipped."""
+def read_raw(
+    source: str | Path | pd.DataFrame, encoding: str, delimiter: str | None, width: int = 3
+) -> RawTable:
+    """Open a DataFrame, Parquet, a workbook, or JSON or delimited text, which may be gzipped.
+
+    A row of the table has at least `width` cells, which tells it from a title above.
+    """
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, "the table")
     path = Path(source).expanduser()
@@ -67,7 +85,7 @@ def read_raw(source: str | Path | pd.DataFrame, encoding: str, delimiter: str | 
             _check_size(sum(part.count_rows() for part in dataset.fragments), path.name)
             return _from_frame(dataset.read_pandas().to_pandas(), path.name)
         if kind in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-            return _from_workbook(path)
+            return _under_title(_from_workbook(path), width)
     except InputError:
         raise
     except (ValueError, CalamineError) as error:
@@ -79,7 +97,8 @@ def read_raw(source: str | Path | pd.DataFrame, encoding: str, delimiter: str | 
     if start.startswith("{"):
         table = _table(_records(raw, (row for row in enumerate(lines) if not _is_remark(row[1]))))
         return RawTable(path.name, "line", table.set_axis(range(table.shape[1]), axis=1), [*table])
-    return _under_title(raw, _split(raw, lines, delimiter))
+    raw.cells = _split(raw, lines, delimiter, width)
+    return _under_title(raw, width)
 
 
 def _check_size(rows: int, source: str) -> None:
@@ -120,7 +139,10 @@ def _from_workbook(path: Path) -> RawTable:
     raw = RawTable(path.name, "row")
     if len(sheets) > 1:
         raw.notes.append(f"Of {len(sheets)} sheets only the longest is read: {name!r}.")
-    return _under_title(raw, _as_text(sheets[name]).rename(lambda row: row + 1))
+    # A workbook keeps 15 digits. Longer numbers get an exponent, which shows that they are rounded.
+    cells = sheets[name].map(lambda cell: f"{cell:.15g}" if type(cell) is int else cell)
+    raw.cells = _as_text(cells).rename(lambda row: row + 1)
+    return raw
 
 
 def _lines(path: Path, encoding: str) -> list[str]:
@@ -135,8 +157,8 @@ def _lines(path: Path, encoding: str) -> list[str]:
         ) from None
     except LookupError:
         raise InputError(f"unknown encoding '{encoding}'") from None
-    except EOFError:
-        raise InputError(f"{path.name} is cut short") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path.name} is damaged or cut short: {error}") from None
     _check_size(max(len(lines) - lines.count("\n"), len(lines) // 2) - 1, path.name)
     if "\0" in "".join(lines[:1]):
         raise InputError(f"{path.name} is not UTF-8 text; if it is UTF-16, give --encoding utf-16")
@@ -160,44 +182,40 @@ def _records(raw: RawTable, texts: Rows, whole: bool = False) -> Rows:
             yield place, record
 
 
-def _split(raw: RawTable, lines: list[str], delimiter: str | None) -> pd.DataFrame:
-    """CleverCSV finds the dialect (van den Burg, Nazábal and Sutton, 2019)."""
+def _split(raw: RawTable, lines: list[str], delimiter: str | None, width: int) -> pd.DataFrame:
     filled = [line for line in lines if not line.isspace()]
     sample = list(islice(dropwhile(lambda line: line[0] in "#%", filled), SAMPLE))
-    if not delimiter and sum("::" in line for line in sample) > len(sample) / 2:
-        delimiter = "::"
-    delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
-    if delimiter and len(delimiter) > 1:
-        return _split(raw, [line.replace(delimiter, "\x1f") for line in lines], "\x1f")
-    text = "".join(sample).replace("\0", "")
-    # A space parts the cells only where nothing else does, as names, dates and text hold spaces.
-    marks = list(delimiter or [mark for mark in ",\t;|" if text.count(mark) >= len(sample)] or " ")
-    if ";" in marks and not re.search(r"\D,|,\D", text):
-        marks = [mark for mark in marks if mark != ","]  # they are decimal commas
-    dialect = clevercsv.Detector().detect(text, marks) if text else None
-    mark = (dialect and dialect.delimiter) or max(marks, key=text.count)
+    mark = "\t" if delimiter in ("tab", r"\t") else delimiter or _delimiter(sample, width)
+    if len(mark) > 1:
+        return _split(raw, [line.replace(mark, "\x1f") for line in lines], "\x1f", width)
     # Being strict stops an open quotation mark from swallowing the rows below it.
     reader = partial(csv.reader, delimiter=mark, skipinitialspace=True, strict=True)
     # If every line has all the cells, a quotation mark cannot have joined two lines or two cells.
     counts = {line.count(mark) for line in filled[len(sample) // 3 :]}
     if counts == {max((line.count(mark) for line in sample), default=0)} and mark != " ":
-        if not any('"' in line for line in lines):
-            return _unquoted(lines, mark)
         return _table(enumerate((tuple(_one_line(reader, line, mark)) for line in lines), 1))
-    escape = "\\" if dialect and dialect.escapechar == "\\" else None
+    # Databases write a quotation mark within a cell as \", where spreadsheets double it.
+    escaped = re.compile(rf'\\"[^"\n{re.escape(mark)}]')
+    escape = "\\" if any(map(escaped.search, lines)) else None
     return _table(_numbered(raw, reader(lines, escapechar=escape)))
 
 
-def _unquoted(lines: list[str], mark: str) -> pd.DataFrame:
-    """Most long logs have no quotation marks, and Arrow splits those far faster."""
-    parts = []
-    for start in range(0, len(lines), CHUNK):
-        rows = pc.split_pattern(pa.array(lines[start : start + CHUNK], pa.large_string()), mark)
-        width = pc.max(pc.list_value_length(rows)).as_py()
-        rows = pc.list_slice(rows, 0, width, return_fixed_size_list=True)
-        cells = {n: pd.arrays.ArrowStringArray(pc.list_element(rows, n)) for n in range(width)}
-        parts.append(_as_text(pd.DataFrame(cells, range(start + 1, start + len(rows) + 1))))
-    return pd.concat(parts).fillna("") if parts else pd.DataFrame()
+def _delimiter(sample: list[str], width: int) -> str:
+    """The mark that gives the most rows one number of cells, of at least `width`.
+
+    A comma loses a tie, as it may be a decimal comma. A space parts the cells only where nothing
+    else does, as names, dates and text hold spaces.
+    """
+    rows = re.sub('"[^"]*"', "", "".join(sample)).split("\n")[: len(sample)]
+
+    def agreeing(mark: str) -> int:
+        widths = Counter(row.count(mark) + 1 for row in rows)
+        return max((count for cells, count in widths.items() if cells >= width), default=0)
+
+    best = max(("\t", "::", ";", "|", ","), key=agreeing)
+    if 3 * agreeing(best) >= agreeing(" ") and agreeing(best):
+        return best
+    return " " if agreeing(" ") or width < 3 else _delimiter(sample, width - 1)
 
 
 def _one_line(reader: Any, line: str, mark: str) -> list[str]:
@@ -217,15 +235,15 @@ def _numbered(raw: RawTable, reader: Any) -> Rows:
         raise raw.fault(line, f"{error}; is a quotation mark left open?") from None
 
 
-def _under_title(raw: RawTable, cells: pd.DataFrame) -> RawTable:
-    """The table begins at the first row that is no comment, and has three cells or more."""
-    filled = (cells != "").sum(axis=1)
-    cells, filled = cells[filled > 0], filled[filled > 0]
+def _under_title(raw: RawTable, width: int) -> RawTable:
+    """The table begins at the first row that is no comment, and has `width` cells or more."""
+    filled = (raw.cells != "").sum(axis=1)
+    cells, filled = raw.cells[filled > 0], filled[filled > 0]
     start = 0
     if len(cells):
         top, usual = cells[0][:SAMPLE], filled.median()
         comment = top.str.match("[#%]") & ((filled[:SAMPLE] != usual) | (top.str.len() == 1))
-        start = int(np.argmax((filled[:SAMPLE] >= 3) & ~comment))
+        start = int(np.argmax((filled[:SAMPLE] >= width) & ~comment))
     if start:
         first, last, unit = cells.index[0], cells.index[start - 1], raw.unit.title()
         span = f"{unit}s {first} to {last} are" if start > 1 else f"{unit} {first} is"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from market.ratings.columns import USUAL_NAMES, find_columns, title_of
+from market.ratings.columns import CERTAIN, find_columns
 from market.ratings.log import Log
 from market.ratings.names import BLANKS, check_names, item_comes_first, names_are_shared, spelling
 from market.ratings.raw import RawTable, read_raw
@@ -28,6 +28,7 @@ def read_log(
     time: str | int | None = None,
     verified: str | int | None = None,
     good_from: float | None = None,
+    unrated: float | None = None,
     day_first: bool | None = None,
     shared_names: bool | None = None,
     delimiter: str | None = None,
@@ -35,21 +36,21 @@ def read_log(
 ) -> Log:
     """Read who rated whom, how and when, from text, JSON Lines, Excel, Parquet or a DataFrame.
 
-    Columns go by name or by number from 1. `good_from` is the lowest good rating, `day_first` says
-    how to read 01/02/2024, and `shared_names` whether rater 7 is ratee 7. Each is worked out if it
-    is not given. Rows with no rating and repeated rows are counted and left out. A doubt or any
-    other bad row raises an `InputError` that names the line.
+    Columns go by name or by number from 1, and `time="none"` reads no times. `good_from` is the
+    lowest good rating, `unrated` a number that stands for no rating, `day_first` says how to read
+    01/02/2024, and `shared_names` whether rater 7 is ratee 7. Rows with no rating, and repeats at
+    one time, are counted and left out. A doubt or any other bad row raises an `InputError`.
     """
     if isinstance(file, Log):
         return file
-    named = dict(zip(USUAL_NAMES, (rater, ratee, rating, time, verified), strict=True))
+    named = dict(zip(CERTAIN, (rater, ratee, rating, time, verified), strict=True))
     raw = read_raw(file, encoding, delimiter)
     places = find_columns(raw, named)
-    _leave_out(raw, places)
+    _leave_out(raw, places, unrated)
     for role in "rater", "ratee":
         check_names(raw, raw.cells[places[role]], role)
     names, pairs = _traders(raw, places, shared_names, rater is ratee is None)
-    titles = (f"{role} = {title_of(raw, places[role])}" for role in named if role in places)
+    titles = (f"{role} = {raw.title(places[role])}" for role in named if role in places)
     raw.notes.append(f"Columns: {', '.join(titles)}.")
     ratings, neutral = read_ratings(raw, raw.cells[places["rating"]], good_from)
     times, dated = _times(raw, places.get("time"), day_first)
@@ -78,19 +79,47 @@ def read_log(
     )
 
 
-def _leave_out(raw: RawTable, places: dict[str, int]) -> None:
+def read_values(file: str | Path | pd.DataFrame, encoding: str = "utf-8") -> pd.Series:
+    """Read a name and a rating, or a name and 1 or 0, from each row. A header is optional.
+
+    The values are indexed by name, spelt as in a log. Rows with no value are left out.
+    """
+    raw = read_raw(file, encoding, None, width=2)
+    used = raw.used_columns()
+    if len(used) != 2:
+        raise InputError(f"{raw.source} should have 2 columns, a name and a value, not {len(used)}")
+    rows = raw.cells[~raw.cells[used[1]].str.lower().isin(BLANKS)]
+    values = rows[used[1]].map(rating_value).astype(float)
+    if raw.header is None and values[:1].isna().all():
+        rows, values = rows[1:], values[1:]
+    if rows.empty:
+        raise InputError(f"{raw.source} holds no values")
+    raw.refuse(rows[used[1]], values.isna(), "the value {} is neither a number nor yes or no")
+    check_names(raw, rows[used[0]], "name")
+    names = spelling(rows[used[0]])
+    by_name = values.groupby(names.rename(None))
+    raw.refuse(names, values != by_name.transform("first"), "{} has another value above")
+    return by_name.first().rename(None)
+
+
+def _leave_out(raw: RawTable, places: dict[str, int], unrated: float | None) -> None:
     """Rows with no rating, and repeats. An unused, untitled column may differ: a row number."""
-    rating = places["rating"]
+    ratings = raw.cells[places["rating"]]
     titled = [place for place in raw.cells if not raw.header or raw.header[place]]
-    blank = raw.cells[rating].str.lower().isin(BLANKS)
+    gaps = [t for t in ratings.unique() if t.lower() in BLANKS or rating_value(t) == unrated]
+    blank = ratings.isin(gaps)
     repeated = raw.cells.duplicated({*titled, *places.values()}) & ~blank
-    for rows, what in (blank, "have no rating"), (repeated, "repeat another"):
+    # With no times, a row that repeats another may well be a second purchase.
+    timed = "time" in places and raw.cells[places["time"]].nunique() > 1
+    for rows, what in (
+        (blank, "have no rating, and are left out"),
+        (repeated, "repeat another, and are " + ("left out" if timed else "kept")),
+    ):
         if rows.any():
-            first = f"{raw.unit} {rows.idxmax()}"
-            raw.notes.append(f"Rows that {what}, and are left out: {rows.sum():,}, from {first}.")
-    raw.cells = raw.cells[~(blank | repeated)]
+            raw.notes.append(f"Rows that {what}: {rows.sum():,}, from {raw.unit} {rows.idxmax()}.")
+    raw.cells = raw.cells[~(blank | (repeated & timed))]
     if raw.cells.empty:
-        raise InputError(f"{raw.source} holds no ratings: {title_of(raw, rating)} is blank")
+        raise InputError(f"{raw.source} holds no ratings: {raw.title(places['rating'])} is blank")
 
 
 def _traders(
@@ -128,7 +157,7 @@ def _times(raw: RawTable, place: int | None, day_first: bool | None) -> tuple[Fl
             else "Times: one for all, so the ratings have no order."
         )
         return np.zeros(len(raw.cells)), False
-    cells, title = raw.cells[place], title_of(raw, place)
+    cells, title = raw.cells[place], raw.title(place)
     raw.refuse(cells, cells == "", "the time is missing")
     return read_times(raw, cells, title, day_first)
 

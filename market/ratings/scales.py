@@ -61,11 +61,12 @@ def _guess_scale(raw: RawTable, cells: pd.Series, values: Floats, span: str) -> 
         return 0.0, f"signed scores {span}; above 0 is good"
     if low >= 0 and high <= 1:
         return 0.5, "0 is bad and 1 is good" if set(values) <= {0, 1} else "above 0.5 is good"
-    if low >= 0 and 4 < high <= 5:
+    if low > 0 and 4 < high <= 5:
         return 4 - JUST, f"stars {span}; 4 and above is good"
-    place = values.argmin() if coded else values.argmax()
+    place = values.argmin() if low <= 0 else values.argmax()
+    gap = f"if it means no rating, give --unrated {low:g}, and if not, " if low <= 0 else ""
     raise raw.fault(
         cells.index[place],
         f"with the rating {cells.iloc[place]!r} the scale runs {span}, which is not clearly stars, "
-        "signed scores or good and bad; give the lowest good rating with --good-from",
+        f"signed scores or good and bad; {gap}give the lowest good rating with --good-from",
     )

@@ -14,17 +14,19 @@ _UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 _DAYS_TO_1970 = 25_569  # as spreadsheets count them
 _NUMBER = r"[+-]?\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?"
 _GROUPED = "[0-9]{1,3}(?:[,. '’\xa0\u202f][0-9]{3}){2,}(?:[.,][0-9]+)?"
-_COMPACT = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"  # 20240131
+# 20240131, perhaps with the hour, minute and second.
+_COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[0-2]\d(?:[0-5]\d){0,2})?"
 _YEAR_LAST = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?\d\d"
-_ZONE = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
+_YEAR_EITHER_END = r"\d\d[-/.] ?(?:0?[1-9]|1[0-2])[-/.] ?(?:0[1-9]|[12]\d|3[01])(?:\D|$)"
+_ZONE = r":\d\d(?:\.\d+)? ?(?:[AaPp][Mm] ?)?(?:Z|UTC|GMT|[+-]\d)"
 
 
 def read_times(
     raw: RawTable, cells: pd.Series, title: str, day_first: bool | None
 ) -> tuple[Floats, bool]:
     """The times, and whether they are seconds since 1970. How they were read is noted."""
-    if cells.str.fullmatch(_COMPACT).all():
-        cells = cells.str[:4] + "-" + cells.str[4:6] + "-" + cells.str[6:]
+    if cells.str.fullmatch(_COMPACT).mean() > 0.5:
+        cells = cells.str.replace(r"^(\d{4})(\d\d)(\d\d)", r"\1-\2-\3 ", regex=True).str.strip()
     numbers = _numbers(cells)
     if np.isfinite(numbers).mean() <= 0.5:
         return _dates(raw, cells, day_first), True
@@ -61,6 +63,8 @@ def _span(seconds: Floats) -> str:
 
 def _dates(raw: RawTable, cells: pd.Series, day_first: bool | None) -> Floats:
     unreadable = "the time {} is neither a number nor a date"
+    # pandas would read GMT+9 as nine hours behind, and refuses a zone's name in brackets.
+    cells = cells.str.replace(r"(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?", r"\1", regex=True)
     year_last = cells.str.match(_YEAR_LAST).to_numpy(bool)
     has_year = cells.str.contains(r"\d{4}\D|\D\d{4}|\d[- ][A-Za-z]{3}[- ]\d\d").to_numpy(bool)
     raw.refuse(cells, ~(year_last | has_year), unreadable)
@@ -83,6 +87,12 @@ def _dates(raw: RawTable, cells: pd.Series, day_first: bool | None) -> Floats:
 def _day_first(raw: RawTable, cells: pd.Series, stated: bool | None) -> bool:
     """Whether 01/02/2024 is in February, by the user's word or by a date that can only be so."""
     first, second = cells.str.extract(_YEAR_LAST).astype(int).to_numpy().T
+    if stated is None and cells.str.match(_YEAR_EITHER_END).all():
+        problem = (
+            "the date {} may have the year first or last; if it is last, give --day-first or "
+            "--month-first, and if it is first, write it with four digits"
+        )
+        raw.refuse(cells, np.ones(len(cells), bool), problem)
     if stated is None and max(first.max(), second.max()) <= 12:
         problem = (
             "the date {} may have the day or the month first; give --day-first or --month-first"

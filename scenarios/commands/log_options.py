@@ -19,6 +19,7 @@ Column = Annotated[
 GoodFrom = Annotated[
     float | None, _option(help="The lowest rating that is good.", metavar="RATING")
 ]
+Unrated = Annotated[float | None, _option(help="Stands for no rating.", metavar="RATING")]
 DayFirst = Annotated[
     bool | None, _option("--day-first/--month-first", help="How to read 01/02/2024.")
 ]
@@ -35,6 +36,7 @@ Encoding = Annotated[str, _option(help="Of a text file.", metavar="NAME")]
 _OPTIONS = {  # the keywords of `read_log`
     **dict.fromkeys(("rater", "ratee", "rating", "time", "verified"), (Column, None)),
     "good_from": (GoodFrom, None),
+    "unrated": (Unrated, None),
     "day_first": (DayFirst, None),
     "shared_names": (SharedNames, None),
     "delimiter": (Delimiter, None),

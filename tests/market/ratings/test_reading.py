@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from market import InputError
 from market.ratings import raw
-from market.ratings.reading import read_log
+from market.ratings.reading import read_log, read_values
 
 DAY = 86400
 JANUARY_13 = 1705104000  # 2024, midnight UTC
@@ -124,8 +124,8 @@ def test_it_says_how_it_read_the_scale(read, ratings, options, good, stated):
 
 
 def test_copies_and_skipped_titles_are_noted(read):
-    log = read("My shop\na,b,1,1\na,b,1,1\n")
-    assert len(log) == 1
+    log = read("My shop\na,b,1,1\na,b,1,1\na,b,1,2\n")
+    assert len(log) == 2
     assert "repeat another, and are left out: 1" in repr(log)
     assert "Line 1 is above the table" in repr(log)
 
@@ -166,7 +166,17 @@ def test_an_option_settles_the_order_of_day_and_month(read):
         (text(["2024-01-13"] * 3 + ["10:30"]), "line 5: the time '10:30'"),
         (text(["2024-01-13 10:00"] * 3 + ["2024-01-13 10:00Z"]), "line 5: .* time zone"),
         ("buyer,user,seller,rating,time\na,b,c,1,1\n", "'buyer' or 'user'; choose with --rater"),
-        ("1,a,b,5,1\n2,a,c,5,1\n", "cannot tell which column holds the rater"),
+        ("1,a,b,5,1\n2,a,c,5,1\n", "the rater may be column 1 or column 2"),
+        (text(ratings=(5, 4, 0, 1)), "line 4: with the rating '0' .* --unrated 0"),
+        (text(["23-12-30", "24-01-02"] * 2), "line 2: .* the year first or last"),
+        (text([202401151030] * 3 + [202413151030]), "line 5: the time '2024-13-15 1030'"),
+        (text(["2024-01-13 10:00 EST", "2024-01-14 10:00 PST"] * 2), "line 2: the time"),
+        ("user,product_category,rating\na,toys,5\n", "'product_category'; choose with --ratee"),
+        ("user,item,helpful_vote\na,x,5\n", "'helpful_vote'; choose with --rating"),
+        ("user,item,mark,vote\na,x,5,1\n", "'mark' or 'vote'; choose with --rating"),
+        ("source,nick,item,stars\nweb,a,x,5\n", "'source' or 'nick'; choose with --rater"),
+        ("user,item,stars,month,day\na,x,5,1,2\n", "'month' or 'day'; choose with --time"),
+        ("user,item,stars,joined\na,x,5,2020-01-01\n", "'joined'; .* --time none"),
         (text().encode("cp1252"), "--encoding cp1252"),
     ],
 )
@@ -285,3 +295,114 @@ def test_rows_by_different_raters_are_no_repeats_though_their_column_has_no_titl
 def test_dates_of_eight_digits_are_dates(read):
     log = read(text(times=[20240113, 20240114, 20240114, 20240201]))
     assert (rows(log), log.dated) == (ROWS, True)
+
+
+@pytest.mark.parametrize(
+    ("header", "taken"),
+    [
+        ("rating review_date source reviewer_name product_id", "4 5 1 2"),
+        ("user sku product_category rating date", "1 2 4 5"),
+        ("user item grade helpful_vote date", "1 2 3 5"),
+        ("userId movieId rating timestamp", "1 2 3 4"),
+        ("overall vote reviewTime reviewerID asin reviewerName unixReviewTime", "4 5 1 7"),
+        ("rating title asin parent_asin user_id timestamp helpful_vote", "5 3 1 6"),
+        ("customer_id review_id product_id product_title star_rating review_date", "1 3 5 6"),
+        ("Id ProductId UserId ProfileName HelpfulnessNumerator Score Time", "3 2 6 7"),
+        ("review_id user_id business_id stars useful funny cool text date", "2 3 4 9"),
+        ("User-ID ISBN Book-Rating", "1 2 3"),
+        ("SOURCE TARGET RATING TIME comment", "1 2 3 4"),
+        ("from to weight round", "1 2 3 4"),
+        ("worker task label", "1 2 3"),
+        ("question worker answer", "2 1 3"),
+        ("username item_name stars created_at", "1 2 3 4"),
+    ],
+)
+def test_well_known_headers_need_no_option(header, taken):
+    titles = header.split()
+    frame = pd.DataFrame({t: [5, 1] if "vote" in t else ["a", "b"] for t in titles})
+    columns = [titles[int(number) - 1] for number in taken.split()]
+    frame[columns[2:]] = [[5] * len(columns[2:]), [1] * len(columns[2:])]
+    roles = zip(["rater", "ratee", "rating", "time"], columns, strict=False)
+    assert f"Columns: {', '.join(f'{r} = {c!r}' for r, c in roles)}." in read_log(frame).notes
+
+
+@pytest.mark.parametrize(
+    ("time", "utc"),
+    [
+        ("202401151030", "10:30"),
+        ("20240115103059", "10:30:59"),
+        ("2024011510", "10:00"),
+        ("2024/01/15 10:00:00 AM GMT+9", "01:00"),
+        ("2024/01/15 10:00:00 AM GMT-8", "18:00"),
+        ("2024-01-15 10:00 UTC+5:30", "04:30"),
+        ("15/01/2024 10:00 GMT+01:00", "09:00"),
+        ("Mon Jan 15 2024 10:00:00 GMT+0900 (Japan Standard Time)", "01:00"),
+    ],
+)
+def test_times_of_day_and_zones(read, time, utc):
+    log = read(f"{HEADER}a,x,5,{time}\nb,x,1,{time.replace('2024', '2025')}\n")
+    assert log.times[0] == pd.Timestamp(f"2024-01-15 {utc}Z").timestamp()
+
+
+def test_a_date_may_fill_three_columns(read):
+    log = read("buyer,seller,stars,day,month,year\nann,a,5,14,1,2024\nbob,a,1,1,2,2024\n")
+    assert log.times.tolist() == [JANUARY_13 + DAY, JANUARY_13 + 19 * DAY]
+
+
+def test_options_answer_the_questions(read):
+    assert read(text(ratings=(5, 4, 0, 1)), unrated=0).ratings.tolist() == [5, 4, 1]
+    assert not read(text(), time="none").timed
+    assert read(text(["13.01.24", "14.01.24"] * 2), day_first=True).times[0] == JANUARY_13
+
+
+def test_rows_that_repeat_are_kept_where_there_are_no_times(read):
+    assert len(read("rater,ratee,rating\na,x,1\na,x,1\na,x,0\n")) == 3
+
+
+def test_names_that_a_workbook_has_rounded_are_refused():
+    with pytest.raises(InputError, match=r"row 2: the rater .* has been rounded"):
+        read_log(Path(__file__).parent / "cases" / "rounded-ids.xlsx")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:-9], lambda b: b[2:], lambda b: b[:10] + b"\7" * 9]
+)
+def test_a_damaged_gzip_file_is_named(read, damage):
+    with pytest.raises(InputError, match=r"log\.gz is damaged"):
+        read(damage(gzip.compress(text().encode())), "log.gz")
+
+
+def test_quotation_marks_may_be_escaped_by_a_backslash(read):
+    content = 'user,item,stars,text\na,"5\\" disk",5,"ok, fine"\nb,x,1,bad\n'
+    assert read(content).names[1] == '5" disk'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "6,1\n7,0\n",
+        "rater,fraud\n6.0,yes\n7.0,0\n8.0,\n",
+        "Settled cases\n\nname;fraud\n6;1,0\n7;0,0\n6;1,0\n",
+        "6 1\n7 0\n",
+        '{"rater": 6, "fraud": 1}\n{"rater": 7, "fraud": 0}\n',
+    ],
+)
+def test_a_table_of_names_and_values(tmp_path, content):
+    (tmp_path / "known.csv").write_text(content)
+    assert read_values(tmp_path / "known.csv").to_dict() == {"6": 1, "7": 0}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,1\nb,maybe\n", "line 2: the value 'maybe'"),
+        ("a,1\na,0\n", "line 2: 'a' has another value"),
+        ("a,1\n,0\nc,1\n", "line 2: the name is missing"),
+        ("a,b,1\n", "should have 2 columns"),
+        ("name,value\n", "holds no values"),
+    ],
+)
+def test_a_bad_table_of_values_is_named(tmp_path, content, message):
+    (tmp_path / "known.csv").write_text(content)
+    with pytest.raises(InputError, match=message):
+        read_values(tmp_path / "known.csv")
