@@ -13,10 +13,7 @@ def open_results(folder: str | Path) -> Results:
 
 def report(folder: str | Path) -> Results:
     """Make a folder's summaries, figures and report.html again, without simulating."""
-    # The workers are imported late, because `open_results` needs none.
-    from scenarios.runner.workers import start_drawing
-
     results = Results(folder)
-    with start_drawing() as workers, locked(results.folder):
-        results._republish(workers.map)
+    with locked(results.folder):
+        results._republish(map)
     return results

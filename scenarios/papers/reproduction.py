@@ -44,7 +44,7 @@ def reproduce(
     tables: dict[str, pd.DataFrame] = {}
     for name in PAPERS if paper is None else [paper.lower()]:
         with TemporaryDirectory(dir=out, prefix=".draft-") as drafts:
-            with start_workers(jobs, None, _MOST_JOBS, users_code=False) as workers:
+            with start_workers(jobs, None, _MOST_JOBS) as workers:
                 tables |= PAPERS[name](Path(drafts), quick, workers.map)
             for draft in sorted(Path(drafts).iterdir()):
                 path, content = out / draft.name, draft.read_bytes()

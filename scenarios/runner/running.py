@@ -19,7 +19,7 @@ from market.support.garbage import importing, seldom_collecting
 from scenarios.loading import Source, load
 from scenarios.runner import identity, inputs, provenance, untracked
 from scenarios.runner.points import Point, column_of, points_of, require_unswept
-from scenarios.runner.workers import SIMULATION, Workers, import_all, start_workers
+from scenarios.runner.workers import Workers, start_workers
 from scenarios.schema.scenario import Scenario
 from scenarios.schema.sweep import Hypercube, read_axes
 
@@ -67,15 +67,13 @@ def run(
         record = _record(checked, points, own)
         name = re.sub(r"\W+", "-", (origin.stem if origin else checked.title).lower()).strip("-")
         with chdir(home):
-            started = start_workers(
-                jobs, scheduler, record.runs, users_code=bool(own), draws=report
-            )
+            started = start_workers(jobs, scheduler, record.runs)
         with started as workers:
             workers.prepare(identity.with_objects(points))
-            import_all(SIMULATION)  # this is slow, so fresh workers get to start on it first
-            from analysis.report.tables import printable
-            from scenarios.runner.execution import execute
-            from scenarios.runner.store import Store
+            with importing():
+                from analysis.report.tables import printable
+                from scenarios.runner.execution import execute
+                from scenarios.runner.store import Store
 
             console.print(printable(record.title), style="bold")
             console.print(record.size)

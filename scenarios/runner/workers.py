@@ -1,18 +1,14 @@
 """Where work runs: in this process, in a pool on this machine, or on a Dask cluster."""
 
-import inspect
-import multiprocessing
 import os
 import signal
-import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import closing, contextmanager
+from contextlib import closing
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import loky
@@ -22,11 +18,7 @@ from market.support.errors import InputError
 from market.support.garbage import importing
 from scenarios.user_code.plugins import Code
 
-SIMULATION = ("scenarios.runner.batches", "analysis.folder")
-DRAWING = ("analysis.folder", "analysis.report.html")
-
 _LOST = "the connection to the Dask scheduler was lost"
-_MOST_DRAWING = 8  # a report has about this many figures
 _WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
@@ -79,27 +71,23 @@ class Workers:
 class Pool(Workers):
     """Processes that never import the user's script, so it needs no `__main__` guard.
 
-    Forked ones share this process's slow imports, where fresh ones must each repeat them.
+    They are started anew, and never forked. Loky replaces a worker from a thread of its own, and
+    a process that is forked beside other threads can inherit a lock that nobody will release.
     """
 
     deaths = (BrokenExecutor,)
 
-    def __init__(self, size: int, fork: bool, needs: Sequence[str] = SIMULATION) -> None:
-        self._size, self._needs = size, needs  # the modules that the workers start by importing
+    def __init__(self, size: int) -> None:
+        self._size = size
         # Compiling kernels looks like a leak to loky, which restarts the worker and loses nothing.
         warnings.filterwarnings("ignore", "A worker was restarted while", module="loky")
-        if fork:
-            import_all(needs)
-        self._executor = self._start(multiprocessing.get_context("fork") if fork else None)
-        self.submit(int)  # the first call starts the processes
+        self._executor = self._start()
+        # The first call starts the processes, which then import while the caller does.
+        self.submit(int)
 
-    def _start(self, context: Any = None) -> Any:
+    def _start(self) -> Any:
         return loky.ProcessPoolExecutor(
-            self._size,
-            context=context,
-            initializer=_serve,
-            initargs=(os.getpid(), self._needs),
-            env=_WORKER_ENVIRONMENT,
+            self._size, initializer=_serve, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
         )
 
     def slots(self) -> int:
@@ -124,30 +112,7 @@ class Pool(Workers):
         self._executor.shutdown(kill_workers=True)
 
 
-def import_all(modules: Iterable[str]) -> None:
-    with importing(), _naming_frames_directly():
-        for module in modules:
-            import_module(module)
-
-
-@contextmanager
-def _naming_frames_directly() -> Iterator[None]:
-    """Mesa inspects the stack as it is imported, and Python searches all modules for each frame."""
-    search = inspect.getmodule
-
-    def getmodule(object: object, _filename: str | None = None) -> ModuleType | None:
-        if inspect.isframe(object):
-            return sys.modules.get(object.f_globals.get("__name__", ""))
-        return search(object, _filename)
-
-    inspect.getmodule = getmodule
-    try:
-        yield
-    finally:
-        inspect.getmodule = search
-
-
-def _serve(parent: int, needs: Sequence[str]) -> None:
+def _serve(parent: int) -> None:
     """Set a worker up. It leaves Ctrl-C to its parent, and never outlives it."""
 
     def follow() -> None:
@@ -158,7 +123,8 @@ def _serve(parent: int, needs: Sequence[str]) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
-    import_all(needs)
+    with importing():
+        import_module("scenarios.runner.batches")
 
 
 class Cluster(Workers):
@@ -199,26 +165,11 @@ class Cluster(Workers):
         self._client.close()
 
 
-def start_drawing() -> closing[Workers]:
-    """Workers for a report alone. It is too short to repay fresh processes' imports."""
-    size = min(loky.cpu_count(), _MOST_DRAWING) if _can_fork() else 1
-    return closing(Pool(size, True, DRAWING) if size > 1 else Workers())
-
-
-def _can_fork() -> bool:
-    """Other threads do not survive a fork, nor do some libraries of macOS."""
-    return sys.platform == "linux" and threading.active_count() == 1
-
-
-def start_workers(
-    jobs: int | None, scheduler: str | None, runs: int, users_code: bool, draws: bool = False
-) -> closing[Workers]:
-    """Workers for this many runs, to use in a `with`: by default, one for each core."""
+def start_workers(jobs: int | None, scheduler: str | None, calls: int) -> closing[Workers]:
+    """Workers to use in a `with`: by default one for each core, and no more than `calls`."""
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs: should be 1 or more, not {jobs}")
     if scheduler:
         return closing(Cluster(scheduler))
-    fork = _can_fork() and not users_code  # whose libraries may not survive a fork
-    size = min(jobs or loky.cpu_count(), max(runs, _MOST_DRAWING) if draws and fork else runs)
-    needs = (*SIMULATION, *DRAWING) if draws and fork else SIMULATION  # imported once for all
-    return closing(Pool(size, fork, needs) if size > 1 else Workers())
+    size = min(jobs or loky.cpu_count(), calls)
+    return closing(Pool(size) if size > 1 else Workers())

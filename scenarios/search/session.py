@@ -95,7 +95,7 @@ def session(
     if name := untracked.first_in(own):
         line = f"This search cannot be resumed: it has {untracked.explained(name)}."
         console.print(line, markup=False, soft_wrap=True)
-    started = start_workers(jobs, scheduler, _MOST_WORKERS, users_code=bool(own))
+    started = start_workers(jobs, scheduler, _MOST_WORKERS)
     try:
         with chdir("."), started as workers, progress:
             yield Session(workers, progress, runs, fresh)

@@ -89,7 +89,7 @@ def names(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def pool():
-    with closing(workers.Pool(2, fork=False)) as started:
+    with closing(workers.Pool(2)) as started:
         yield started
 
 

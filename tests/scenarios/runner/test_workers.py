@@ -16,6 +16,7 @@ import scenarios
 from market import InputError
 from scenarios.populate import populate
 from scenarios.runner.running import FailedReplications
+from scenarios.runner.workers import start_workers
 
 # A buyer that meets the fate in $FATE, if there is one, in the replication that gives it DRAW.
 # The fate stands for an accident, so it is hidden from the check for inputs that cannot be tracked.
@@ -106,6 +107,12 @@ def test_the_command_gives_the_same_rows_with_two_jobs(emptor):
     assert (ending.returncode, ending.stderr) == (0, "")
     run("one", jobs=1)
     assert_same_rows("out", "one")
+
+
+def test_a_worker_is_no_fork_of_its_parent(monkeypatch):
+    monkeypatch.setattr(sys, "only_in_the_parent", True, raising=False)
+    with start_workers(2, None, calls=2) as workers:
+        assert not workers.submit(lambda: hasattr(sys, "only_in_the_parent")).result()
 
 
 def is_alive(process):

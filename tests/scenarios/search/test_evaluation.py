@@ -10,7 +10,7 @@ MARKET = {"rounds": 2, "sellers": {"count": 9}, "buyers": ["majority", "random"]
 
 
 def test_one_set_of_workers_scores_batch_after_batch_as_plain_markets_do():
-    with start_workers(1, None, runs=6, users_code=False) as workers:
+    with start_workers(1, None, calls=6) as workers:
         for seeds in (1, 2), (3,):
             batch = [scenarios.load(MARKET, {"seed": seed}) for seed in seeds]
             wanted = [Part(place, 4, 7) for place in range(len(batch))]
