@@ -1,7 +1,5 @@
 """The part of the Mesa model that its agents read: the rules, the clock and the random numbers."""
 
-from itertools import count
-
 import mesa
 from mesa.agent import AgentSet
 
@@ -21,10 +19,10 @@ class Environment(mesa.Model):
         self.advice = Advice(rules, draws)
         self.undecided = AgentSet([], random=self.random)  # the buyers still at their task
         self.new_account: Account | None = None  # what a platform gives a new name
-        self._unique_ids = count(1)
+        self._agents_made = 0
 
     def register_agent(self, agent: mesa.Agent) -> None:
         """Number the agent here, as Mesa 3.3's own table would keep every model alive for ever."""
         super().register_agent(agent)
-        agent.unique_id = next(self._unique_ids)
+        agent.unique_id = self._agents_made = self._agents_made + 1
         getattr(mesa.Agent, "_ids", {}).pop(self, None)

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from math import nan, sqrt
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -79,7 +79,7 @@ class Ledger:
         self._met: dict[Buyer, _Met] = {}  # where it holds until the advisors change
         self._sales: dict[str, Counter[tuple[int | None, str]]] = defaultdict(Counter)
         # [bin, (count, sum of beliefs, sum of truths)] for each label and subject
-        self._bins: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros((BINS, 3)))
+        self._bins: dict[tuple[str, str], Floats] = defaultdict(partial(np.zeros, (BINS, 3)))
 
     def score_beliefs(self, buyer: Buyer) -> tuple[float, float, float]:
         """`quality_error`, `liar_mcc` and `judged_right` of the beliefs that a buyer decided on.

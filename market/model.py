@@ -77,6 +77,8 @@ class Market(Environment):
 
     def step(self) -> None:
         """Each undecided buyer takes one action. Once all have decided, goods arrive."""
+        if self.finished:
+            return
         self.tick += 1
         if not self.round_is_open:
             self.open_round()
@@ -104,6 +106,11 @@ class Market(Environment):
         for table in tables.values():
             table.insert(0, "replication", self.draws.replication)
         return tables
+
+    @property
+    def finished(self) -> bool:
+        """Whether the last round is over, after which a step does nothing."""
+        return self.round == self.rounds and not self.round_is_open
 
     @property
     def liars(self) -> Bools:
@@ -147,7 +154,7 @@ class Market(Environment):
         if self.bank:
             self.bank.serve(self.round)
         self.round_is_open = False
-        self.running = self.round < self.rounds
+        self.running = not self.finished
 
     def _offer(self, buyer_index: int) -> dict[int, Seller]:
         names, by_name = self.sellers.names, self.sellers.by_name

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
-from itertools import accumulate, count
+from itertools import accumulate
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
@@ -190,7 +190,7 @@ class Roster(Generic[T]):
         self.names: tuple[int, ...] = ()  # in rising order
         self.changed_in = 0  # the last round in which any could have changed
         self._changing = [trader for trader in self.everybody if trader.changes]
-        self._unused_names = count()
+        self._next_name = 0
 
     def open_round(self, round: int, draws: KeyedRNG) -> bool:
         """Let the traders change. Returns whether any could have."""
@@ -203,7 +203,8 @@ class Roster(Generic[T]):
             trader.open_round()
         nameless = [trader for trader in traders if trader.present and trader.name is None]
         for place in draws.sample(len(nameless), len(nameless), "names", traders[0].role, round):
-            nameless[place].name = next(self._unused_names)
+            nameless[place].name = self._next_name
+            self._next_name += 1
         if names_before != [trader.name for trader in traders]:
             self.relist()
         return True

@@ -1,6 +1,7 @@
 """From a name, a file or a dictionary to a checked scenario, or to one clear message."""
 
 import re
+import secrets
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -60,6 +61,15 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
         return _check(data, code if code.adds_to(carried) else carried)
     except InputError as error:
         raise InputError(f"{origin}{error}") from None
+
+
+def load_seeded(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """As `load`, but a scenario that states no seed gets a fresh one."""
+    scenario = load(source, overrides)
+    if "seed" in scenario.model_fields_set:
+        return scenario
+    # A float holds 53 bits, so the seed stays exact in any table.
+    return load(scenario, {"seed": secrets.randbits(53)})
 
 
 def _locate(source: str | Path) -> Path:

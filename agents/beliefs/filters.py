@@ -1,9 +1,8 @@
 """Bayes filters that follow a buyer through its tasks (SALE paper, equation 1)."""
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import count
 from typing import Literal
 
 import numpy as np
@@ -94,7 +93,7 @@ class JointFilter(SellerFilter):
     def begin(self, task: Task) -> None:
         changed = task.advisors is not self._roster
         if changed:
-            self._roster, self._strangers = task.advisors, self._by_seniority(task.advisors)
+            self._roster, self._turn = task.advisors, 0
             if self._last_incumbent < 0 and task.advisors:
                 self._last_incumbent = task.advisors[-1]
             self.dismiss_all_but(task.has_advisor)
@@ -107,18 +106,20 @@ class JointFilter(SellerFilter):
         """Keep enough untried advisors in view to fill a window."""
         cache = self.advisors
         while len(cache.unobserved) < STRANGERS_IN_VIEW and len(cache.rows) < len(self._roster):
-            if (name := next(self._strangers)) not in cache.rows:
+            if (name := self._next_by_seniority()) not in cache.rows:
                 self.admit(cache, name)
         self.in_view = np.array(sorted(cache.rows.values()), np.int64)
 
-    def _by_seniority(self, roster: tuple[int, ...]) -> Iterator[int]:
+    def _next_by_seniority(self) -> int:
         """The advisors round and round: first those there from the start, as they may stay."""
+        roster = self._roster
         incumbents = bisect(roster, self._last_incumbent)
-        for turn in count():
-            lap, place = divmod(turn, len(roster))
+        while True:
+            lap, place = divmod(self._turn, len(roster))
+            self._turn += 1
             name = roster[(self._start + place) % incumbents if place < incumbents else place]
             if lap or name not in self.advisors.evicted:
-                yield name
+                return name
 
     def _mark_spent(self) -> None:
         history, rows = self.history, self.advisors.rows

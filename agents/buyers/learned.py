@@ -1,6 +1,5 @@
 """A buyer that sees arrays and acts by number, as reinforcement learning has it."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -56,7 +55,7 @@ class ObservingBuyer(Strategy):
         self.actions = Actions(advisors, sellers)
         self._names: list[int | None] = [None] * advisors  # by slot
         self._slots: dict[int, int] = {}  # by name
-        self._outcomes: defaultdict[int, list[int]] = defaultdict(lambda: [0, 0])  # by seller
+        self._outcomes: dict[int, list[int]] = {}  # by seller
         # The last axis is good, bad and times asked; or right and wrong; or satisfied and not.
         self._answers = np.zeros((advisors, sellers, 3), np.float32)
         self._references = np.zeros((advisors, advisors, 3), np.float32)
@@ -100,7 +99,7 @@ class ObservingBuyer(Strategy):
             self._references[slot[query.advisor], slot[query.other]] += counts
 
     def learn(self, seller: int, satisfied: bool) -> None:
-        self._outcomes[seller][not satisfied] += 1
+        self._outcomes.setdefault(seller, [0, 0])[not satisfied] += 1
         good, bad, _ = self._answers[:, self._sellers.index(seller)].T
         self._records[good > bad, int(not satisfied)] += 1
         self._records[good < bad, int(satisfied)] += 1

@@ -73,6 +73,11 @@ class AdviceLikelihood:
         self._candours = (self._mixes @ rules.candour).tolist()
         self._likelihoods = lru_cache(1024)(self._likelihoods_of)
         self.logs = lru_cache(1024)(self._logs)
+        self._rules = rules
+
+    def __reduce__(self) -> tuple[type, tuple[Rules]]:
+        """A copy is made anew, as the caches cannot be pickled."""
+        return AdviceLikelihood, (self._rules,)
 
     def _likelihoods_of(self, good: float, bad: float) -> list[list[float]]:
         """[tilt, level], up to a common factor."""

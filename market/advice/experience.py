@@ -1,7 +1,6 @@
 """An advisor's own purchases, which are all that it knows of a seller under `experience`."""
 
 from collections.abc import Iterator
-from itertools import count
 from math import log1p
 from typing import NamedTuple
 
@@ -23,7 +22,7 @@ class Purchases:
     def __init__(self, draws: KeyedRNG, key: Key, rate: float, since: int) -> None:
         self.record: list[Purchase] = []
         self._draws, self._key, self._rate = draws, key, rate
-        self._serials = count()
+        self._drawn = 0
         self._time: float = since
         self._advance()
 
@@ -34,7 +33,8 @@ class Purchases:
             self._advance()
 
     def _advance(self) -> None:
-        bits = self._draws.bits(*self._key, next(self._serials))
+        bits = self._draws.bits(*self._key, self._drawn)
+        self._drawn += 1
         bits, gap = divmod(bits, _STEPS)
         bits, outcome = divmod(bits, _STEPS)
         self._time -= log1p(-gap / _STEPS) / self._rate

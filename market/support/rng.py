@@ -18,9 +18,12 @@ class KeyedRNG:
     """All the chance in one replication. A key is a purpose, then built-in ints or strings."""
 
     def __init__(self, seed: int, replication: int) -> None:
-        self.replication = replication
+        self.seed, self.replication = seed, replication
         self._root = f"{seed}/{replication}"
         self._started = blake2b(self._root.encode(), digest_size=8)
+
+    def __reduce__(self) -> tuple[type, tuple[int, int]]:
+        return KeyedRNG, (self.seed, self.replication)
 
     def bits(self, *key: int | str) -> int:
         """64 random bits, always the same for this key."""

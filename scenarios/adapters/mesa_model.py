@@ -1,69 +1,83 @@
 """A scenario's market as Mesa's own tools expect it."""
 
-from collections.abc import Callable, Mapping
+from abc import ABCMeta
+from collections.abc import Mapping
 from functools import partial
-from inspect import signature
+from inspect import Signature, signature
 from typing import Any
 
 from market import InputError
 from scenarios.adapters.reporters import data_collector
-from scenarios.loading import Source, load
+from scenarios.loading import Source, load_seeded
 from scenarios.populate import ScenarioMarket
 
 
-class MarketModel(ScenarioMarket):
+class _CollectsWhenMade(ABCMeta):
+    """Takes a model's first row once a subclass has added its own agents and reporters."""
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        model = super().__call__(*args, **kwargs)
+        if model.collects:
+            model._collect()
+        return model
+
+    @property
+    def __signature__(cls) -> Signature:
+        """Help and Mesa's tools see the model's parameters, and not those of `__call__`."""
+        return signature(partial(cls.__init__, None))  # type: ignore[misc]
+
+
+class MarketModel(ScenarioMarket, metaclass=_CollectsWhenMade):
     """A scenario's market as an ordinary Mesa model. `step` is a tick, and `run` plays to the end.
 
-    `source` and `overrides` are as for `load`, and any other keyword is one more override. `seed`,
-    which Mesa also calls `rng`, replaces the scenario's. The `datacollector` takes a row before the
-    first step and after each one, unless `collect` is false, as it is in studies.
+    `source` and `overrides` are as for `load`, and any other keyword is one more override, such as
+    `seed`, which Mesa also calls `rng`. If no seed is given, it draws one and keeps it as `seed`.
+    Unless `collect` is false, the `datacollector` has a row for the start and for each step.
     """
 
     def __init__(
         self,
         source: Source = "honest-majority",
         overrides: Mapping[str, Any] | None = None,
-        seed: int | None = None,
-        *,
         rng: int | None = None,
+        *,
         replication: int = 0,
         collect: bool = True,
-        **kwargs: Any,  # SolaraViz knows them by this name only
+        **kwargs: Any,
     ) -> None:
+        # On a reset, SolaraViz passes an empty scenario of Mesa's own.
         if type(kwargs.get("scenario")).__module__.startswith("mesa."):
-            del kwargs["scenario"]  # SolaraViz passes an empty one of Mesa's own
-        if seed is not None and rng is not None:
+            del kwargs["scenario"]
+        seeds = [seed for seed in (kwargs.pop("seed", None), rng) if seed is not None]
+        if len(seeds) > 1:
             raise InputError("give either `seed` or `rng`, not both")
-        if seed is not None or rng is not None:
-            kwargs["seed"] = rng if seed is None else seed
-        scenario = load(source, {**(overrides or {}), **kwargs})
+        if seeds:
+            kwargs["seed"] = seeds[0]
+        scenario = load_seeded(source, {**(overrides or {}), **kwargs})
+        self.seed, self.replication, self.collects = scenario.seed, replication, collect
         if collect:
+            # Mesa schedules the `step` that it finds here, so a row follows a subclass's step too.
             self.step = self._step_and_collect  # type: ignore[method-assign]
         super().__init__(scenario, replication)
         if collect:
-            self.datacollector, self._over = data_collector(self), False
-            self.step = partial(self._collect_and, self.step)  # type: ignore[method-assign]
-
-    # Where Mesa 3.5's batch_run sees a parameter called `seed`, it drops the seeds to sweep.
-    __init__.__signature__ = signature(__init__).replace(  # type: ignore[attr-defined]
-        parameters=[each for each in signature(__init__).parameters.values() if each.name != "seed"]
-    )
-
-    def _collect_and(self, step: Callable[[], None]) -> None:
-        """The first row waits for the first step, when a subclass has added all that it adds."""
-        self._collect()
-        step()
+            self.datacollector, self._last_row_taken = data_collector(self), False
 
     def _step_and_collect(self) -> None:
-        """The last step changes nothing, since Mesa 3.3's batch_run reports the one before it."""
-        if self._over:
-            self.running = False
-        else:
+        """One idle step follows the last round, as Mesa 3.3's batch_run drops the last row."""
+        if not self.finished:
             type(self).step(self)
-            self._over, self.running = not self.running, True
-        self._collect()
+            self.running |= self.finished
+            self._collect()
+            return
+        self.running = False
+        if not self._last_row_taken:
+            self._last_row_taken = True
+            self._collect()
 
     def _collect(self) -> None:
-        """Take this step's row, unless it is taken."""
-        if len(next(iter(self.datacollector.model_vars.values()), ())) <= self.steps:
-            self.datacollector.collect(self)
+        collector = self.datacollector
+        rows = len(collector.model_vars["round"])
+        for name in collector.model_reporters:
+            if name not in collector.model_vars:
+                collector.model_vars[name] = [None] * rows
+        collector.collect(self)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from agents.buyers.learned import Observation, ObservingBuyer
 from market import Action, Buy, Decline, InputError, Task
-from scenarios.loading import Source, load
+from scenarios.loading import Source, load, load_seeded
 from scenarios.populate import populate
 
 try:
@@ -36,14 +36,20 @@ class BuyerEnv(gymnasium.Env[Any, Any]):
 
     `source` and `overrides` are as for `load`. Of the scenario's buyers, only those who advise or
     review stay. A task's rewards add up to its `utility`, by the same luck as in a study.
+    If no seed is given, it draws one. `reset` tells the seed and the replication in its `info`.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
 
     def __init__(
-        self, source: Source = "honest-majority", overrides: Mapping[str, Any] | None = None
+        self,
+        source: Source = "honest-majority",
+        overrides: Mapping[str, Any] | None = None,
+        render_mode: None = None,
     ) -> None:
-        given = load(source, overrides)
+        if render_mode is not None:
+            raise InputError(f"render_mode: BuyerEnv draws nothing, so it has no {render_mode!r}")
+        given = load_seeded(source, overrides)
         staying = [buyer for buyer in given.buyers if buyer.advises or given.platform]
         peers = [buyer.model_dump(exclude_unset=True) for buyer in staying]
         learner = {"strategy": Learner, "label": "<learner>"}
@@ -75,7 +81,8 @@ class BuyerEnv(gymnasium.Env[Any, Any]):
         replication = int((options or {}).get("replication", self._next))
         self._open(replication)
         self._next, self._playing = replication + 1, True
-        return self._observe()
+        observation, info = self._observe()
+        return observation, info | {"seed": self._scenario.seed, "replication": replication}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Take an action by its number. One that the mask rules out declines."""

@@ -20,17 +20,16 @@ _METRICS = ("utility", "expected_utility", "queries")
 def data_collector(market: Market) -> mesa.DataCollector:
     """Model columns for each label, and agent columns that are None where they do not apply."""
     means = _RunningMeans()
-    of_model: dict[str, Any] = {"round": "round", "undecided": partial(_undecided)}
+    of_model: dict[str, Any] = {name: name for name in ("seed", "replication", "round", "finished")}
+    of_model["undecided"] = _undecided
     for group in market.population.buyers:
         of_model |= {f"{group.label} {m}": partial(means.of, group.label, m) for m in _METRICS}
     for label in market.bank.bankers if market.bank else ():
         of_model[f"{label} payoff"] = partial(means.of, ("banker", label), "payoff")
     of_agents = {"role": _role, "label": _label, "name": _name, "truth": _truth}
-    collector = mesa.DataCollector(
+    return mesa.DataCollector(
         of_model, of_agents | {metric: partial(means.of_agent, metric) for metric in _METRICS}
     )
-    collector.model_vars = defaultdict(list, collector.model_vars)  # for a subclass's reporters
-    return collector
 
 
 class _RunningMeans:

@@ -53,6 +53,11 @@ class Channel:
             """[value, stance]: the chance that a purchase is reported as good."""
         self.after = lru_cache(1024)(self._after)
         self.report = lru_cache(128)(self._report)
+        self._arguments = mixtures, stances, bias, satisfaction
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A copy is made anew, as the caches cannot be pickled."""
+        return Channel, self._arguments
 
     def _chances(self, answer: Answer) -> Floats:
         """[value, stance]."""

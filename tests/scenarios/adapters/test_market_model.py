@@ -10,7 +10,7 @@ from market import InputError
 from scenarios import MarketModel
 from scenarios.populate import populate
 
-QUICK = {"rounds": 4, "buyers": ["travos", "random"]}
+QUICK = {"seed": 1, "rounds": 4, "buyers": ["travos", "random"]}
 
 
 def test_it_gives_the_rows_of_a_studys_first_replication(tmp_path):
@@ -69,6 +69,51 @@ def test_a_subclass_adds_an_agent_and_reporters():
     assert model.datacollector.get_model_vars_dataframe()["ticks"].tolist() == ticks
     agents = model.datacollector.get_agent_vars_dataframe()
     assert agents.query("role == 'clock'")["ticks"].tolist() == ticks
+
+
+def test_steps_after_the_last_round_play_and_collect_nothing():
+    for model in MarketModel("tiny", QUICK), populate(QUICK):
+        tasks, ticks = model.run()["tasks"], model.tick
+        for _ in range(50):
+            model.step()
+        assert (model.round, model.tick, model.running) == (4, ticks, False)
+        assert_frame_equal(model.tables()["tasks"], tasks)
+
+
+@pytest.mark.skipif(not hasattr(mesa.Model, "run_for"), reason="it came after Mesa 3.3")
+def test_run_for_takes_one_row_a_step_and_stops_at_the_last_round():
+    model, stepped = MarketModel("tiny", QUICK), MarketModel("tiny", QUICK)
+    model.run_for(3)
+    model.step()
+    model.step()
+    steps = model.datacollector.get_agent_vars_dataframe().index.unique("Step")
+    assert list(steps) == [0, 1, 2, 3, 4, 5]
+    model.run_for(200)
+    stepped.run()
+    assert_frame_equal(*(m.datacollector.get_model_vars_dataframe() for m in (model, stepped)))
+
+
+@pytest.mark.filterwarnings("ignore:The `iterations` keyword")
+def test_unseeded_runs_differ_and_each_records_the_seed_that_repeats_it():
+    keys = {"source": "tiny", "rounds": 4, "buyers": [["travos"]]}
+    rows = pd.DataFrame(mesa.batch_run(MarketModel, keys, iterations=3, display_progress=False))
+    assert rows["seed"].nunique() == 3 and rows["finished"].all()
+    for seed, run in rows.groupby("seed"):
+        tasks = MarketModel("tiny", seed=seed, rounds=4, buyers=["travos"]).run()["tasks"]
+        assert run["travos utility"].iloc[0] == pytest.approx(tasks["utility"].mean())
+
+
+def test_a_seed_counts_wherever_it_is_stated_and_no_built_in_states_one():
+    for source in QUICK, scenarios.load("tiny", {"seed": 1}):
+        assert MarketModel(source, seed=None).seed == 1
+    for name in scenarios.builtins():
+        assert "seed" not in scenarios.load(name).model_fields_set, name
+
+
+def test_a_run_that_batch_run_cut_short_is_not_finished():
+    keys = {"source": "tiny", "rounds": [1, 50], "buyers": [["random"]]}
+    rows = pd.DataFrame(mesa.batch_run(MarketModel, keys, max_steps=9, display_progress=False))
+    assert rows.groupby("rounds")["finished"].any().to_dict() == {1: True, 50: False}
 
 
 def test_a_wrong_keyword_is_named():

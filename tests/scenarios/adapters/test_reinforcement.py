@@ -1,5 +1,6 @@
 """The Gymnasium environment, and policies as strategies."""
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -11,12 +12,13 @@ from scenarios import BuyerEnv
 from scenarios.populate import populate
 
 RESTLESS = {
+    "seed": 1,
     "rounds": 8,
     "sellers": {"count": 2, "groups": [{"count": 6, "arrives": 3, "turnover": 0.3}]},
     "advisors": {"honest": 3, "turnover": 0.3, "groups": [{"count": 2, "arrives": 4}]},
     "rewards": {"discount": 0.9, "max_queries": 4},
 }
-PLATFORM = {"platform": {"score": "beta"}, "buyers": ["random"]}
+PLATFORM = {"seed": 1, "platform": {"score": "beta"}, "buyers": ["random"]}
 
 
 @pytest.mark.parametrize("keys", [{}, RESTLESS, {"advisors": {"honest": 0}}, PLATFORM])
@@ -76,6 +78,21 @@ def test_the_observation_holds_no_hidden_truth():
         steps = [env.step(number) for number in [*env.actions.ask_seller.flat, 0]]
         seen.append([(observation, info) for observation, *_, info in steps])
     np.testing.assert_equal(*seen)
+
+
+def test_unseeded_environments_differ_and_tell_the_seed_that_repeats_them():
+    envs = [BuyerEnv() for _ in range(3)]
+    seeds = [env.reset()[1]["seed"] for env in envs]
+    assert len({env.task.sellers for env in envs}) == 3
+    envs[0].reset(seed=seeds[1])
+    assert envs[0].task.sellers == envs[1].task.sellers
+
+
+def test_gymnasium_makes_it_without_a_render_mode():
+    spec = gymnasium.envs.registration.EnvSpec("Buyer-v0", "scenarios:BuyerEnv")
+    assert gymnasium.make(spec, source="tiny", render_mode=None).reset()[1]["replication"] == 0
+    with pytest.raises(InputError, match="draws nothing"):
+        BuyerEnv(render_mode="human")
 
 
 def test_a_masked_action_declines():
