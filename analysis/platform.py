@@ -151,5 +151,6 @@ def _linearised(
         x, y = ratio.sums(rows)
         mean_x, mean_y = (side.groupby(["_all", *by]).transform("mean") for side in (x, y))
         mean_y = mean_y.where(mean_y > 0)
-        values[name] = (mean_x + x - mean_x / mean_y * y) / mean_y
+        pooled = mean_x / mean_y
+        values[name] = pooled + (x - pooled * y) / mean_y
     return pd.DataFrame(values).reset_index()

@@ -25,7 +25,7 @@ PLATFORM = {
     "bans": "int64",
     "honest_sellers": "int64",
     "honest_profit": "float64",
-    "honest_names": "int64",  # new names of honest sellers
+    "honest_names": "int64",  # names whose seller is honest for the first time under them
     "honest_bans": "int64",
     "attackers": "int64",
     "attacker_profit": "float64",
@@ -50,6 +50,7 @@ class Member:
     top: bool = False
     banned: bool = False
     kept_out: bool = False
+    was_honest: bool = False  # whether it has been counted in `honest_names` or `kept_out`
     attacker: bool = False  # whether it has ever bought a review or started again
     waiting: bool = False  # whether it is an honest newcomer with no sale yet
     profit: float = 0.0  # in this round, before any account fee
@@ -81,7 +82,10 @@ class Books:
         for member in members:
             row = self._open[member.seller.group.label]
             row["sellers"] += 1
-            row["honest_sellers"] += not member.seller.dishonest
+            if not member.seller.dishonest:
+                row["honest_sellers"] += 1
+                row["honest_names"] += not member.was_honest
+                member.was_honest = True
             row["waiting"] += member.waiting
             if member.attacker:
                 row["attackers"] += 1

@@ -92,7 +92,8 @@ class Platform:
             last = max(self.members.values(), key=lambda m: (not m.kept_out, m.score))
             last.seller.barred = False
             if last.kept_out:
-                self.books.enter(last, kept_out=-(not last.seller.dishonest))
+                self.books.enter(last, kept_out=-last.was_honest)
+                last.was_honest = False
                 self._open_account(last)
         self._sellers.relist()
 
@@ -100,10 +101,11 @@ class Platform:
         member = Member(seller, seller.identity, seller.name or 0, self._new.score)
         if before and before.identity == seller.identity:
             member.kept_out = before.kept_out
+            member.was_honest = before.kept_out and before.was_honest
             member.attacker = not before.kept_out
         elif self._market.round > 1 and self.terms.account_fee > self._most_fee(seller, rivals):
-            member.kept_out = True
-            self.books.enter(member, kept_out=not seller.dishonest)
+            member.kept_out, member.was_honest = True, not seller.dishonest
+            self.books.enter(member, kept_out=member.was_honest)
         if not member.kept_out:
             self._open_account(member)
         return member
@@ -124,9 +126,7 @@ class Platform:
         honest = not member.seller.dishonest
         member.kept_out, member.waiting = False, honest and self._market.round > 1
         self.books.pay(member, -fee, fees=fee, attacker_spending=restarts * fee)
-        self.books.enter(
-            member, new_names=1, restarts=restarts, honest_names=honest, newcomers=member.waiting
-        )
+        self.books.enter(member, new_names=1, restarts=restarts, newcomers=member.waiting)
 
     def ranked_offers(self, tasks: int) -> Iterator[dict[int, Seller]]:
         """For each task, sellers drawn one after another with chances in proportion to score."""

@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from analysis.platform import answers, welfare_differences
+from analysis.platform import ANSWERS, answers, welfare_differences
 from analysis.report.findings import headline
 from analysis.report.welfare import differences_table, verdict
 from analysis.study import analyse
@@ -77,3 +77,18 @@ def test_a_platform_with_no_sweep_has_a_report(tmp_path):
     keys = {"buyers": ["follower"], "rounds": 3, "replications": 2, "platform": {}}
     run(keys, out=tmp_path, jobs=1, quiet=True)
     assert "Sales that go to bad sellers" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("fee", [0, 60, 10_000])
+def test_every_share_is_within_0_and_1_where_sellers_turn_honest_and_dishonest(fee):
+    sellers = {"behaviour": "drifting", "count": 20, "high_quality": 0.1, "rate": 0.3}
+    keys = {
+        "buyers": [{"strategy": "follower", "count": 10}],
+        "platform": {"ban_below": 0.6, "ban_after": 10, "account_fee": fee},
+        "sellers": {"groups": [sellers | {"turnover": 0.05}]},
+    }
+    for replication in range(3):
+        sums = populate(keys, replication).run()["platform"].sum(numeric_only=True)
+        for name, ratio in ANSWERS.items():
+            part, whole = ratio.sums(sums)
+            assert 0 <= part <= whole or not ratio.metric.percent, name
