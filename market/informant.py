@@ -4,14 +4,42 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from itertools import islice
 
+import numpy as np
+
 from market.advice.disclosure import AnswerModel, Disclosure, SellerDisclosure
 from market.advisors import Advisor, Peer
 from market.environment import Environment
+from market.support.arrays import Floats
 from market.traders import Roster, Seller
 
 Alike = list[tuple[list[Advisor], tuple[int, ...]]]  # sets with one manner, and their names
 Models = Iterable[tuple[AnswerModel | None, tuple[int, ...]]]  # each with those who answer by it
 Sources = dict[AnswerModel, tuple[int, ...]]  # the same, of those that tell something
+_LEAST = 1e-100  # The floor of a likelihood, which would otherwise round to 0 in a long run.
+
+
+def make_public(seller: Seller, chances: Floats) -> None:
+    """Multiply a seller's `likelihood` by the chances of some news at each dealt level."""
+    likelihood = np.maximum(chances * seller.likelihood, _LEAST)
+    seller.likelihood = likelihood / likelihood.max()
+
+
+def review_chances(seller: Seller, reviews: Iterable[tuple[Advisor | None, bool]]) -> Floats:
+    """[dealt level]: the chance of these reviews of one purchase, each given after its speaker.
+
+    A buyer who does not advise has no speaker, and tells the truth.
+    """
+    market = seller.model
+    satisfaction = market.rules.satisfaction[list(seller.levels)]
+    joint = np.stack([1 - satisfaction, satisfaction], axis=1)  # [dealt level, satisfied]
+    for speaker, good in reviews:
+        for dealt, level in enumerate(seller.levels):
+            praise = np.array([0.0, 1.0])
+            if speaker:
+                stances, weights = zip(*speaker.stances(seller, level), strict=True)
+                praise = np.dot(weights, [market.advice.chances_of_good(s) for s in stances])
+            joint[dealt] *= praise if good else 1 - praise
+    return joint.sum(axis=1)
 
 
 class Informant:
@@ -54,9 +82,11 @@ class Informant:
     def _seller(self, seller: Seller, advisors: Sources) -> SellerDisclosure:
         market, group = self._market, seller.group
         rounds = group.rounds_to_come(market.round, market.rounds)
-        offers = rounds * self._offers / len(self._sellers.names)
+        offers = min(rounds * self._offers / len(self._sellers.names), rounds)
+        if seller.likelihood is not None:
+            offers = 0  # What a purchase teaches is public, so it gives no later advantage.
         return SellerDisclosure(
-            seller.identity, tuple(group.shares), seller.levels, min(offers, rounds), advisors
+            seller.identity, tuple(group.shares), seller.levels, offers, advisors, seller.likelihood
         )
 
     def _sources(self, seller: Seller, alike: Alike, buyer: int) -> Sources:
@@ -74,7 +104,9 @@ class Informant:
     def _answer_models(self, seller: Seller, alike: Alike, buyer: int) -> Models:
         """Of many advisors with one manner, only as many as a task has questions for."""
         rules, by_name = self._market.rules, self._advisors.by_name
-        singly = list(islice(reversed(seller.customers), rules.max_queries))
+        # On a platform, the seller's customers have said all that they know in their reviews.
+        customers = seller.customers if seller.likelihood is None else {}
+        singly = list(islice(reversed(customers), rules.max_queries))
         for members, names in alike:
             if rules.coverage < 1:
                 knowing = (name for name in names if by_name[name].knows(seller))

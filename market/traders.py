@@ -16,6 +16,7 @@ from market.accounts import Account
 from market.environment import Environment
 from market.population import Group, SellerGroup
 from market.roles import MAX_FAKE_REVIEWS, Behaviour, Moment, SellerBehaviour, SellerFacts
+from market.support.arrays import Floats
 from market.support.errors import InputError
 from market.support.rng import KeyedRNG
 
@@ -110,6 +111,8 @@ class Seller(Trader):
         self.level = 0
         self.levels: tuple[int, ...] = ()
         """[dealt level]: its level now, had it been dealt that one. Kept only if `disclosed`."""
+        self.likelihood: Floats | None = None
+        """[dealt level]: of what a platform has made public. Kept only if `disclosed`."""
         self.customers: dict[int, None] = {}  # by name, the peers who bought under its present one
         self._qualities: list[Quality] = []  # under its present name
         self._disclosed = disclosed

@@ -13,18 +13,22 @@ _LEAST = 1e-100  # a likelihood, so that a behaviour with chances of its own bre
 
 
 class InformedFilter:
-    """b(dealt level) ∝ prior × Π P(answer | dealt level) × Π P(outcome | dealt level)."""
+    """b(dealt level) ∝ prior × Π P(answer | dealt level) × Π P(outcome | dealt level).
+
+    On a platform, the outcomes are those that anybody has reviewed.
+    """
 
     def __init__(self, rules: Rules, memory: Memory) -> None:
         self._rules, self.remembers = rules, memory != "none"
         self._beliefs: dict[Hashable, Floats] = {}  # by identity
+        self._reviews: dict[Hashable, Floats] = {}  # the likelihood that each belief has taken in
         # [seller's name][advisor's identity]: a repeating answer, which a newer one divides out
         self._counted: dict[int, dict[Hashable, tuple[AnswerModel, Floats]]] = {}
 
     def begin(self, task: Task) -> None:
         assert task.disclosure is not None
         if not self.remembers:
-            self._beliefs, self._counted = {}, {}
+            self._beliefs, self._reviews, self._counted = {}, {}, {}
         self.told = task.disclosure
         sellers = self.told.sellers.values()
         self._places = {name: place for place, name in enumerate(task.sellers)}
@@ -32,6 +36,10 @@ class InformedFilter:
         """[seller, dealt level]."""
         self.levels = np.array([each.levels for each in sellers])
         """[seller, dealt level]: its level now."""
+        for name, seller in self.told.sellers.items():
+            if seller.likelihood is not None:
+                self._update(name, seller.likelihood / self._reviews.get(seller.identity, 1.0))
+                self._reviews[seller.identity] = seller.likelihood
 
     def sources(self, seller: int) -> Iterator[tuple[AnswerModel, Sequence[int]]]:
         """The advisors with news of a seller. An old report is news once it tells twice as much."""
@@ -64,6 +72,8 @@ class InformedFilter:
         self._update(query.seller, news)
 
     def observe_outcome(self, seller: int, satisfied: bool) -> None:
+        if self.told.sellers[seller].likelihood is not None:
+            return  # The outcome will be counted among the reviews.
         chances = self._rules.outcome_likelihood(satisfied)[self.levels[self._places[seller]]]
         self._update(seller, np.maximum(chances, _LEAST))
 

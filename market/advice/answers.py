@@ -84,15 +84,15 @@ class Advice:
 
     def on_purchase(self, stance: str, satisfied: bool, key: Key) -> bool:
         """Whether an advisor reports one of its own purchases as good."""
-        return self._draws.uniform(*key) < self._chances_of_good(stance)[satisfied]
+        return self._draws.uniform(*key) < self.chances_of_good(stance)[satisfied]
 
     def report(self, stance: str, purchases: Iterable[tuple[bool, float]]) -> Answer:
         """The counts that an advisor gives of its purchases, each an outcome and its own luck."""
-        chances = self._chances_of_good(stance)
+        chances = self.chances_of_good(stance)
         reports = [luck < chances[satisfied] for satisfied, luck in purchases]
         return Answer(sum(reports), len(reports) - sum(reports))
 
-    def _chances_of_good(self, stance: str) -> list[float]:
+    def chances_of_good(self, stance: str) -> list[float]:
         """[satisfied]: the chance that such a purchase is reported as good."""
         spoken = self._speak(stance, False), self._speak(stance, True)
         return [self._reported_good[kind][outcome] for kind, outcome in spoken]
@@ -118,7 +118,7 @@ class Advice:
         `stances` is [dealt level], and `purchases` is [purchase, dealt level]: the level then.
         """
         if (key := (stances, purchases)) not in self._models:
-            bad, good = np.array([self._chances_of_good(stance) for stance in stances]).T
+            bad, good = np.array([self.chances_of_good(stance) for stance in stances]).T
             chances = bad + (good - bad) * self._rules.satisfaction[np.array(purchases)]
             rows = [reduce(np.convolve, np.stack([1 - each, each], 1)) for each in chances.T]
             self._models[key] = AnswerModel(np.array(rows), repeats_inform=False)

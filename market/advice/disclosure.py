@@ -32,8 +32,9 @@ class SellerDisclosure:
     identity: Hashable  # the same under every name
     prior: tuple[float, ...]  # [dealt level]
     levels: tuple[int, ...]  # [dealt level]: the present level, had it been dealt that one
-    offers_to_come: float  # the expected number of this buyer's later tasks that it is in
+    offers_to_come: float  # this buyer's later tasks that it is expected in, or 0 on a platform
     advisors: Mapping[AnswerModel, tuple[int, ...]]  # those whose answers tell something
+    likelihood: Floats | None = None  # [dealt level]: of its reviews, on a platform
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """The platform: a public score from reviews, the operator's levers, and sellers' money."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from math import ceil
@@ -13,6 +13,7 @@ from market.advice.answers import Key
 from market.advisors import Advisor, Peer
 from market.buyer import Buyer
 from market.environment import Environment
+from market.informant import make_public, review_chances
 from market.platform.books import Books, Member
 from market.platform.reviews import Review, Reviews, advisors_reviews
 from market.population import AdvisorGroup, PlatformRules
@@ -103,22 +104,31 @@ class Platform:
             member.kept_out = before.kept_out
             member.was_honest = before.kept_out and before.was_honest
             member.attacker = not before.kept_out
-        elif self._market.round > 1 and self.terms.account_fee > self._most_fee(seller, rivals):
-            member.kept_out, member.was_honest = True, not seller.dishonest
-            self.books.enter(member, kept_out=member.was_honest)
+        else:
+            seller.likelihood = np.ones(len(seller.levels)) if seller.levels else None
+            if not self._enters(seller, rivals):
+                member.kept_out, member.was_honest = True, not seller.dishonest
+                self.books.enter(member, kept_out=member.was_honest)
         if not member.kept_out:
             self._open_account(member)
         return member
 
-    def _most_fee(self, seller: Seller, rivals: int) -> float:
-        """What a newcomer would pay: its profit on an even share of the tasks, less that elsewhere.
+    def _enters(self, seller: Seller, rivals: int) -> bool:
+        """Whether a newcomer's profit on an even share of the tasks covers the fee.
 
-        What it could earn elsewhere is a uniform share of that profit.
+        It must first give up what it could earn elsewhere, a uniformly drawn share of that profit.
         """
-        market = self._market
+        market, fee = self._market, self.terms.account_fee
+        if market.round == 1 or not fee:
+            return True
         rounds = 1 + seller.group.rounds_to_come(market.round, market.rounds)
-        profit = max(self.terms.margin(seller.level), 0) * len(self._buyers) / rivals * rounds
-        return profit * market.draws.uniform("entry", *seller.key, market.round)
+        profits = [
+            max(self.terms.margin(level), 0) * len(self._buyers) / rivals * rounds
+            for level in (seller.level, *seller.levels)
+        ]
+        if seller.levels:
+            make_public(seller, 1 - fee / np.maximum(profits[1:], fee))
+        return fee <= profits[0] * market.draws.uniform("entry", *seller.key, market.round)
 
     def _open_account(self, member: Member) -> None:
         fee, restarts = self.terms.account_fee, member.attacker
@@ -149,6 +159,8 @@ class Platform:
         posts = [*self._from_buyers(), *self._from_advisors(bought), *self._from_sellers(bought)]
         for place in market.draws.generator("posting", market.round).permutation(len(posts)):
             self._post(*posts[place])
+        if members[0].seller.levels:
+            self._disclose(posts)
         sales = Counter(buyer.outcome.seller for buyer in self._buyers if buyer.outcome)
         for member in members:
             self._settle(member, sales[member.seller], bought[member.seller])
@@ -170,6 +182,20 @@ class Platform:
         self.reviews.add(self._market.round, name, review)
         self.scoring.add_rating(2 * name + 1, _ratee(review.seller), review.good, self._memory)
         self.members[self._sellers.by_name[review.seller]].reviews += 1
+
+    def _disclose(self, posts: Iterable[Post]) -> None:
+        """Work out what the reviews tell an informed buyer, who knows who is behind each."""
+        purchases: defaultdict[tuple[Hashable, int], list[tuple[Advisor | None, bool]]]
+        purchases = defaultdict(list)
+        for author, review in posts:
+            if isinstance(author, Buyer):  # Buyers with one index share the luck of a purchase.
+                purchases[author.index, review.seller].append((author.voice, review.good))
+            elif isinstance(author, int):
+                advisor = self._advisors.by_name[author]
+                purchases[advisor, review.seller].append((advisor, review.good))
+        for (_, name), reviews in purchases.items():
+            seller = self._sellers.by_name[name]
+            make_public(seller, review_chances(seller, reviews))
 
     def _from_buyers(self) -> Iterator[Post]:
         """A buyer says how its purchase went, unless it advises: then it reports as its type."""

@@ -90,5 +90,6 @@ def test_every_share_is_within_0_and_1_where_sellers_turn_honest_and_dishonest(f
     for replication in range(3):
         sums = populate(keys, replication).run()["platform"].sum(numeric_only=True)
         for name, ratio in ANSWERS.items():
-            part, whole = ratio.sums(sums)
-            assert 0 <= part <= whole or not ratio.metric.percent, name
+            if ratio.metric.percent:
+                part, whole = ratio.sums(sums)
+                assert 0 <= part <= whole, name

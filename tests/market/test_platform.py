@@ -225,7 +225,7 @@ def test_the_rating_log_is_the_platforms_reviews():
 
 
 def test_a_platform_that_does_nothing_changes_no_row():
-    plain = {"rounds": 10, "buyers": ["brs", "random", "oracle"], "sellers": {"turnover": 0.1}}
+    plain = {"rounds": 10, "buyers": ["brs", "random"], "sellers": {"turnover": 0.1}}
     idle = plain | {"platform": {"ranking": "random", "advises": False}}
     without, beside = populate(plain).run(), populate(idle).run()
     assert set(beside) - set(without) == {"platform"}
@@ -237,6 +237,33 @@ def test_a_platform_that_does_nothing_changes_no_row():
         return sorted(each.to_numpy().tolist() for _, each in ratings)
 
     assert by_rater(rating_log(idle).query("not verified")) == by_rater(rating_log(plain))
+
+
+def test_the_oracle_counts_each_reviewed_purchase_once():
+    """Each satisfied purchase multiplies the odds by 0.8 / 0.2, and an advisor's by 0.74 / 0.26."""
+    buyers = ["oracle", {"strategy": "follower", "count": 3}]
+    keys = {"rounds": 4, "sellers": {"count": 1}, "platform": {}, "buyers": buyers}
+    market = populate(keys | {"advisors": {"deceptive": 1, "honest": 0, "random": 0}})
+    tasks = market.run()["tasks"].query("round < 4 and label == 'follower'")
+    lies = market.platform.reviews.table().query("time < 4 and not verified").rating
+    odds = 4.0 ** (2 * tasks.satisfied.sum() - 9) * (26 / 74) ** (2 * lies.sum() - 3)
+    told = market.buyers[0].task.disclosure.sellers[0].likelihood
+    assert told[1] / told[0] / odds == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "platform",
+    [{}, {"score": "blade", "memory": 0.9}, {"ban_below": 0.4, "account_fee": 100}],
+    ids=str,
+)
+def test_no_follower_beats_the_oracle(platform):
+    buyers = [{"strategy": name, "count": 15} for name in ("follower", "oracle")]
+    sellers = {"count": 40, "turnover": 0.03}
+    keys = {"rounds": 25, "sellers": sellers, "advisors": {"honest": 0}, "buyers": buyers}
+    tasks = populate(keys | {"platform": platform}).run()["tasks"]
+    earned = tasks.pivot(index=["round", "buyer"], columns="label", values="expected_utility")
+    regret = earned.oracle - earned.follower
+    assert regret.mean() > -2 * regret.sem()
 
 
 def test_a_reviewers_name_tells_only_the_order_of_arrival():
