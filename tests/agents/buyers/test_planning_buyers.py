@@ -3,7 +3,7 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from market import Survey
+from market import AskSeller, Survey
 from scenarios import load
 from scenarios.populate import populate
 
@@ -131,10 +131,22 @@ def test_no_plan_waits_for_a_question_that_cannot_be_put(late):
 
 
 def test_a_repeated_answer_is_asked_for_again_once_it_has_faded():
-    scenario = {
-        "rounds": 100,
-        "sellers": {"groups": [{"behaviour": "drifting", "count": 10}]},
-        "advisors": {"honest": 4, "answers": "consistent"},
-        "buyers": [{"strategy": "oracle", "seller_change": 0.1}],
-    }
-    assert tasks_of(3, scenario).query("round > 50")["expected_utility"].mean() > 8
+    """If a tenth of the sellers change each round, an answer fades to half in ln 2 / 0.1 rounds."""
+    market = populate(
+        {
+            "rounds": 40,
+            "sellers": {"groups": [{"behaviour": "drifting", "count": 10}]},
+            "advisors": {"honest": 4, "answers": "consistent"},
+            "buyers": [{"strategy": "sale", "seller_change": 0.1}],
+        }
+    )
+    first_asked, asked, waits = {}, set(), []
+    while market.running:
+        market.step()
+        for query, _ in () if market.round_is_open else market.buyers[0].heard:
+            if isinstance(query, AskSeller):
+                since = first_asked.setdefault(query.seller, market.round)
+                waits += [market.round - since] * (query in asked)
+                asked.add(query)
+    assert len(waits) > 10
+    assert min(waits) >= 7
