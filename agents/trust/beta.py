@@ -1,6 +1,6 @@
 """The beta reputation system, plain and with its two defences against unfair ratings."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
@@ -57,6 +57,14 @@ def discounted(report: Evidence, record: Evidence, goodwill: float = 0.0) -> Evi
     return Evidence(share * report.good, share * report.bad)
 
 
+def _reputation(own: Evidence, reports: Iterable[Evidence]) -> float:
+    good, bad = own.good + 1, own.bad + 1
+    for report in reports:
+        good += report.good
+        bad += report.bad
+    return good / (good + bad)
+
+
 @dataclass
 class BRS(TrustModel):
     """Beta reputation with the iterated filter of Whitby, Jøsang and Indulska (2004).
@@ -68,7 +76,7 @@ class BRS(TrustModel):
     quantile: Annotated[float, Interval(ge=0, lt=0.5), Search(0.03, 0.25, log=True)] = 0.01
     """The size of each tail. At 0 nothing is dropped."""
     discounting: Annotated[bool, NO_SEARCH] = False
-    """Whether reports are first discounted by their advisors' records, which idles the filter."""
+    """Whether the reports that pass the filter are discounted by their advisors' records."""
     goodwill: Annotated[Amount, NO_SEARCH] = 8.0  # good marks in a new record, for discounting
 
     # A lighter answer has so wide a distribution that no reputation lies in its tails.
@@ -95,23 +103,22 @@ class BRS(TrustModel):
 
     def trust(self, seller: int) -> float:
         own, cdf, tail = self.own[seller], beta_cdf(), self.quantile
-        fair = self._weighed(seller)
+        fair = self.reports[seller]
         while True:
-            good, bad = own.good + 1, own.bad + 1
-            for report in fair:
-                good += report.good
-                bad += report.bad
-            reputation = good / (good + bad)
-            kept = [r for r in fair if tail <= cdf(r.good + 1, r.bad + 1, reputation) <= 1 - tail]
+            reputation = _reputation(own, fair.values())
+            kept = {
+                advisor: report
+                for advisor, report in fair.items()
+                if tail <= cdf(report.good + 1, report.bad + 1, reputation) <= 1 - tail
+            }
             if len(kept) == len(fair):
-                return reputation
+                break
             fair = kept
-
-    def _weighed(self, seller: int) -> list[Evidence]:
         if not self.discounting:
-            return list(self.reports[seller].values())
-        reports, records = self.reports[seller].items(), self.records
-        return [discounted(report, records[advisor], self.goodwill) for advisor, report in reports]
+            return reputation
+        # Discounting comes last, as it leaves a report too vague for the filter ever to drop it.
+        weighed = (discounted(fair[each], self.records[each], self.goodwill) for each in fair)
+        return _reputation(own, weighed)
 
     def judge(self, seller: int, fresh: Collection[int], satisfied: bool | None) -> None:
         if satisfied is not None:

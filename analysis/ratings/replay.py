@@ -1,31 +1,26 @@
 """Scoring the trust models on a rating log."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from agents.trust import TrustModel
 from agents.trust.replay.bayesian import bayesian
-from agents.trust.replay.compiled import MODELS, replay_baselines
 from agents.trust.replay.history import History, usual_rate
 from agents.trust.replay.logistic import calibrate
-from agents.trust.replay.prequential import learned_memory, prequential, replay_eigentrust
+from agents.trust.replay.prequential import replay_eigentrust
 from agents.trust.replay.stacking import stacked
 from analysis.ratings.rings import Ring
 from analysis.ratings.scores import calibration, score
 from analysis.ratings.suspects import Suspects
-from market import InputError
 from market.ratings.log import Log
 from market.support.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BUILT_IN = (*MODELS, "base-rate", "beta", "beta-forgetting", "eigentrust", "bayesian", "stacked")
+BUILT_IN = ("base-rate", "beta", "beta-forgetting", "eigentrust", "bayesian", "stacked")
 UNTIMED = (
     "No trust model is scored: each predicts a rating from earlier ones, and these ratings have no "
     "order. Suspicion takes no account of timing or of an account's age."
@@ -71,25 +66,12 @@ class Replay:
         }
 
 
-def replay_models(
-    log: Log,
-    own: dict[str, TrustModel],
-    memory: float | None,
-    window: int,
-    blamed_on: Callable[[str], AbstractContextManager[None]],
-) -> Replay:
-    """Score the built-in models and a user's `own`. `blamed_on(name)` reports a model's errors."""
+def replay_models(log: Log, chances: dict[str, Floats]) -> Replay:
+    """Score the models that gave these `chances` beside the `BUILT_IN` ones, and find suspects."""
     belief, low_quality = bayesian(log)
     traders, raters, rings, groups = _suspects(log, low_quality)
-    chances = {}
     if log.timed:
-        kept = learned_memory(log) if memory is None else memory
-        for name, model in own.items():
-            model.window = model.window or window
-            with blamed_on(name):
-                scores = prequential(log, model, kept)
-            chances[name] = _chances(log, name, model, scores)
-        chances |= _built_in(log, kept, window, belief)
+        chances = chances | _built_in(log, belief)
     table = pd.DataFrame(chances, copy=False)
     scored, bins = score(table, log.good, log.ratees), calibration(table, log.good)
     predictions = pd.DataFrame(dict(log.table()) | chances, copy=False)
@@ -105,11 +87,10 @@ def _suspects(
     return suspects.traders(low_quality), suspects.raters(), rings, suspects.listed
 
 
-def _built_in(log: Log, memory: float | Floats, window: int, belief: Floats) -> dict[str, Floats]:
+def _built_in(log: Log, belief: Floats) -> dict[str, Floats]:
     stack = stacked(log, belief)  # first, while little else is in memory
     received, good = History(log, log.ratees, log.ratees), log.good.astype(float)
-    baselines = replay_baselines(log, memory, window)
-    return {name: calibrate(log, scores) for name, scores in baselines.items()} | {
+    return {
         "base-rate": usual_rate(log),
         "beta": (received.faded_sum(good, 1) + 1) / (received.count + 2),
         "beta-forgetting": received.share(good, 0.7, np.array(0.9)),
@@ -117,9 +98,3 @@ def _built_in(log: Log, memory: float | Floats, window: int, belief: Floats) -> 
         "bayesian": belief,
         "stacked": stack,
     }
-
-
-def _chances(log: Log, name: str, model: TrustModel, scores: Floats) -> Floats:
-    if (wrong := ~((scores >= 0) & (scores <= 1))).any():
-        raise InputError(f"model '{name}' gave a trust of {scores[wrong][0]}, not one from 0 to 1")
-    return scores if model.gives_chances else calibrate(log, scores)

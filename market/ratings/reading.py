@@ -97,6 +97,7 @@ def read_values(file: str | Path | pd.DataFrame, encoding: str = "utf-8") -> pd.
     raw.refuse(rows[used[1]], values.isna(), "the value {} is neither a number nor yes or no")
     check_names(raw, rows[used[0]], "name")
     names = spelling(rows[used[0]])
+    raw.refuse(names[-1:], names[-1:].str.fullmatch("(?i)(grand )?total:?|sum"), "{} is no name")
     by_name = values.groupby(names.rename(None))
     raw.refuse(names, values != by_name.transform("first"), "{} has another value above")
     return by_name.first().rename(None)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scenarios.commands.log_options import reads_log
+from scenarios.commands.search_options import Jobs
 
 if TYPE_CHECKING:
     from analysis.ratings.replay import Replay
@@ -29,13 +30,14 @@ def command(
         typer.Option(help="Share of a ratee's evidence kept at each rating; by default learned."),
     ] = None,
     window: Annotated[int, typer.Option(help="A ratee's latest raters that are told apart.")] = 8,
+    jobs: Jobs = None,
 ) -> None:
     """Score the trust models on a real rating log, and find the fraud in it."""
     print(log, file=sys.stderr if json else sys.stdout, flush=True)
 
     from scenarios.ratings.replaying import replay
 
-    result = replay(log, models=model or (), memory=memory, window=window, out=out)
+    result = replay(log, models=model or (), memory=memory, window=window, out=out, jobs=jobs)
     if json:
         if not log.timed:
             print(result, file=sys.stderr)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from hashlib import sha256
 from inspect import isabstract
 from pathlib import Path
@@ -11,20 +12,27 @@ from random import Random
 from typing import Any
 
 import numpy as np
+from rich.console import Console
+from rich.progress import track
 
 from agents.buyers.trusting import TrustBuyer
 from agents.registry import STRATEGIES, TRUST_MODELS
 from agents.trust import TrustModel
+from agents.trust.replay.logistic import calibrate
+from agents.trust.replay.prequential import BASELINES, learned_memory, prequential
 from analysis.files import write_atomically, write_csv
 from analysis.ratings.replay import BUILT_IN, Replay, replay_models
 from market import Briefing, InputError, Rules
 from market.ratings.log import Log
 from market.ratings.reading import Source, read_log
+from market.support.arrays import Floats
 from scenarios.gathering import gather
+from scenarios.runner.workers import start_workers
 from scenarios.schema.fields import settings_schema
 from scenarios.user_code import pickling, plugins
 
 WINDOW = 8
+LONG = 100_000  # from this many ratings, the baselines repay the start of workers
 COLUMNS = ("rater", "ratee", "rating", "time", "good", "verified")  # beside the models' chances
 RECEIPT = "replay.txt"
 
@@ -36,6 +44,7 @@ def replay(
     memory: float | None = None,
     window: int = WINDOW,
     out: str | Path | None = None,
+    jobs: int | None = None,
     **reading: Any,
 ) -> Replay:
     """Have every trust model predict each rating of a log from strictly earlier ones, and find
@@ -45,7 +54,8 @@ def replay(
     its name, which may be a registered one such as "habit". They and the market's baselines keep
     the share `memory` of a ratee's evidence at each new rating (by default learned from the past),
     and tell its latest `window` raters apart. Tables, figures and a report go into the folder
-    `out`. Other keywords are `read_log`'s.
+    `out`. A long log uses `jobs` processes, by default one for each core. Other keywords
+    are `read_log`'s.
     """
     if memory is not None and not 0 <= memory <= 1:
         raise InputError(f"--memory: {memory} is not from 0 to 1")
@@ -57,10 +67,33 @@ def replay(
     if out is not None:
         _claim(Path(out), receipt)
 
-    result = replay_models(log, own, memory, window, _blamed_on)
+    result = replay_models(log, _chances(log, own, memory, window, jobs) if log.timed else {})
     if out is not None:
         _save(result, Path(out), receipt)
     return result
+
+
+def _chances(
+    log: Log, own: dict[str, TrustModel], memory: float | None, window: int, jobs: int | None
+) -> dict[str, Floats]:
+    """[model][rating]: the chance that it is good. A user's own models stay in this process."""
+    baselines = {name: make() for name, make in BASELINES.items()}
+    models, chances = own | baselines, {}
+    for model in models.values():
+        model.window = model.window or window
+    predict = partial(prequential, log, memory=learned_memory(log) if memory is None else memory)
+    console = Console(stderr=True)
+    hidden = not console.is_terminal
+    with start_workers(jobs, None, len(baselines) if len(log) >= LONG else 1) as workers:
+        # Each is copied, so that the evidence that it gathers is let go when it is done.
+        pending = workers.map(predict, map(deepcopy, baselines.values()))
+        for name in track(models, "Replaying", console=console, transient=True, disable=hidden):
+            with _blamed_on(name):
+                scores = predict(own[name]) if name in own else next(pending)
+            if len(wrong := scores[~((scores >= 0) & (scores <= 1))]):
+                raise InputError(f"model '{name}' gave a trust of {wrong[0]}, not one from 0 to 1")
+            chances[name] = scores if models[name].gives_chances else calibrate(log, scores)
+    return chances
 
 
 @contextmanager
@@ -79,9 +112,9 @@ def _own_models(given: Mapping[str, Any] | Iterable[Any]) -> dict[str, TrustMode
     for label, each in named:
         found: Any = each
         if isinstance(each, str) and each in TRUST_MODELS:
-            if not label and each in BUILT_IN:
-                continue  # it runs anyway
-            label, found = label or each, resolve_name(STRATEGIES[each])
+            # A model that runs anyway has settings for replay, so the buyer's get a second row.
+            label = label or (f"{each}-buyer" if each in (*BASELINES, *BUILT_IN) else each)
+            found = resolve_name(STRATEGIES[each])
         elif plugins.is_reference(each):
             code = plugins.Code()
             found = code.find(gather(each, [Path()], code))
@@ -99,7 +132,7 @@ def _own_models(given: Mapping[str, Any] | Iterable[Any]) -> dict[str, TrustMode
                 settings_schema(kind)  # refuses a default that would be ignored
                 model.join(Briefing(Rules(), offers=1, advisors=0, rounds=1, random=Random(0)))
                 model = model.model
-        if name in {*models, *BUILT_IN, *COLUMNS}:
+        if name in {*models, *BASELINES, *BUILT_IN, *COLUMNS}:
             raise InputError(f"--model: the name '{name}' is taken; give the model another")
         models[name] = model
     return models

@@ -1,10 +1,14 @@
 """Prequential prediction (Dawid, 1984): each rating is first predicted, and then learned from."""
 
-from itertools import pairwise
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from agents.trust import BRS, Blade, Majority, Personalized, Travos
 from agents.trust.eigentrust import PRETRUST_WEIGHT, eigentrust
 from agents.trust.model import TrustModel
 from agents.trust.replay.history import History, usual_rate
@@ -13,6 +17,15 @@ from market.ratings.log import Log
 from market.support.arrays import Bools, Floats
 
 MEMORIES = np.array([1.0, 0.97, 0.9, 0.8, 0.7, 0.6, 0.5])
+
+# These settings, like the stack's, did best on the first half of the Bitcoin OTC log.
+BASELINES: dict[str, Callable[[], TrustModel]] = {
+    "brs": partial(BRS, discounting=True, goodwill=2.0, quantile=0.1),
+    "travos": partial(Travos, bins=2),
+    "personalized": partial(Personalized, error=0.5, confidence=0.8),
+    "blade": partial(Blade, prior_true=8.0, prior_false=0.1, prior_feature=0.3),
+    "majority": Majority,
+}
 
 
 def losses(chances: Floats, good: Bools) -> Floats:
@@ -25,11 +38,11 @@ def prequential(log: Log, model: TrustModel, memory: float | Floats = 1.0) -> Fl
 
     Each rating then fades the ratee's evidence to the share `memory`: see `TrustModel.add_rating`.
     """
-    columns = log.raters, log.ratees, log.good, np.broadcast_to(memory, len(log))
-    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    columns = log.earlier, log.raters, log.ratees, log.good, np.broadcast_to(memory, len(log))
+    rows = zip(*(column.tolist() for column in columns), strict=True)
     expected = []
-    for start, stop in pairwise([*np.unique(log.earlier).tolist(), len(log)]):
-        tied = rows[start:stop]
+    for _, group in groupby(rows, itemgetter(0)):
+        tied = [row[1:] for row in group]
         expected += [model.expects(rater, ratee) for rater, ratee, _, _ in tied]
         for rating in tied:
             model.add_rating(*rating)

@@ -398,6 +398,7 @@ def test_a_table_of_names_and_values(tmp_path, content):
         ("a,1\nb,maybe\n", "line 2: the value 'maybe'"),
         ("a,1\na,0\n", "line 2: 'a' has another value"),
         ("a,1\n,0\nc,1\n", "line 2: the name is missing"),
+        ("a,1\nb,1\nTotal,2\n", "line 3: 'Total' is no name"),
         ("a,b,1\n", "should have 2 columns"),
         ("name,value\n", "holds no values"),
     ],

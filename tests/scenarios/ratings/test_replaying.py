@@ -12,6 +12,7 @@ from agents.registry import TRUST_MODELS
 from agents.trust import TrustModel
 from agents.trust.replay.history import History
 from agents.trust.replay.logistic import calibrate
+from agents.trust.replay.prequential import BASELINES, prequential
 from market import InputError
 from market.ratings.reading import read_log
 from scenarios.commands.replay import command
@@ -183,3 +184,20 @@ def test_the_command_prints_json_writes_files_and_spares_other_work(tmp_path):
 def test_every_registered_model_is_scored_by_its_name():
     scores = replay(random_log(60), models=list(TRUST_MODELS)).scores.set_index("model")
     assert np.isfinite(scores.loc[list(TRUST_MODELS), "log_loss"]).all()
+    assert scores.loc["brs-buyer", "log_loss"] != scores.loc["brs", "log_loss"]
+
+
+def test_the_filter_of_brs_drops_a_slanderer():
+    ratings = [(f"fan{n}", "shop", 1) for n in range(7) for _ in range(3)]
+    ratings += [("liar", "shop", 0)] * 3 + [("next", "shop", 1)]
+    log = read_log(pd.DataFrame([(*row, time) for time, row in enumerate(ratings)]))
+    filtered, fans_alone = BASELINES["brs"](), BASELINES["brs"]()
+    prequential(log, filtered)
+    liar, shop, latest = (log.names.index(name) for name in ("liar", "shop", "next"))
+    fans_alone.quantile = 0
+    prequential(log, fans_alone)
+    for model in filtered, fans_alone:
+        model.retract(latest, shop)
+    assert filtered.trust(shop) > fans_alone.trust(shop)
+    fans_alone.retract(liar, shop)
+    assert filtered.trust(shop) == pytest.approx(fans_alone.trust(shop))
