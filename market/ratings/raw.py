@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import dropwhile, islice, zip_longest
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -188,16 +189,19 @@ def _split(raw: RawTable, lines: list[str], delimiter: str | None, width: int) -
     mark = "\t" if delimiter in ("tab", r"\t") else delimiter or _delimiter(sample, width)
     if len(mark) > 1:
         return _split(raw, [line.replace(mark, "\x1f") for line in lines], "\x1f", width)
-    # Being strict stops an open quotation mark from swallowing the rows below it.
-    reader = partial(csv.reader, delimiter=mark, skipinitialspace=True, strict=True)
-    # If every line has all the cells, a quotation mark cannot have joined two lines or two cells.
-    counts = {line.count(mark) for line in filled[len(sample) // 3 :]}
-    if counts == {max((line.count(mark) for line in sample), default=0)} and mark != " ":
-        return _table(enumerate((tuple(_one_line(reader, line, mark)) for line in lines), 1))
+    quoting = [line for line in filled if '"' in line]
     # Databases write a quotation mark within a cell as \", where spreadsheets double it.
     escaped = re.compile(rf'\\"[^"\n{re.escape(mark)}]')
-    escape = "\\" if any(map(escaped.search, lines)) else None
-    return _table(_numbered(raw, reader(lines, escapechar=escape)))
+    escape = "\\" if any(map(escaped.search, quoting)) else None
+    # Being strict stops an open quotation mark from swallowing the rows below it.
+    reader = partial(
+        csv.reader, delimiter=mark, escapechar=escape, skipinitialspace=True, strict=True
+    )
+    # If these lines have all the cells, no quotation mark has joined two lines or two cells.
+    usual = mode([line.count(mark) for line in sample] or [0])
+    if mark != " " and all(line.count(mark) == usual for line in quoting):
+        return _table(enumerate((tuple(_one_line(reader, line, mark)) for line in lines), 1))
+    return _table(_numbered(raw, reader(lines)))
 
 
 def _delimiter(sample: list[str], width: int) -> str:

@@ -407,3 +407,8 @@ def test_a_bad_table_of_values_is_named(tmp_path, content, message):
     (tmp_path / "known.csv").write_text(content)
     with pytest.raises(InputError, match=message):
         read_values(tmp_path / "known.csv")
+
+
+def test_a_line_break_in_the_first_row_loses_no_rating(read):
+    rest = "".join(f"u{n},x,fine,1\n" for n in range(20))
+    assert len(read('user,item,text,stars\na,x,"late\nand torn",5\n' + rest)) == 21
