@@ -47,6 +47,7 @@ _MARKETS: dict[str, dict[str, Any]] = {
     },
     "a platform that bans sellers": {"platform.ban_below": 0.4},
 }
+_FEW_GOOD_SELLERS = {"rounds": 20, "sellers.high_quality": 0.2}
 
 
 @dataclass(frozen=True)
@@ -163,11 +164,18 @@ def _minds_no_rival(scenario: Scenario) -> str | None:
 
 def _minds_no_watcher(scenario: Scenario) -> str | None:
     """acts the same when it is watched"""
-    watched = populate(scenario)
-    for _ in _ticks(watched):
-        for buyer in watched.buyers:
-            buyer.strategy.explain(buyer.task)
-            buyer.strategy.seller_beliefs(buyer.task)
-            buyer.strategy.advisor_beliefs(buyer.task)
-    same = _rows(populate(scenario)).equals(_rows(watched))
-    return None if same else "explain() and the methods that give beliefs must change nothing"
+    for changes in {}, _FEW_GOOD_SELLERS:
+        market = load(scenario, changes)
+        watched = populate(market)
+        while watched.running:
+            if watched.round_is_open:
+                watched.step()
+            else:
+                watched.open_round()
+            for buyer in watched.buyers:
+                buyer.strategy.explain(buyer.task)
+                buyer.strategy.seller_beliefs(buyer.task)
+                buyer.strategy.advisor_beliefs(buyer.task)
+        if not _rows(populate(market)).equals(_rows(watched)):
+            return "explain() and the methods that give beliefs must change nothing"
+    return None

@@ -75,6 +75,8 @@ class PlanningBuyer(Strategy):
 
     def act(self, task: Task) -> Action:
         values = self._values(task)
+        for explorer in self.explorers:
+            explorer.commit()
         if values.question and values.asks:
             return values.question
         return Buy(values.seller) if values.buy >= values.decline else Decline()

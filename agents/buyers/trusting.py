@@ -17,7 +17,7 @@ from agents.buyers.ranking import AdvisorRanking
 from agents.ranges import Search
 from agents.settings import Count, PositiveCount, Probability
 from agents.trust import TrustModel
-from market import Action, Answer, AskSeller, Briefing, Query, Strategy, Task
+from market import Action, Answer, AskSeller, Briefing, Buy, Decline, Query, Strategy, Task
 from market.support.arrays import Floats
 
 PEER_RATE = 0.1
@@ -133,15 +133,24 @@ class TrustBuyer(Strategy):
                     break
         return self.decide(task)
 
+    def decide(self, task: Task) -> Buy | Decline:
+        seller, buy, decline = self._best_offer(task)
+        schedule = self._trial_schedule
+        schedule.declining = decline > buy
+        return Decline() if schedule.declining and not schedule.is_due(task) else Buy(seller)
+
     def _options(self, task: Task) -> tuple[int, float, float]:
+        seller, buy, decline = self._best_offer(task)
+        is_trial = decline > buy and self._trial_schedule.is_due(task)
+        return seller, decline if is_trial else buy, decline
+
+    def _best_offer(self, task: Task) -> tuple[int, float, float]:
         """The most trusted seller, the value of buying from it, and that of declining."""
         rules, trusts = self.briefing.rules.normalised, self._trusts(task)
         outlooks, best = list(map(self._outlook, trusts)), trusts.index(max(trusts))
         buy = rules.purchase_value(outlooks[best][0])
         none_acceptable = prod([unacceptable for _, unacceptable in outlooks])
-        decline, schedule = rules.decline_value(none_acceptable), self._trial_schedule
-        schedule.declining = decline > buy
-        return task.sellers[best], decline if schedule.is_due(task) else buy, decline
+        return task.sellers[best], buy, rules.decline_value(none_acceptable)
 
     def _outlook(self, trust: float) -> tuple[float, float]:
         """The chances that a seller with this trust satisfies, and that it is unacceptable."""

@@ -23,6 +23,9 @@ class Explorer:
         """The values with later tasks in mind."""
         return values
 
+    def commit(self) -> None:
+        """Note that the buyer acts on the latest `revise`, which was therefore no mere look."""
+
     def asked(self, query: Query) -> None:
         """Note a question that was really put."""
 
@@ -91,8 +94,8 @@ class TrialPurchases(Explorer):
 
     def revise(self, values: BestActions, task: Task) -> BestActions:
         schedule = self._schedule
-        schedule.declining = not (values.asks and task.queries_left) and values.decline > values.buy
-        if not (to_come := schedule.to_come(task)):
+        self._declines = not (values.asks and task.queries_left) and values.decline > values.buy
+        if not (self._declines and (to_come := schedule.to_come(task))):
             return values
         if schedule.is_due(task):
             chances = dict(zip(task.sellers, self._belief.satisfaction(), strict=True))
@@ -101,6 +104,9 @@ class TrialPurchases(Explorer):
         good = (values.buy - schedule.worst) / (schedule.best - schedule.worst)
         bonus = good * schedule.miss * min(to_come, _TASKS) * (1 - schedule.rate(task))
         return values._replace(question=None, buy=values.buy + bonus)
+
+    def commit(self) -> None:
+        self._schedule.declining = self._declines
 
     def asked(self, query: Query) -> None:
         if isinstance(query, AskSeller):

@@ -20,7 +20,8 @@ class TrialSchedule:
         values = rules.purchase_value(rules.satisfaction)
         self.worst, self.best = float(values.min()), float(values.max())  # purchases
         self.miss = max(self.best - rules.missed, 0)  # what a wrong decline costs
-        self.declining = False  # whether the buyer would decline this task; it is for it to set
+        self.declining = False
+        """Whether the buyer would decline this task. It sets this only as it acts."""
         self._rounds = rounds
         self._expected = float(rules.seller_prior @ ~rules.acceptable) ** briefing.offers
         self._declines = self._run = self._failures = 0  # trials count as declines
@@ -38,7 +39,7 @@ class TrialSchedule:
 
     def to_come(self, task: Task) -> int:
         """The later tasks that a trial now could help: none, if no seller is worth finding."""
-        useful = self.declining and self.miss and self.best > self.worst
+        useful = self.miss and self.best > self.worst
         return max(self._rounds - task.round, 0) if useful else 0
 
     def rate(self, task: Task) -> float:
@@ -47,7 +48,7 @@ class TrialSchedule:
         return (declines + _TASKS * self._expected) / (tasks + _TASKS)
 
     def is_due(self, task: Task) -> bool:
-        """Whether to buy in this task, in place of declining."""
+        """Whether a buyer that would decline this task must buy instead."""
         if not (to_come := self.to_come(task)):
             return False
         if self._surprised and not self._run:

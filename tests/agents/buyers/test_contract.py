@@ -1,7 +1,8 @@
 import pytest
 
 from agents.registry import STRATEGIES
-from scenarios import check
+from scenarios import check, load
+from scenarios.populate import populate
 
 FAULTY = """
 import random
@@ -33,6 +34,14 @@ class Fidgety(Strategy):
         return Buy(task.sellers[self.looks % len(task.sellers)])
     def explain(self, task):
         self.looks += 1
+
+class Brooding(Fidgety):
+    def begin(self, task):
+        self.delivered = False
+    def learn(self, seller, satisfied):
+        self.delivered = True
+    def explain(self, task):
+        self.looks += self.delivered
 """
 
 
@@ -65,8 +74,21 @@ def test_settings_keep_the_contract(strategy, settings):
         ("Hermit", "acts legally"),
         ("Peeping", "hidden truth"),
         ("Fidgety", "watched"),
+        ("Brooding", "watched"),
     ],
 )
 def test_the_contract_catches_a_faulty_strategy(tmp_path, name, promise):
     (tmp_path / "faulty.py").write_text(FAULTY)
     assert any(promise in broken for broken in breaches(f"{tmp_path / 'faulty.py'}:{name}"))
+
+
+@pytest.mark.parametrize("strategy", ["travos", "hierarchy", "sale"])
+def test_a_look_after_delivery_moves_no_trial_purchase(strategy):
+    buyers = [{"strategy": strategy, "count": 8}]
+    scenario = load({"rounds": 25, "buyers": buyers, "sellers": {"count": 25, "high_quality": 0.2}})
+    watched = populate(scenario)
+    while watched.running:
+        watched.step()
+        for buyer in () if watched.round_is_open else watched.buyers:
+            buyer.strategy.explain(buyer.task)
+    assert watched.tables()["tasks"].equals(populate(scenario).run()["tasks"])
