@@ -33,6 +33,7 @@ STRATEGIES = {
 
 # What a platform can score by.
 SCORES = TRUST_MODELS | {
+    "beta": "agents.trust.beta:BetaScore",
     "blade": "agents.trust.scores:BladeScore",
     "habit": "agents.trust.scores:HabitScore",
     "iclub": "agents.trust.scores:IClubScore",

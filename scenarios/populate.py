@@ -7,7 +7,7 @@ from typing import Any
 from agents.buyers.planning import PlanningBuyer
 from agents.customers import Customers
 from agents.solvers.library import PolicySpec
-from agents.trust import Beta, TrustModel
+from agents.trust import TrustModel
 from market.banking import Bank
 from market.model import Market
 from market.population import AdvisorGroup, BuyerGroup, PlatformRules, Population, SellerGroup
@@ -84,8 +84,7 @@ def _platform(scenario: Scenario) -> PlatformRules | None:
 
 def _scoring(factory: Callable[[], TrustModel], window: int) -> TrustModel:
     model = factory()
-    # A beta score only sums its reports, so telling reviewers apart would be wasted work.
-    model.window = 1 if type(model) is Beta else model.window or window
+    model.window = model.window or window
     return model
 
 

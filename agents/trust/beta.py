@@ -45,6 +45,17 @@ class Beta(TrustModel):
             self.grade(seller, satisfied)
 
 
+@dataclass
+class BetaScore(Beta):
+    """Beta reputation with no filter: every review counts alike (Jøsang and Ismail, 2002).
+
+    As a platform's score it needs two sums for each seller, and keeps nothing about reviewers.
+    """
+
+    def add_rating(self, rater: int, ratee: int, good: bool, kept: float = 1.0) -> None:
+        self.own[ratee].count(good, kept)
+
+
 def discount(report: Evidence, belief: float) -> float:
     """Jøsang and Ismail's discount 2b / ((1−b)(r+s) + 2), for a belief b in the advisor."""
     return 2 * belief / ((1 - belief) * (report.good + report.bad) + 2)
