@@ -18,6 +18,7 @@ from scenarios.overrides import assign, label_of
 from scenarios.schema.base import BadKey, Section, UnknownKey
 from scenarios.schema.scenario import USERS_OF_TABLES, Scenario
 from scenarios.schema.traders import Advisors, Sellers
+from scenarios.stored import drop_written_defaults
 from scenarios.user_code import plugins
 
 Source = str | Path | Mapping[str, Any] | Scenario
@@ -48,6 +49,8 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
     code = carried.copy()
     try:
         data = gather(data, folders, code)
+        if not isinstance(source, Scenario):
+            drop_written_defaults(data, code)
         for name, traders in ("sellers", Sellers), ("advisors", Advisors):
             key = next((key for key in data if fold(key) == name), name)
             data[key] = traders.with_counts(data.get(key, {}))  # type: ignore[operator]

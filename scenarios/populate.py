@@ -64,7 +64,7 @@ def _population(scenario: Scenario) -> Population:
     return Population(
         sellers=sellers,
         advisors=[AdvisorGroup(**_terms(scenario, e)) for e in scenario.advisors.all_groups],
-        buyers=[_buyers(scenario, entry) for entry in scenario.buyers],
+        buyers=[_buyers(scenario, entry) for entry in scenario.buyers if entry.count],
         per_task=scenario.sellers.offers,
         platform=_platform(scenario),
     )

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from agents.registry import BUYERS
-from agents.settings import PositiveCount, Probability
+from agents.settings import Count, Probability
 from market.roles import Strategy
 from scenarios.schema.base import BadKey, Distribution, Label, Section
 from scenarios.schema.roles import RoleEntry
@@ -60,6 +60,6 @@ class BuyerEntry(RoleEntry):
 
     label: Label = ""
     strategy: str = "sale"
-    count: PositiveCount = 1
+    count: Count = 1
     advises: str | None = None  # the advisor type as which these buyers answer other buyers
     beliefs: Beliefs | None = None

@@ -33,6 +33,14 @@ class Factory:
             object.__setattr__(copy, name, value)  # its class may be frozen
         return copy
 
+    def defaults(self) -> dict[str, Any]:
+        """What each setting would be if it were left out, under the stated preset."""
+        defaults = written_defaults(self.role)
+        if not hasattr(self.role, "with_preset") or "preset" not in self.given:
+            return defaults
+        preset = self.role.with_preset({"preset": self.given["preset"]})
+        return defaults | preset | {"preset": defaults["preset"]}
+
     def table(self) -> dict[str, Any]:
         """The settings as a file holds them, with the defaults written out."""
         schema = settings_schema(self.role)

@@ -99,6 +99,8 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
     def _is_a_market(self) -> Self:
         if not self.buyers and not self.bankers:
             raise BadKey("buyers", "the market is empty; add [[buyers]] or [[bankers]]")
+        if self.buyers and not any(buyer.count for buyer in self.buyers):
+            raise BadKey("buyers", "every `count` is 0; at least one buyer is needed")
         require_unique("buyers", [buyer.label for buyer in self.buyers])
         if self.buyers and (empty := self._first_round_without_sellers()):
             raise BadKey("sellers.count", f"the market is empty: round {empty} has no seller")
