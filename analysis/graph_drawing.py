@@ -11,7 +11,8 @@ from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from market.support.arrays import Floats
 
 Node = TypeVar("Node", bound=Hashable)
-_LINE, _LETTER = 0.135, 0.062  # inches, for text of 7 points
+# Text of 7 points needs this many inches for a line and for a letter.
+_LINE, _LETTER = 0.135, 0.062
 
 
 def layered_layout(layers: Sequence[Sequence[Node]], pitch: Floats) -> dict[Node, Floats]:
@@ -22,7 +23,8 @@ def layered_layout(layers: Sequence[Sequence[Node]], pitch: Floats) -> dict[Node
     graph = nx.empty_graph(node for layer in layers for node in layer)
     places = nx.multipartite_layout(graph, dict(enumerate(layers)), align="horizontal")
     extent = np.ptp(list(places.values()), axis=0).max()
-    steps = max(len(layers), *map(len, layers)) - 1  # NetworkX scales the longer side to `extent`
+    # NetworkX scales the longer side to `extent`.
+    steps = max(len(layers), *map(len, layers)) - 1
     origin = np.array([0, places[layers[0][0]][1]])
     return {node: (at - origin) * pitch * steps / (extent or 1) for node, at in places.items()}
 

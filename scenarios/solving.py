@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from agents.planning.large_problem import LargeProblem, as_large
 from agents.planning.problem import Problem
+from agents.solvers import solver
+from agents.solvers.large import window_solver
 from market.rules import Rules
 from market.support.errors import InputError, unknown
 from scenarios.loading import load
-
-if TYPE_CHECKING:
-    from agents.solvers.large.window_solver import WindowSolution
-    from agents.solvers.solver import Bounds, Solution
 
 PAPER = {"rewards": {"discount": 0.95}, "beliefs": {"advisor_prior": [0.5, 0.5, 0.0]}}
 """Where the SALE paper's experiments differ from a default market."""
@@ -22,7 +20,8 @@ PAPER = {"rewards": {"discount": 0.95}, "beliefs": {"advisor_prior": [0.5, 0.5, 
 METHODS = ("exact", "window")
 _WINDOW_TAKES = "no survey, and no priors for single agents"
 
-_ONLY_RULES = {"buyers": ["random"], "sweep": None}  # so that a file of tables alone will do
+# With these, a scenario file that has only tables is valid.
+_ONLY_RULES = {"buyers": ["random"], "sweep": None}
 
 
 def selection_problem(
@@ -100,9 +99,9 @@ def solve(
     seconds: float = 10.0,
     precision: float | None = None,
     seed: int = 0,
-    watch: "Callable[[Bounds], object] | None" = None,
+    watch: Callable[[solver.Bounds], object] | None = None,
     **settings: Any,
-) -> "Solution | WindowSolution":
+) -> solver.Solution | window_solver.WindowSolution:
     """Solve a problem, or the one that `selection_problem(source, **settings)` states.
 
     The exact method returns a `Solution`. It ends when the bounds are within `precision`, which is
@@ -112,11 +111,7 @@ def solve(
     """
     problem = problem_for(method, source, **settings)
     if isinstance(problem, LargeProblem):
-        from agents.solvers.large import window_solver  # late, as Numba is slow to import
-
         return window_solver.solve(problem, seconds, precision, seed, watch)
-    from agents.solvers import solver
-
     return solver.solve(problem, seconds, precision, seed, watch)
 
 

@@ -15,10 +15,11 @@ class EvictedMarginals:
 
     def __init__(self, prior: Floats32) -> None:
         self._prior = prior
-        self._names = array("q")  # rising
+        self._names = array("q")  # [name], in rising order
         self._marginals = array("f")  # [name, value]
         self._hazards = array("d")  # [name]: `_hazard` when it was stored
-        self._hazard = 0.0  # minus the log of the chance to have stayed the same from the start
+        # The chance that an agent has not changed since the start is exp(−this).
+        self._hazard = 0.0
 
     def __len__(self) -> int:
         return len(self._names)

@@ -41,9 +41,10 @@ class SellerFilter(PanelBelief):
     ) -> None:
         super().__init__(prior.rules, panel_size=panel_size, offers=briefing.offers)
         self.prior, self.history = prior, QueryHistory(briefing)
-        self.offered = np.zeros(0, np.int64)  # the rows of the sellers on offer
+        self.offered = np.zeros(0, np.int64)  # [seller on offer]: its row
         self._briefing, self._memory = briefing, memory
-        self._satisfaction = prior.rules.satisfaction.copy()  # writeable, so one kernel serves all
+        # Numba would compile a second kernel for a read-only array.
+        self._satisfaction = prior.rules.satisfaction.copy()
         self._outcomes = [prior.rules.outcome_likelihood(s)[None].copy() for s in (False, True)]
 
     def begin(self, task: Task) -> None:
@@ -82,8 +83,9 @@ class JointFilter(SellerFilter):
         # A market of up to one more advisor is held whole, which makes the belief exact.
         advisors = max(briefing.advisors, 1)
         super().__init__(briefing, prior, memory, advisors if advisors <= panel + 1 else panel)
-        self.in_view = np.zeros(0, np.int64)  # the rows of the advisors that it would ask
-        self.spent = nothing_spent(len(self.names))  # the history by rows, as kernels read it
+        self.in_view = np.zeros(0, np.int64)  # [advisor that it would ask]: its row
+        # This is the history as kernels read it, by rows and not by names.
+        self.spent = nothing_spent(len(self.names))
         self._roster: tuple[int, ...] = ()
         self._start = briefing.random.getrandbits(32)
         self._last_incumbent = -1

@@ -5,7 +5,8 @@ from math import ceil, log
 
 from market import Answer, AskSeller, Briefing, Query, Task
 
-_SILENCES = 5  # in a row and at full coverage, after which a buyer gives up on a task's questions
+# At full coverage, a buyer stops asking after this many unanswered questions in a row.
+_SILENCES = 5
 
 
 class QueryHistory:
@@ -25,12 +26,13 @@ class QueryHistory:
             self._purchase_rate = max(self._purchase_rate, peer_rate)
         self._patience = ceil(_SILENCES / rules.coverage)
         self._round = self._silences = 0
-        self._reports: dict[Query, Answer] = {}  # the latest of those that can grow
-        self._first_asked: dict[int, int] = {}  # the round, by seller
+        self._latest_reports: dict[Query, Answer] = {}
+        self._first_asked: dict[int, int] = {}  # [seller]: the round
         # The advisors with nothing more to say, by the name of their subject.
         self.on_sellers: dict[int, set[int]] = defaultdict(set)
         self.on_advisors: dict[int, set[int]] = defaultdict(set)
-        self.without_references: set[int] = set()  # advisors who know no other advisor
+        # These advisors know no other advisor.
+        self.without_references: set[int] = set()
 
     @property
     def in_vain(self) -> bool:
@@ -83,7 +85,7 @@ class QueryHistory:
         return answer
 
     def _growth(self, query: Query, report: Answer) -> Answer | None:
-        before, self._reports[query] = self._reports.get(query), report
+        before, self._latest_reports[query] = self._latest_reports.get(query), report
         if before is None:
             return report
         if before.good + before.bad >= report.good + report.bad:

@@ -29,9 +29,9 @@ from market.support.jit import cached_njit, inner_njit
 START, COLUMNS, PARENTS = range(3)
 """What `Mixture.index` holds for a row. Its table is [value, column], from START in `tables`."""
 
-_MIN_LIKELIHOOD = 1e-12  # so that evidence that the tables rule out breaks nothing
-_MIN_CHANCE = 1e-20  # in a row or of a component, so that later evidence can revive it
-_ROUNDING = 1e-6  # chances that differ by less than this share are the same
+# Nothing is ever ruled out, so that later evidence can revive it.
+_MIN_LIKELIHOOD, _MIN_CHANCE = 1e-12, 1e-20
+_RELATIVE_ROUNDING = 1e-6
 
 kernel = cached_njit(fastmath=True, error_model="numpy")
 
@@ -178,7 +178,8 @@ def mean(chances: Floats32, row: int, values: Floats) -> float:
 def _means(marginals: Floats32, rows: Ints, values: Floats) -> Floats:
     means = np.empty(len(rows))
     for i in range(len(rows)):
-        total = np.float32(0)  # 1, but for rounding
+        # Rounding keeps the marginal from summing to exactly 1.
+        total = np.float32(0)
         for value in range(len(values)):
             total += marginals[rows[i], value]
         means[i] = mean(marginals, rows[i], values) / total
@@ -190,8 +191,7 @@ def _marginalise(
     weights: Floats, tables: Floats32, index: Indices, marginals: Floats32, column_of: Indices
 ) -> None:
     masses = np.empty(column_of.shape)  # [parents, column], summed when first needed
-    for parents in range(len(masses)):
-        masses[parents, 0] = -1
+    masses[:, 0] = -1
     for row in range(len(index)):
         at, columns, parents = locate(index, row)
         if not parents:
@@ -199,8 +199,7 @@ def _marginalise(
                 marginals[row, value] = tables[at + value * columns]
             continue
         if masses[parents, 0] < 0:
-            for column in range(columns):
-                masses[parents, column] = 0
+            masses[parents, :columns] = 0
             for component in range(len(weights)):
                 masses[parents, column_of[parents, component]] += weights[component]
         for value in range(marginals.shape[1]):
@@ -281,7 +280,8 @@ def _redraw_member(
             old = new + shift + 1 - types
             counts = 0 <= old < types and flows[old] > 1e-9 * total
             shares[shift, k] = flows[old] / total if counts else 0
-    before = np.empty(3 * components, np.float32)  # a line of a table, between two of zeros
+    # This holds a line of a table, with as many zeros on either side.
+    before = np.empty(3 * components, np.float32)
     for k in range(components):
         weights[k], before[k], before[2 * components + k] = after[k], 0, 0
     for row in rows:
@@ -302,10 +302,8 @@ def _redraw_member(
 def _true_parents(
     tables: Floats32, index: Indices, width: int, kinds: Indices, rows: Ints
 ) -> Indices:
-    """[row]: the parents, but for those of `rows`, which have all, that make no difference."""
-    parents = np.empty(len(index), np.uint32)
-    for row in range(len(index)):
-        parents[row] = index[row, PARENTS]
+    """[row]: the parents. Each of `rows` has them all, and loses those that make no difference."""
+    parents = index[:, PARENTS].copy()
     members, components = kinds.shape
     types = int(kinds[0, -1]) + 1
     for row in rows:
@@ -315,7 +313,7 @@ def _true_parents(
             for cell in range(width * components):
                 at = index[row, START] + cell
                 first = tables[at - kinds[member, cell % components] * stride]
-                if abs(tables[at] - first) > _ROUNDING * first:
+                if abs(tables[at] - first) > _RELATIVE_ROUNDING * first:
                     parents[row] += 1 << member
                     break
     return parents

@@ -15,10 +15,11 @@ from agents.beliefs.mixture import Mixture
 from market import AskSeller, Query, Rules
 from market.support.arrays import Floats, Floats32
 
-SELLER_ROWS = 32  # besides those on offer
+SELLER_ROWS = 32
 ADVISOR_ROWS = 32
 MAX_COMPONENTS = 729
-_TIE = 1e-6  # ten times the rounding of a marginal
+# Scores this close count as equal. It is ten times the rounding error of a marginal.
+_TIE = 1e-6
 
 NO_SELLER, NO_ADVISOR, FIRST_ROW = 0, 1, 2
 """Two rows stand in for a missing agent: a seller of the worst level, and a useless advisor."""
@@ -32,13 +33,17 @@ def largest_panel(types: int, wanted: int) -> int:
 
 
 class RowCache:
-    """Which sellers, or which advisors, have rows, and the marginals of those that were evicted."""
+    """Which sellers, or which advisors, have rows, and the marginals of those that were evicted.
+
+    `rows` maps names to rows, the longest unused first. `unobserved` has the names about whom there
+    has been no evidence since they got their rows.
+    """
 
     def __init__(self, prior: Floats, capacity: int) -> None:
         self.prior: Floats32 = prior.astype(np.float32)  # [value]
         self.capacity = capacity
-        self.rows: dict[int, int] = {}  # by name, the longest unused first
-        self.unobserved: set[int] = set()  # names with a row, but no evidence since they got it
+        self.rows: dict[int, int] = {}
+        self.unobserved: set[int] = set()
         self.evicted = EvictedMarginals(self.prior)
 
 
@@ -57,8 +62,8 @@ class PanelBelief:
         rows = FIRST_ROW + self.sellers.capacity + self.advisors.capacity
         self.mixture = Mixture(rows, max(levels, types), types, panel_size)
         self.names = [-1] * rows  # [row]
-        self._free = list(range(FIRST_ROW, rows))  # a heap
-        self._members: list[int | None] = [None] * panel_size  # names
+        self._free_heap = list(range(FIRST_ROW, rows))
+        self._members: list[int | None] = [None] * panel_size  # [member]: its name
         self._informative = abs(rules.candour)  # [type]
         self.mixture.load(NO_SELLER, np.eye(levels, dtype=np.float32)[0])
         self.mixture.load(NO_ADVISOR, np.eye(types, dtype=np.float32)[rules.least_candid])
@@ -125,7 +130,7 @@ class PanelBelief:
             return row
         if len(rows) == cache.capacity:
             self.release(cache, [self._next_to_evict(cache)])
-        rows[name] = row = heappop(self._free)
+        rows[name] = row = heappop(self._free_heap)
         self.names[row] = name
         cache.unobserved.add(name)
         self.mixture.load(row, cache.evicted.recall(name))
@@ -143,7 +148,7 @@ class PanelBelief:
         """Take these agents' rows away."""
         for name in names:
             row = cache.rows.pop(name)
-            heappush(self._free, row)
+            heappush(self._free_heap, row)
             if name in cache.unobserved:
                 cache.unobserved.remove(name)
             else:

@@ -8,7 +8,7 @@ from agents.planning.episode import in_words
 from agents.planning.problem import Problem
 from market.support.errors import InputError
 
-MAX_ENTRIES = 2**23  # states times the answers of all queries
+MAX_LISTED_CHANCES = 2**23
 
 
 def to_pomdp(problem: Problem) -> str:
@@ -18,10 +18,10 @@ def to_pomdp(problem: Problem) -> str:
     ends the task with a penalty that no policy would pay.
     """
     records = 1 if problem.rules.repeats_inform else 2 ** len(problem.queries)
-    if (entries := records * problem.likelihoods.size) > MAX_ENTRIES:
+    if (entries := records * problem.likelihoods.size) > MAX_LISTED_CHANCES:
         raise InputError(
             f"the .pomdp file would list {entries:,} chances of an answer, "
-            f"and the limit is {MAX_ENTRIES:,}"
+            f"and the limit is {MAX_LISTED_CHANCES:,}"
         )
     return "\n".join([*_preamble(problem, records), *_entries(problem, records), ""])
 

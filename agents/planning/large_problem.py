@@ -13,9 +13,12 @@ MAX_AGENTS = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class WindowProblem(Problem):
-    """A task in which more sellers are on offer than the buyer asks about or buys from."""
+    """A task in which more sellers are on offer than the buyer asks about or buys from.
 
-    none_outside: float = 1.0  # the chance that none of those others is acceptable
+    `none_outside` is the chance that none of the others is acceptable.
+    """
+
+    none_outside: float = 1.0
 
     @cached_property
     def rewards(self) -> Floats:
@@ -35,7 +38,7 @@ class LargeProblem:
     advisor_queries: bool = True
 
     def __post_init__(self) -> None:
-        self.part(1, 1)  # which checks the rest
+        self.part(1, 1)  # A `Problem` checks all else.
         if (agents := self.sellers + self.advisors) > MAX_AGENTS:
             raise InputError(
                 f"there are {agents:,} sellers and advisors, and the limit is {MAX_AGENTS:,}"

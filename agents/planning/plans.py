@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from agents.planning.problem import Problem
 from agents.planning.simd import helper, kernel
 from agents.planning.symmetry import Layout, Order, trace_sources
-from agents.planning.vectors import NEVER, Floats32
-from market.support.arrays import Floats, Ints
+from agents.planning.vectors import NEVER
+from market.support.arrays import Floats, Floats32, Ints
 
-_ROUNDING = 2.0**-23  # twice the most that float32 can add to a number, as a share of it
+# Taking this share off a number makes sure that float32 rounds it down.
+_ROUNDING = 2.0**-23
 
 
 class Dynamics(NamedTuple):

@@ -151,6 +151,7 @@ def _outline(episode: Episode, depth: int, heard: str = "") -> Iterator[str]:
     if depth < _SHOWN_DEPTH:
         for answer, chance in Counter(episode.answers).most_common(_SHOWN_ANSWERS):
             if chance > 0:
-                shown = re.sub(r"([^\w ])", r"\\\1", answer)  # a level's name is a user's text
+                # A level's name is the user's text, so it must not be read as Markdown.
+                shown = re.sub(r"([^\w ])", r"\\\1", answer)
                 heard = f"if “{shown}” ({chance:.0%}), "
                 yield from _outline(episode.after(answer), depth + 1, heard)

@@ -18,7 +18,7 @@ from market.support.errors import InputError
 MAX_STATES = 65_536
 MAX_AGENTS = 16
 MAX_REWARD = 1e12
-MAX_LIKELIHOODS = 2**25  # states times the answers of all queries
+MAX_LIKELIHOODS = 2**25
 _AMOUNTS = ("satisfied", "unsatisfied", "missed", "query_cost")
 
 Question = AskSeller | AskAdvisor | Survey
@@ -199,7 +199,8 @@ class Problem:
         amounts = {name: getattr(self.rules, name) / self.unit for name in _AMOUNTS}
         rounded: dict[str, Any] = {name: float(f"{x:.12g}") for name, x in amounts.items()}
         if all(getattr(self.rules, name) == x for name, x in rounded.items()):
-            return self  # whose tables need not be built twice
+            # A copy would build the same tables again.
+            return self
         return replace(self, rules=replace(self.rules, **rounded))
 
     def marginals(self, belief: Floats) -> tuple[Floats, Floats]:
@@ -238,7 +239,8 @@ class Problem:
         return cls(**known)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_json, (self.to_json(),)  # without the cached tables
+        """A pickle leaves the cached tables out."""
+        return self.from_json, (self.to_json(),)
 
 
 def _largest_amount(rules: Rules) -> float:

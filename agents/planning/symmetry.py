@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from agents.planning.problem import Problem
 from agents.planning.simd import LANES, helper, store
-from agents.planning.vectors import Floats32, aligned, score
-from market.support.arrays import Bools, Floats, Ints
+from agents.planning.vectors import aligned, score
+from market.support.arrays import Bools, Floats, Floats32, Ints
 
 Order = NDArray[np.uint8]
 """[place]: the agent that stands there after sorting."""
@@ -34,7 +34,7 @@ class Layout(NamedTuple):
     strides: Ints  # [agent]: its step in a state's number
     parties: Ints  # [query, 2]: who is asked, and about whom
     query_of: Ints  # [asked, subject]: the inverse of `parties`
-    sort_keys: Floats32  # one block whose lane for an agent scores it, given a point
+    sort_keys: Floats32  # [1, width, agent]: a point times this is the agent's score
     scores: Floats32  # [lane]: the agents' scores at the last sorting, in their new order
     source: NDArray[np.uint32]  # [width]: see `trace_sources`
 
@@ -49,7 +49,8 @@ def layout_of(problem: Problem) -> Layout:
 
     sort_keys = aligned(1, width, LANES)
     sort_keys[0, : problem.states, : problem.agents] = _sort_keys(problem).T
-    if once:  # agents with fewer spent queries go first
+    # Agents with fewer spent queries go first.
+    if once:
         spent = problem.states + np.arange(len(parties))
         sort_keys[0, spent, parties[:, 0]] -= _TIE_BREAK / np.where(
             parties[:, 1] < problem.sellers, 3, 7

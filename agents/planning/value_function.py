@@ -9,8 +9,8 @@ from agents.planning.plans import Plans, basic_plans, dynamics_of, values_of
 from agents.planning.problem import Problem
 from agents.planning.simd import LANES, kernel
 from agents.planning.symmetry import Layout, Order, layout_of, rename, sort_point
-from agents.planning.vectors import NEGLIGIBLE, NEVER, Floats32, aligned, best_vector, pack
-from market.support.arrays import Bools, Floats, Ints
+from agents.planning.vectors import NEGLIGIBLE, NEVER, aligned, best_vector, pack
+from market.support.arrays import Bools, Floats, Floats32, Ints
 
 
 class ValueFunction:
@@ -59,7 +59,8 @@ class ValueFunction:
         return np.ones(len(groups), bool), (blocks, first_block, *room, *self.layout)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.problem, self.plans, self.active)  # without the cached tables
+        """A pickle leaves the cached tables out."""
+        return type(self), (self.problem, self.plans, self.active)
 
 
 def look_up(layout: Layout, blocks: Floats32, point: Floats) -> tuple[int, Order, float]:
@@ -86,7 +87,8 @@ def _best_query(
     order: Order,
     *fields: Any,
 ) -> tuple[int, float]:
-    layout = Layout(*fields)  # Numba takes plain arguments faster than a named tuple
+    # Numba takes plain arguments from Python faster than a named tuple.
+    layout = Layout(*fields)
     if len(belief) != layout.states or len(allowed) < len(layout.parties):
         raise ValueError("expected a chance for each state and a flag for each action")
     for s in range(layout.states):

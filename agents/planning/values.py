@@ -7,10 +7,13 @@ from market import AskSeller, Rules, Task
 
 
 class BestActions(NamedTuple):
-    """The best action of each kind, and its value in the rules' normalised money."""
+    """The best action of each kind, and its value in the rules' normalised money.
+
+    `gain` is what asking `question` earns above stopping.
+    """
 
     question: Question | None
-    gain: float  # of asking it, over stopping
+    gain: float
     seller: int
     buy: float
     decline: float

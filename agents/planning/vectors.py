@@ -7,12 +7,9 @@ sixteen of them. Vector `n` is `blocks[n // LANES, :, n % LANES]`.
 from math import prod
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agents.planning.simd import LANES, add, add_scaled, find, helper, load, peak, zeros
-from market.support.arrays import Ints
-
-Floats32 = NDArray[np.float32]
+from market.support.arrays import Floats32, Ints
 
 NEVER = -1e30
 """The entry that keeps a vector from ever being the best."""

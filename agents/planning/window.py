@@ -22,8 +22,9 @@ from market.support.jit import cached_njit, inner_njit
 _INFORMATIVE = 0.5
 """In an advisor's score, the weight of its knowing the truth, whether or not it tells it."""
 _NEGLIGIBLE = 1e-7
-_LAST = 1e12  # taken off a score, it ranks an agent last
-_NEVER = -1e300  # fast arithmetic has no infinity
+_PENALTY_TO_RANK_LAST = 1e12
+# This stands for minus infinity, which `fastmath` assumes never to meet.
+_NEVER = -1e300
 
 
 @lru_cache(64)
@@ -47,7 +48,7 @@ class Window:
         self._policy, self._problem = policy, policy.problem
         problem = self._problem
         self._questions, tables = _tables_of(problem)
-        self._agents = np.zeros(problem.agents, np.int64)  # rows: sellers, then advisors
+        self._agents = np.zeros(problem.agents, np.int64)  # [agent of the window]: its row
         self._allowed = np.zeros(len(problem.actions), bool)
         self._fixed = (*tables, problem.sellers, self._agents, self._allowed)
 
@@ -118,9 +119,7 @@ def _fill_window(
             value += stops[decision, state] * joint[state]
         stop = max(stop, value)
 
-    none, poor = np.empty(len(weights)), np.empty(len(weights))  # [component], [column]
-    for component in range(len(weights)):
-        none[component] = weights[component]
+    none, poor = weights.copy(), np.empty(len(weights))  # [component], [column]
     for row in sellers:
         start, columns, parents = locate(index, row)
         for column in range(columns):
@@ -129,10 +128,7 @@ def _fill_window(
                 poor[column] += tables[start + level * columns + column] * unacceptable[level]
         for component in range(len(weights)):
             none[component] *= poor[column_of[parents, component]]
-    none_acceptable = 0.0
-    for component in range(len(weights)):
-        none_acceptable += none[component]
-    return agents[0], buy, none_acceptable, stop
+    return agents[0], buy, none.sum(), stop
 
 
 @inner_njit()
@@ -166,7 +162,7 @@ def _pick_sellers(
         for advisor in advisors:
             askable |= not spent[advisor, sellers[i]]
         if not askable:
-            scores[i] -= _LAST
+            scores[i] -= _PENALTY_TO_RANK_LAST
         elif sellers[i] == places[0]:
             focus = places[0]
     _take_best(scores, sellers, np.intp(NO_SELLER), places[1:])
@@ -209,7 +205,8 @@ def _joint_belief(
             live[components], terms[0, components] = component, weights[component]
             components += 1
     factor = np.empty(components, np.float32)
-    count, old, new = 1, 0, len(joint)  # the terms so far start at `old`
+    # Each agent's terms are read from one half of `terms` and written to the other.
+    count, old, new = 1, 0, len(joint)
     for agent in range(len(rows)):
         values = levels if agent < first_advisor else types
         start, columns, parents = locate(index, rows[agent])

@@ -18,7 +18,8 @@ from market.support.source import source_digest
 if TYPE_CHECKING:
     from agents.planning.policy import Policy
 
-_MOST_IN_MEMORY = 64  # a sweep may need thousands of policies, so the oldest is dropped
+# A sweep may need thousands of policies, so the oldest is dropped from memory.
+_MOST_IN_MEMORY = 64
 _policies: dict[str, "Policy"] = {}
 
 
@@ -67,7 +68,7 @@ def _solver() -> str:
 
 
 def _load_or_solve(spec: PolicySpec) -> "Policy":
-    from agents.planning.policy import Policy  # late, as Numba is slow to import
+    from agents.planning.policy import Policy  # Numba is slow to import.
     from agents.solvers.market_policy import solve_for_market
 
     path = _file(spec)

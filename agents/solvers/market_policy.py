@@ -8,11 +8,12 @@ from agents.planning.symmetry import as_points, layout_of
 from agents.solvers.lower.bound import LowerBound
 from market.support.arrays import Floats
 
-_WORK = 3.5e10  # multiplications
-_EPISODES = 6000  # in the largest round
+_MULTIPLICATIONS = 3.5e10
+_MOST_EPISODES = 6000
 _STARTS = 8000
 _TOLERANCE = 1e-3
-_VECTORS = 800  # a look-up's time grows with the vectors, and the rarely used add next to nothing
+# A look-up's time grows with the vectors, and those that are rarely used add next to nothing.
+_VECTORS = 800
 
 
 def solve_for_market(problem: Problem, work: float = 1.0) -> Policy:
@@ -24,11 +25,11 @@ def solve_for_market(problem: Problem, work: float = 1.0) -> Policy:
     )
     lower = LowerBound(problem, as_points(layout_of(problem), beliefs, spent), tolerance=_TOLERANCE)
     episodes = 16.0
-    while lower.work < work * _WORK and episodes < work * _EPISODES:
+    while lower.work < work * _MULTIPLICATIONS and episodes < work * _MOST_EPISODES:
         for _ in lower.round(round(episodes)):
             pass
         episodes *= 1.3
-    lower.keep_most_used(round(_VECTORS * max(work, 1)), round(min(work, 1) * _EPISODES) + 1)
+    lower.keep_most_used(round(_VECTORS * max(work, 1)), round(min(work, 1) * _MOST_EPISODES) + 1)
     return lower.policy()
 
 
@@ -38,7 +39,7 @@ def sample_priors(problem: Problem, count: int, random: np.random.Generator) -> 
     Some have two modes that mirror each other: "these are honest" and "these are the liars".
     """
     rules = problem.rules
-    familiar = random.random((2, count, 1))  # with sellers, with advisors
+    familiar = random.random((2, count, 1))  # [sellers or advisors, belief]
     modes = np.ones((2, count, problem.states))
     reversed_advice = rules.about_sellers[:, None, ::-1]
     opposite = np.abs(reversed_advice - rules.about_sellers).sum(axis=(2, 3)).argmin(axis=1)

@@ -16,7 +16,8 @@ from agents.solvers.upper.bound import UpperBound
 from market.rules import Rules
 from market.support.errors import InputError
 
-_HEAD_START = 0.05  # seconds; a good policy is wanted before the proof that it is good
+# The lower bound has these first seconds to itself, as a good policy matters more than a proof.
+_HEAD_START = 0.05
 
 
 class Bounds(NamedTuple):
@@ -35,7 +36,7 @@ class Solution:
     lower: float
     upper: float
     seconds: float
-    history: list[Bounds] = field(repr=False)  # each change of the bounds
+    history: list[Bounds] = field(repr=False)
     interrupted: bool
 
     def _repr_markdown_(self) -> str:
@@ -64,7 +65,8 @@ def solve(
         lower, upper = LowerBound(problem, seed=seed % 2**63), UpperBound(problem, seconds)
         raising, capping = lower.steps(), upper.steps()
         now = Bounds(perf_counter() - start, lower.value, upper.value)
-        history, lead = [now], -min(_HEAD_START, seconds / 2)  # the lower bound's lead in time
+        # `lead` is how much more time the lower bound has had than the upper.
+        history, lead = [now], -min(_HEAD_START, seconds / 2)
         while now.seconds < seconds and now.upper - now.lower > precision:
             if interrupted.is_set():
                 break
@@ -100,7 +102,7 @@ def load_kernels() -> None:
     for _ in upper.steps():
         if upper.searching:
             break
-    assert lower.value <= upper.value  # which also loads the look-up
+    assert lower.value <= upper.value  # Reading the value loads one more kernel.
 
 
 @contextmanager

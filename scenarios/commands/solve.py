@@ -4,7 +4,7 @@ import json
 import math
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -75,7 +75,9 @@ def command(
     A large one gets a simulated value and a proven upper bound.
     Ctrl-C stops early and keeps the best policy so far.
     """
+    from agents.planning.export import to_pomdp
     from agents.planning.problem import Problem
+    from agents.solvers.solver import Solution
     from scenarios.overrides import parse
     from scenarios.solving import problem_for
 
@@ -103,22 +105,15 @@ def command(
                 f"--{'graph' if graph else 'export'} needs the exact method, and {why}"
             )
     elif export:
-        from agents.planning.export import to_pomdp
-
         _write("the problem", export, to_pomdp(problem).encode())
         if problem.rules.discount == 1:
             _note("SARSOP and most other solvers need a discount below 1.")
 
-    from agents.solvers.solver import Solution  # after the checks, as Numba is slow to import
-
     solution = _solve_in_view(problem, seconds, precision, seed)
     if save:
         _write("the policy", save, solution.policy.to_bytes())
-    if not isinstance(solution, Solution):
-        _report_window(solution, as_json)
-        return
     _report(solution, as_json)
-    if graph:
+    if graph and isinstance(solution, Solution):
         from analysis.policy_graph import draw_policy
         from analysis.style import render
 
@@ -177,73 +172,49 @@ def _size(problem: "Problem | LargeProblem") -> str:
     return f"{problem.sellers:,} × {problem.advisors:,} (sellers × advisors)"
 
 
-def _ending(solution: "Solution | WindowSolution") -> str:
-    return f"{'Interrupted' if solution.interrupted else 'Stopped'} after {solution.seconds:.2f} s"
-
-
 def _decimals(problem: "Problem | LargeProblem") -> int:
     """Enough decimals to show the default precision."""
     return max(0, 4 - round(math.log10(problem.unit)))
 
 
-def _rounded_up(bound: float, digits: int) -> float:
-    """So that the figure shown is still an upper bound."""
-    return math.ceil(bound * 10**digits) / 10**digits
-
-
-def _column(problem: "Problem | LargeProblem", digits: int, least_width: int) -> str:
-    """The format of a column that holds any of the problem's values."""
-    return f"{max(least_width, digits + 4, len(f'{-100 * problem.unit:.0f}'))}.{digits}f"
-
-
-def _report(solution: "Solution", as_json: bool) -> None:
+def _report(solution: "Solution | WindowSolution", as_json: bool) -> None:
     from agents.planning.episode import in_words
+    from agents.solvers.solver import Solution
 
-    policy, problem = solution.policy, solution.policy.problem
-    first, never = in_words(policy.start().action), policy.chance_of_never_deciding()
+    problem, first = solution.policy.problem, in_words(solution.policy.start().action)
+    exact = isinstance(solution, Solution)
+    digits = _decimals(problem) if exact else max(_decimals(problem) - 2, 0)
+    # Bounds are rounded outwards, so that the figures shown are still bounds.
+    upper = math.ceil(solution.upper * 10**digits) / 10**digits
+    rows = [("upper bound", upper, "no policy earns more")]
+    if isinstance(solution, Solution):
+        solved, never = solution.policy.problem, solution.policy.chance_of_never_deciding()
+        result = {"method": "exact", "states": solved.states, "lower": solution.lower}
+        scope = f"{solved.states:,} states, {len(solved.actions)} actions"
+        lower = math.floor(solution.lower * 10**digits) / 10**digits
+        rows.insert(0, ("lower bound", lower, "this policy earns at least that"))
+        rows.append(("gap", upper - lower, ""))
+    else:
+        solved, value = solution.policy.small.problem, solution.value
+        result = {"method": "window", "value": value.mean, "low": value.low, "high": value.high}
+        result["runs"], never = solution.runs, value.undecided
+        scope = f"a window of {solved.sellers} × {solved.advisors}"
+        interval = f"95% interval {value.low:.{digits}f} to {value.high:.{digits}f}"
+        remark = f"the mean of {solution.runs:,} simulated tasks; {interval}"
+        rows.insert(0, ("value", value.mean, remark))
+
     if as_json:
-        result = {name: getattr(solution, name) for name in ("lower", "upper", "seconds")}
-        result |= {"interrupted": solution.interrupted, "method": "exact", "states": problem.states}
+        result |= {name: getattr(solution, name) for name in ("upper", "seconds", "interrupted")}
         print(json.dumps(result | {"first_action": first, "never_decides": round(never, 4)}))
     else:
-        digits = _decimals(problem)
-        lower = math.floor(solution.lower * 10**digits) / 10**digits
-        upper, form = _rounded_up(solution.upper, digits), _column(problem, digits, 10)
-        print(
-            f"{_size(problem)}: {problem.states:,} "
-            f"states, {len(problem.actions)} actions, discount {problem.rules.discount:g}\n"
-            f"{_ending(solution)}\n"
-            f"  lower bound {lower:{form}}   this policy earns at least that\n"
-            f"  upper bound {upper:{form}}   no policy earns more\n"
-            f"  gap         {upper - lower:{form}}\n"
-            f"First action: {first}"
-        )
-    _say_if_undecided(problem, never, as_json)
-
-
-def _report_window(solution: "WindowSolution", as_json: bool) -> None:
-    from agents.planning.episode import in_words
-
-    problem, window, value = solution.policy.problem, solution.policy.small.problem, solution.value
-    first = in_words(solution.policy.start().action)
-    if as_json:
-        result: dict[str, Any] = {"value": value.mean, "low": value.low, "high": value.high}
-        result |= {name: getattr(solution, name) for name in ("upper", "runs", "seconds")}
-        result |= {"interrupted": solution.interrupted, "method": "window", "first_action": first}
-        print(json.dumps(result | {"never_decides": round(value.undecided, 4)}))
-    else:
-        digits = max(_decimals(problem) - 2, 0)
-        upper, form = _rounded_up(solution.upper, digits), _column(problem, digits, 8)
-        print(
-            f"{_size(problem)}: a window of {window.sellers} × {window.advisors}, "
-            f"discount {problem.rules.discount:g}\n"
-            f"{_ending(solution)}\n"
-            f"  value       {value.mean:{form}}   the mean of {solution.runs:,} simulated tasks; "
-            f"95% interval {value.low:.{digits}f} to {value.high:.{digits}f}\n"
-            f"  upper bound {upper:{form}}   no policy earns more\n"
-            f"First action: {first}"
-        )
-    _say_if_undecided(window, value.undecided, as_json)
+        print(f"{_size(problem)}: {scope}, discount {problem.rules.discount:g}")
+        ending = "Interrupted" if solution.interrupted else "Stopped"
+        print(f"{ending} after {solution.seconds:.2f} s")
+        width = max(10, digits + 4, len(f"{-100 * problem.unit:.0f}"))
+        for name, amount, remark in rows:
+            print(f"  {name:12}{amount:{width}.{digits}f}   {remark}".rstrip())
+        print(f"First action: {first}")
+    _say_if_undecided(solved, never, as_json)
 
 
 def _say_if_undecided(problem: "Problem", never: float, as_json: bool) -> None:

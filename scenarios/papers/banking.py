@@ -19,7 +19,8 @@ from scenarios.populate import populate
 from scenarios.schema.scenario import Scenario
 
 CUSTOMERS, ROUNDS = 1_000_000, 100
-BATCH = 10_000  # customers in a replication: enough to hide Python's overhead, few enough to cache
+# A replication has enough customers to hide Python's overhead, and few enough to fit the cache.
+BATCH = 10_000
 FOOTNOTE_BANKERS = {"fixed 0.5": 0.5, "fixed 0.7": 0.7}
 CHARTED_ROUNDS = 40
 SPANS = [(2, 2), (5, 5), (10, 10), (25, 25), (100, 100), (1, 25), (1, 100)]

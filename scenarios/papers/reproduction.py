@@ -15,8 +15,10 @@ from scenarios.papers import banking, sale
 from scenarios.runner.workers import start_workers
 
 PAPERS = {"sale": sale.reproduce, "banking": banking.reproduce}
-_MOST_JOBS = 11  # the problems that the SALE paper solves
-_MANIFEST = ".reproduced.json"  # the hash of each file that an earlier reproduction wrote here
+# The SALE paper has this many problems to solve.
+_MOST_JOBS = 11
+# This file has the hash of each file that an earlier reproduction wrote.
+_MANIFEST = ".reproduced.json"
 
 
 def reproduce(

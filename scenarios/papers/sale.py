@@ -21,16 +21,20 @@ from analysis.style import STRATEGY_STYLES, new_axes, save, styled
 from market.actions import AskAdvisor, AskSeller, Query
 from scenarios.solving import selection_problem
 
-STEPS = 100  # the paper's -19.88 is 100 steps of asking at discount 0.95
-MODELS = {"SALE": True, "NoAQ": False}  # whether it may ask about advisors
+# The paper's −19.88 is 100 steps of asking at discount 0.95.
+STEPS = 100
+# Each model may or may not ask about advisors.
+MODELS = {"SALE": True, "NoAQ": False}
 
-ONE_ADVISOR = {  # section 4.2: the advisor's prior, and the published mean
+# Section 4.2 gives a mean for each prior of the advisor.
+ONE_ADVISOR = {
     "trustworthy": ((1, 0, 0), 5.36),
     "random": ((0, 1, 0), -19.88),
     "unknown": ((0.5, 0.5, 0), -8.56),
 }
 PUBLISHED_ORACLE = -7.26
-BY_ACCURACY = {  # Table 2, top: the mean and its 95% interval
+# The top of Table 2 gives a mean and its 95% interval for each accuracy.
+BY_ACCURACY = {
     (0.9, "SALE"): (-3.24, -3.67, -2.81),
     (0.9, "NoAQ"): (-2.87, -3.30, -2.44),
     (0.8, "SALE"): (-5.31, -5.74, -4.87),
@@ -41,7 +45,8 @@ BY_ACCURACY = {  # Table 2, top: the mean and its 95% interval
     (0.6, "NoAQ"): (-14.82, -15.09, -14.56),
 }
 TIMED_ACCURACY = 0.7
-BY_TIME = {  # Table 2, bottom, by SARSOP's seconds
+# Its bottom gives the same for each number of SARSOP's seconds.
+BY_TIME = {
     (100, "SALE"): (-8.50, -8.85, -8.15),
     (100, "NoAQ"): (-9.80, -10.13, -9.47),
     (500, "SALE"): (-8.63, -8.99, -8.27),
@@ -54,7 +59,7 @@ _PUBLISHED = ("published", "published_low", "published_high")
 
 class _Solved(NamedTuple):
     solution: Solution
-    measured: dict[str, float]  # its columns of a table
+    measured: dict[str, float]
 
 
 def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.DataFrame]:
@@ -130,7 +135,8 @@ def _solve(problem: Problem, seconds: float, runs: int) -> _Solved:
 
 
 def _measured(solution: Solution, runs: int) -> dict[str, float]:
-    seed = crc32(solution.policy.problem.to_json().encode())  # so that rows err independently
+    # Each problem has its own seed, so that the rows' errors are independent.
+    seed = crc32(solution.policy.problem.to_json().encode())
     played = solution.policy.evaluate(runs, STEPS, seed)
     return {
         "simulated": played.mean,

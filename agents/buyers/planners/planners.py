@@ -133,7 +133,8 @@ class InformedPlanner:
 
     def __init__(self, belief: InformedFilter, rules: Rules) -> None:
         self._belief, self._rules = belief, rules.normalised
-        self._usual: float | None = None  # what a task has lately been worth at its start
+        # This is what a task has lately been worth at its start.
+        self._usual_value: float | None = None
 
     def begin(self, task: Task) -> None:
         belief, rules = self._belief, self._rules
@@ -155,8 +156,10 @@ class InformedPlanner:
         self._refresh()
         _, gain, _, buy, decline = sequential.plan(self._search, rules, task.queries_left, 0.0)
         value = max(buy, decline) + max(gain, 0)
-        self._usual = value if self._usual is None else 0.8 * self._usual + 0.2 * value
-        if belief.remembers:  # other sellers become known too, so only half of the offers count
+        before = self._usual_value
+        self._usual_value = value if before is None else 0.8 * before + 0.2 * value
+        # Other sellers become known too, so only half of the offers to come count.
+        if belief.remembers:
             self._search.reuse[:] = [seller.offers_to_come / 2 for seller in sellers]
 
     def _refresh(self) -> None:
@@ -176,7 +179,7 @@ class InformedPlanner:
         self._refresh()
         rules, left = self._rules, task.queries_left
         tested, gain, best, buy, decline = sequential.plan(
-            self._search, rules, left, self._usual or 0
+            self._search, rules, left, self._usual_value or 0
         )
         question = None
         if tested >= 0:

@@ -1,13 +1,12 @@
 """Solving a large problem: a window's policy, an upper bound, and a simulation of that policy."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice, takewhile
+from itertools import islice
 from math import inf
 from time import perf_counter
-from typing import Any
 
 from agents.planning.episode import Evaluation, horizon
 from agents.planning.large_problem import LargeProblem, WindowProblem
@@ -18,11 +17,12 @@ from agents.solvers.solver import Bounds, check_limits, interruption
 from agents.solvers.upper.large_bound import LargeBound
 from market.rules import Rules
 
-_WINDOWS = [(4, 5), (3, 5), (3, 4), (2, 3), (2, 2), (1, 2)]  # sellers and advisors
+# These are the numbers of sellers and advisors in a window, the most wanted first.
+_WINDOWS = [(4, 5), (3, 5), (3, 4), (2, 3), (2, 2), (1, 2)]
 _WINDOW_STATES = 2000
-_WORK, _RUNS = 8e9, 2000  # multiplications and simulated tasks, for each second given
-_BATCH = 20  # simulated tasks between two looks at the clock
-_LONGEST = 3600  # seconds
+_MULTIPLICATIONS_A_SECOND, _RUNS_A_SECOND = 8e9, 2000
+_RUNS_AT_A_TIME = 20
+_MOST_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def solve(
     proven, so `watch` is given −inf for it.
     """
     check_limits(seconds, precision)
-    seconds, seed = min(seconds, _LONGEST), seed % 2**63
+    seconds, seed = min(seconds, _MOST_SECONDS), seed % 2**63
     _load_kernels()
     with interruption() as interrupted:
         start, bound = perf_counter(), LargeBound(problem, seconds)
@@ -62,15 +62,19 @@ def solve(
             return now < share * seconds and not interrupted.is_set()
 
         lower = LowerBound(_largest_window(problem), seed=seed)
-        _exhaust(takewhile(lambda _: goes_on(0.2) and lower.work < _WORK * seconds, lower.steps()))
+        for _ in lower.steps():
+            if not goes_on(0.2) or lower.work >= _MULTIPLICATIONS_A_SECOND * seconds:
+                break
         policy = WindowPolicy(problem, lower.policy())
-        _exhaust(takewhile(lambda _: goes_on(0.55), bound.steps()))
+        for _ in bound.steps():
+            if not goes_on(0.55):
+                break
 
         tasks = simulated_tasks(problem, policy.start, horizon(problem.rules), seed)
-        returns, runs = Counter(islice(tasks, _BATCH)), _BATCH
-        while runs < _RUNS * seconds and goes_on(0.8):
-            returns.update(islice(tasks, _BATCH))
-            runs += _BATCH
+        returns, runs = Counter(islice(tasks, _RUNS_AT_A_TIME)), _RUNS_AT_A_TIME
+        while runs < _RUNS_A_SECOND * seconds and goes_on(0.8):
+            returns.update(islice(tasks, _RUNS_AT_A_TIME))
+            runs += _RUNS_AT_A_TIME
             if precision and runs % 1000 == 0:
                 value = Evaluation.of(returns)
                 if value.high - value.low <= precision:
@@ -92,18 +96,13 @@ def _largest_window(problem: LargeProblem) -> WindowProblem:
     return problem.window(1, 1)
 
 
-def _exhaust(steps: Iterable[Any]) -> None:
-    for _ in steps:
-        pass
-
-
 @cache
 def _load_kernels() -> None:
     """Compile the kernels, or read them from Numba's cache, on a tiny problem."""
     tiny = LargeProblem(Rules(query_cost=100), 1, 1)
     lower = LowerBound(tiny.window(1, 1))
     next(lower.steps())
-    _exhaust(LargeBound(tiny, seconds=0.01).steps())
+    list(LargeBound(tiny, seconds=0.01).steps())
     episode = WindowPolicy(tiny, lower.policy()).start()
     episode.hear(0, lower.problem.queries[0])
     assert episode.decided

@@ -18,14 +18,16 @@ from agents.planning.symmetry import (
     mirrors_another,
     sort_point,
 )
-from agents.planning.vectors import Floats32, best_vectors
-from market.support.arrays import Bools, Floats, Ints
+from agents.planning.vectors import best_vectors
+from market.support.arrays import Bools, Floats, Floats32, Ints
 
 VECTORS, PLANS, POINTS, WORK, RNG_STATE = range(5)
 """The places in `Pool.counters`: three counts, multiplications done, and the random state."""
 
-SORTING = 128  # sorting a point takes about as long as scoring this many vectors
-MULTIPLIER = 6364136223846793005  # the multiplier of Knuth's MMIX generator
+# Sorting a point takes about as long as scoring this many vectors.
+SORTING = 128
+# Random numbers and hashes use the multiplier of Knuth's MMIX generator.
+MULTIPLIER = 6364136223846793005
 
 
 class Pool(NamedTuple):
@@ -44,8 +46,8 @@ class BeliefSet(NamedTuple):
     depth: Ints  # [point]: the fewest queries that led here
     weight: Floats  # [point]: discounted visits
     vector: Ints  # [point]: the best one when the point was first met
-    keys: Ints  # [slot]: a hash table of the points' fingerprints ...
-    slots: Ints  # [slot]: ... and their rows
+    keys: Ints  # [slot]: a hash table of the points' fingerprints
+    slots: Ints  # [slot]: the row of that point
 
 
 class Scratch(NamedTuple):
@@ -165,7 +167,8 @@ def _adopt(
     plans.action[plan] = query
     answers = dynamics.first_answer[query + 1] - dynamics.first_answer[query]
     for answer in range(plans.successor.shape[1]):
-        row = at + min(answer, answers - 1)  # spare columns repeat the last answer
+        # Spare columns repeat the last answer.
+        row = at + min(answer, answers - 1)
         vector = scratch.best[row]
         plans.successor[plan, answer] = pool.plan[vector]
         for place in range(len(layout.sizes)):

@@ -29,11 +29,13 @@ from agents.solvers.lower.backups import (
 from agents.solvers.lower.sampling import HORIZON, sample
 from market.support.arrays import Floats, Ints
 
-_BELIEF_NUMBERS = 2**25  # the most that one round's points may hold
-_FEW_NUMBERS = 2**11  # new vectors that hold no more than this are not worth a pruning
-_STEP_WORK = 2**29  # multiplications between two pauses, at most
-_FIRST_EPISODES, _GROWTH = 10, 1.09  # of the rounds
-_BREADTH = 8  # about this many rival queries are weighed at a belief that was met once
+_MOST_NUMBERS_IN_POINTS = 2**25
+# Pruning is not worth its time until the new vectors hold more numbers than this.
+_FEW_NUMBERS = 2**11
+_WORK_BETWEEN_PAUSES = 2**29
+_FIRST_EPISODES, _EPISODE_GROWTH = 10, 1.09
+# About this many rival queries are weighed at a belief that was met once.
+_BREADTH = 8
 
 
 class LowerBound:
@@ -83,7 +85,7 @@ class LowerBound:
         episodes = float(_FIRST_EPISODES)
         while True:
             yield from self.round(round(episodes))
-            episodes = min(episodes * _GROWTH, 1e6)
+            episodes = min(episodes * _EPISODE_GROWTH, 1e6)
 
     def round(self, episodes: int) -> Iterator[None]:
         """Sample, back up and prune once, pausing every few milliseconds."""
@@ -134,7 +136,7 @@ class LowerBound:
     def _step_size(self) -> int:
         """How many backups or episodes to do before the next pause."""
         backup = self._scratch.children.size * (int(self._pool.counters[VECTORS]) + SORTING)
-        return 1 + _STEP_WORK // backup
+        return 1 + _WORK_BETWEEN_PAUSES // backup
 
     def _new_scratch(self) -> Scratch:
         problem, width = self.problem, len(self._layout.source)
@@ -157,7 +159,7 @@ class LowerBound:
 
     def _new_beliefs(self, episodes: int) -> BeliefSet:
         width = len(self._layout.source)
-        size = min(episodes * HORIZON, _BELIEF_NUMBERS // width, 2**19)
+        size = min(episodes * HORIZON, _MOST_NUMBERS_IN_POINTS // width, 2**19)
         slots = 2 << size.bit_length()
         return BeliefSet(
             points=np.empty((size, width), np.float32),

@@ -5,7 +5,7 @@ import numpy as np
 from agents.planning.plans import Dynamics, Plans
 from agents.planning.simd import LANES, helper, kernel
 from agents.planning.symmetry import Layout, is_spent, sort_point
-from agents.planning.vectors import NEGLIGIBLE, Floats32, best_vector
+from agents.planning.vectors import NEGLIGIBLE, best_vector
 from agents.solvers.lower.backups import (
     MULTIPLIER,
     POINTS,
@@ -18,12 +18,15 @@ from agents.solvers.lower.backups import (
     observe,
     uniform,
 )
+from market.support.arrays import Floats32
 
-HORIZON = 80  # queries in an episode; plans reach deeper, as each round builds on the last
-_EPSILON = 0.03  # chance of putting another query than the policy's
-_EPSILON_ONCE = 0.15  # more where each query is put once, as the order then matters more
-_OPENING = 5  # the longest opening
-_RESOLUTION = 1e-4  # beliefs whose agents' scores agree this closely count as one
+# An episode has this many queries at most. Plans reach deeper, as each round builds on the last.
+HORIZON = 80
+# ε is higher where each query can be put only once, as their order then matters more.
+_EPSILON, _EPSILON_ONCE = 0.03, 0.15
+_LONGEST_OPENING = 5
+# Beliefs count as one if their agents' scores agree this closely.
+_RESOLUTION = 1e-4
 
 
 @kernel
@@ -53,7 +56,7 @@ def sample(
         for s in range(len(start)):
             scratch.point[s] = start[s]
         opens = of_sellers < queries and uniform(counters) < advisors_first
-        opening, weight = uniform(counters) * _OPENING * opens, 1.0
+        opening, weight = uniform(counters) * _LONGEST_OPENING * opens, 1.0
         for depth in range(HORIZON):
             if counters[POINTS] == len(beliefs.points):
                 return

@@ -13,10 +13,10 @@ from agents.planning.vectors import aligned
 from agents.solvers.upper.large_bound import ALL_SELLERS, LargeBound
 from agents.solvers.upper.lookahead import (
     CELL,
-    DEPTH,
     NODE,
     NODES,
     ROOT,
+    TRIAL_DEPTH,
     Graph,
     Leaves,
     refresh,
@@ -26,10 +26,10 @@ from agents.solvers.upper.paired import PairedBound, paired_value
 from agents.solvers.upper.revealed import OracleBound, oracle_value
 from market.support.arrays import Floats
 
-_MEMORY = 2**29  # bytes for the nodes, and as many for their edges; only what is used is touched
-_FIRST_STEPS = (
-    20  # of a search before the paired tables are made, which an easy problem never needs
-)
+# The nodes may take this many bytes, and their edges as many. Only what is used is touched.
+_MEMORY = 2**29
+# A short search comes before the paired tables, as an easy problem never needs them.
+_FIRST_STEPS = 20
 
 
 class UpperBound:
@@ -42,7 +42,7 @@ class UpperBound:
         self._unit, self._seconds = problem.unit, seconds
         self._problem = problem = problem.normalised
         self._margin = float(4 * np.abs(problem.rewards).max() * problem.states * CELL)
-        self.searching = False  # whether all tables are done
+        self.searching = False  # The last search starts once all tables are done.
         clairvoyant = np.maximum(problem.rewards.max(axis=0), problem.stalling)
         self._value = float(clairvoyant @ problem.prior) + self._margin
 
@@ -100,7 +100,7 @@ class UpperBound:
             counters=np.array([ROOT, 0, 0, 0, 0]),
             rewards=np.ascontiguousarray(problem.rewards),
             margin=self._margin,
-            path=np.zeros((DEPTH, 2), np.int64),
+            path=np.zeros((TRIAL_DEPTH, 2), np.int64),
             unsorted=prior,
             single=aligned(len(prior)),
             order=np.zeros(problem.agents, np.uint8),

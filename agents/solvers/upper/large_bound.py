@@ -24,13 +24,13 @@ from agents.solvers.upper.revealed import OracleBound, oracle_value
 from market.rules import Rules
 from market.support.arrays import Floats
 
-ALL_SELLERS = 4  # up to so many sellers, the tables hold them all
-_SLOTS = 5  # in a table for unlimited sellers
-_RARE = 0.01  # a set of advisors with less chance shares the table for all kinds of advisor
-_KINDS = 6  # with more kinds of advisor than this, every set does
-_SMALL = 4096  # states of a problem whose oracle is quickly made
+# Up to `ALL_SELLERS`, a table holds every seller. With more, it follows the best `_SLOTS`.
+ALL_SELLERS, _SLOTS = 4, 5
+# A set of advisors shares the table for all kinds if it is this rare, or if there are more kinds.
+_RARE, _KINDS = 0.01, 6
+_MOST_ORACLE_STATES = 4096
 _SWEEPS = 1000
-_MARGIN = 1e-6  # for rounding
+_ROUNDING_MARGIN = 1e-6
 
 
 class LargeBound:
@@ -47,7 +47,7 @@ class LargeBound:
     @property
     def value(self) -> float:
         """The most that any policy can earn, by what is known so far."""
-        return float(self._unit * (self._value + _MARGIN))
+        return float(self._unit * (self._value + _ROUNDING_MARGIN))
 
     def steps(self) -> Iterator[None]:
         """Improve until every table has settled, pausing every few milliseconds."""
@@ -60,7 +60,8 @@ class LargeBound:
         """With few sellers: the value of having a known advisor of every type."""
         rules, sellers = self._one.rules, self._problem.sellers
         types = len(rules.types)
-        if sellers <= ALL_SELLERS and len(rules.levels) ** sellers * types**types <= _SMALL:
+        states = len(rules.levels) ** min(sellers, ALL_SELLERS) * types**types
+        if sellers <= ALL_SELLERS and states <= _MOST_ORACLE_STATES:
             known = Problem(rules, sellers, types, False, advisor_priors=np.eye(types))
             revealed = OracleBound(known)
             for _ in revealed.sweeps():

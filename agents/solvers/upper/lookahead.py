@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 from agents.planning.plans import Dynamics
 from agents.planning.simd import helper, kernel
 from agents.planning.symmetry import Layout, Order, is_spent, sort_agents, trace_sources
-from agents.planning.vectors import Floats32
 from agents.solvers.lower.backups import MULTIPLIER, observe, uniform
 from agents.solvers.upper.paired import Pairs, paired_sums, paired_value
 from agents.solvers.upper.revealed import OracleGrid, oracle_value
-from market.support.arrays import Floats, Ints
+from market.support.arrays import Floats, Floats32, Ints
 
-CELL = 2.0**-40  # beliefs whose chances all agree this closely may share a node
-DEPTH = 400  # of a trial, at most
+# Beliefs may share a node if all their chances agree this closely.
+CELL = 2.0**-40
+TRIAL_DEPTH = 400
 NODE = np.dtype(
     [
         ("key", np.int64),  # the hash of its belief
@@ -32,8 +32,9 @@ NODE = np.dtype(
     ]
 )
 
-NODES, _OPENED, _, _WORK = range(4)  # places in `Graph.counters`, before the random state
-_STEP_WORK = 2**18  # numbers handled between two pauses
+# These are the places in `Graph.counters`. The random state comes after them.
+NODES, _OPENED, _, _WORK = range(4)
+_WORK_BETWEEN_PAUSES = 2**18
 _IMPOSSIBLE, ROOT, _UNASKED = 0, 1, -1
 
 
@@ -41,7 +42,7 @@ class Graph(NamedTuple):
     """The beliefs met so far, and room to work in."""
 
     slots: NDArray[np.int32]  # a hash table of nodes
-    nodes: NDArray[np.void]  # of `NODE`
+    nodes: NDArray[np.void]  # [node]: a `NODE`
     points: Floats  # [node, width]
     bounds: Floats  # [open node, query]
     child: NDArray[np.int32]  # [open node, answer of any query]
@@ -69,9 +70,9 @@ def search(layout: Layout, dynamics: Dynamics, leaves: Leaves, graph: Graph) -> 
     if counters[NODES] == ROOT:
         _node(layout, leaves, graph)
     counters[_WORK] = 0
-    while counters[_WORK] < _STEP_WORK:
+    while counters[_WORK] < _WORK_BETWEEN_PAUSES:
         node = ROOT
-        for depth in range(DEPTH):
+        for depth in range(TRIAL_DEPTH):
             here = graph.nodes[node]
             fresh = here.opened < 0
             if fresh:
@@ -79,7 +80,8 @@ def search(layout: Layout, dynamics: Dynamics, leaves: Leaves, graph: Graph) -> 
                     return False
                 _open(layout, dynamics, leaves, graph, node)
             query, best = -1, _best_query(graph, node)
-            while best >= 0 and best != query:  # a stale bound may fall once it is looked at
+            # A stale bound may fall once it is looked at, and then another query is the best.
+            while best >= 0 and best != query:
                 query = best
                 if graph.child[here.opened, dynamics.first_answer[query]] == _UNASKED:
                     answers = dynamics.first_answer[query + 1] - dynamics.first_answer[query]
@@ -213,12 +215,14 @@ def _update(dynamics: Dynamics, graph: Graph, node: int, query: int) -> int:
     for row in range(dynamics.first_answer[query], dynamics.first_answer[query + 1]):
         child, chance = graph.nodes[graph.child[here.opened, row]], graph.chance[here.opened, row]
         value += chance * child.value
-        excess += chance * chance * child.excess  # squared, to favour likely leaves over many
+        # The chance is squared, to favour one likely leaf over many unlikely ones.
+        excess += chance * chance * child.excess
     bound = dynamics.discount * value - dynamics.cost + graph.margin
     graph.bounds[here.opened, query] = min(graph.bounds[here.opened, query], bound)
     here.excess = excess
     best = _best_query(graph, node)
-    if best >= 0 and best != query:  # that query's excess is unknown, so invite another visit
+    # Another query is now the best. Its excess is unknown, so invite another visit.
+    if best >= 0 and best != query:
         here.excess = max(excess, 1e-3 * (here.value - here.deciding))
     return best
 

@@ -18,8 +18,7 @@ import numpy as np
 
 from agents.planning.problem import Problem
 from agents.planning.simd import helper, kernel
-from agents.planning.vectors import Floats32
-from market.support.arrays import Floats, Ints
+from market.support.arrays import Floats, Floats32, Ints
 
 Likelihood = tuple[tuple[float, ...], ...]
 """[answer, profile and then level]: what one kind of query tells."""
@@ -30,15 +29,15 @@ Cell = tuple[int, ...]
 TypePair = tuple[int, int]
 """An advisor's type under each of the two profiles."""
 
-SNAP = 1e-10  # a chance this near a grid point counts as on it
-_MARGIN = 2e-5  # added at each backup; it covers that, and float32 for amounts within ±100
-_SETTLED = 5e-4  # the mean fall of the values in a last sweep
-_SWEEPS = 300
-_STEP = 2**16  # values backed up between two pauses
-_CERTAIN = 7.0  # log odds beyond which a grid has no points
-_GRID_POINTS = 23
-_WORK = 50_000  # rows times their sellers' outcomes, for each second that the solver has
-_LONGEST = 40  # seconds; more time brings no larger tables
+# A chance this near a grid point counts as on it.
+SNAP = 1e-10
+# Each backup adds this to cover the snapping, and float32's rounding of amounts within ±100.
+_MARGIN = 2e-5
+_MOST_SWEEPS, _SETTLED_MEAN_FALL = 300, 5e-4
+_VALUES_BETWEEN_PAUSES = 2**16
+_MOST_LOG_ODDS, _GRID_POINTS = 7.0, 23
+# Work is rows times their sellers' outcomes. It grows with the solver's time, up to a limit.
+_WORK_A_SECOND, _MOST_SECONDS = 50_000, 40
 _FEWEST_WEIGHTS, _MOST_WEIGHTS = 17, 129
 
 
@@ -79,9 +78,10 @@ def _grids(problem: Problem) -> list[Floats]:
     with np.errstate(divide="ignore", invalid="ignore"):
         odds = np.abs(np.diff(np.log(problem.seller_table), axis=1))
         centre = np.diff(np.log(problem.rules.seller_prior))[0]
-    centre = centre if np.isfinite(centre) else 0.0  # a certain prior is an end of any grid
+    # A certain prior is an end of any grid.
+    centre = centre if np.isfinite(centre) else 0.0
     step = float(np.clip(np.nanmax(odds), 0.3, 4.0))
-    sizes = range(3, min(2 * int(_CERTAIN / step) + 3, _GRID_POINTS) + 1)
+    sizes = range(3, min(2 * int(_MOST_LOG_ODDS / step) + 3, _GRID_POINTS) + 1)
     logits = (centre + step * (np.arange(size) - (size - 1) // 2) for size in sizes)
     return [np.array([0, *1 / (1 + np.exp(-each)), 1]) for each in logits]
 
@@ -113,7 +113,7 @@ class PairTable:
         self._around = cache(self._points_around)
         priors = problem.marginals(problem.prior)[0][:, 1].tolist()
         waiting = [cell for high in priors for cell, _ in self._split(high, high)]
-        self._outcomes: dict[Cell, list[list[tuple[Cell, list[float]]]]] = {}  # by kind of query
+        self._outcomes: dict[Cell, list[list[tuple[Cell, list[float]]]]] = {}  # [cell][query]
         while waiting:
             if (cell := waiting.pop()) not in self._outcomes:
                 moves = [list(self._after(cell, kind)) for kind in queries.of_sellers]
@@ -132,7 +132,8 @@ class PairTable:
         """That of sellers who all have the rules' prior, if the problem's sellers have it."""
         outcomes = sum(len(move) for moves in self._outcomes.values() for move in moves)
         self.work = self.rows * max(outcomes / len(cells), 1.0)
-        if unlimited:  # only the rows with a 0 are swept, but that label has many moves
+        # Only the rows with a 0 are swept, but that label has many moves.
+        if unlimited:
             self.work *= (slots + len(plain)) / (len(self._cells) + slots - 1)
 
     def sweeps(self, values: Floats32) -> Iterator[None]:
@@ -161,14 +162,14 @@ class PairTable:
 
         moves, ranks = self._moves(weights), rank_table(len(self._cells), self._slots)
         room = np.zeros((2, len(weights))), np.zeros(self._slots, np.int64)
-        some = _STEP // len(weights)
-        for _ in range(_SWEEPS):
+        some = _VALUES_BETWEEN_PAUSES // len(weights)
+        for _ in range(_MOST_SWEEPS):
             fall = 0.0
             for start in range(0, len(order), some):
                 part = order[start : start + some], deciding[start : start + some]
                 fall += _sweep(values, rows, ranks, moves, rules.query_cost, *part, *room)
                 yield
-            if fall < _SETTLED * deciding.size:
+            if fall < _SETTLED_MEAN_FALL * deciding.size:
                 break
 
     def _decisions(self, highs: list[Floats]) -> tuple[Floats, Floats]:
@@ -231,7 +232,7 @@ def fitting_tables(
     """The tables on the widest grid that this time allows, if any, and their number of weights."""
     if len(problem.rules.levels) != 2 or problem.survey:
         return [], 0
-    grids, allowed = _grids(problem), _WORK * min(seconds, _LONGEST)
+    grids, allowed = _grids(problem), _WORK_A_SECOND * min(seconds, _MOST_SECONDS)
     tables = cache(lambda size: build(grids[size]))
 
     def work(size: int) -> float:

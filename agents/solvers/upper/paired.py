@@ -12,7 +12,6 @@ import numpy as np
 
 from agents.planning.problem import Problem
 from agents.planning.simd import helper, kernel
-from agents.planning.vectors import Floats32
 from agents.solvers.upper.pair_tables import (
     PairTable,
     fitting_tables,
@@ -22,7 +21,7 @@ from agents.solvers.upper.pair_tables import (
     rank_table,
     row_of,
 )
-from market.support.arrays import Floats, Ints
+from market.support.arrays import Floats, Floats32, Ints
 
 
 class Pairs(NamedTuple):
@@ -43,7 +42,7 @@ class Pairs(NamedTuple):
     mass: Floats  # [profile]
     high: Floats  # [seller, profile]: the chance of the high level
     points: Ints  # [seller and then profile of one pair]: the grid point at or below `high`
-    shares: Floats  # the same: the share of the next point
+    shares: Floats  # [as `points`]: the share of the next point
     corner: Ints  # [seller]: labels
     asking: Floats  # [type, seller or else other's type]
 
@@ -130,7 +129,8 @@ def paired_sums(pairs: Pairs, belief: Floats, parties: Ints, sums: Floats) -> No
             kind, topic = pairs.types[pair, parties[query, 0] - sellers], parties[query, 1]
             if topic >= sellers:
                 topic = sellers + pairs.types[pair, topic - sellers]
-            if asking[kind, topic] == np.inf:  # advisors of one type tell the same
+            # Advisors of one type tell the same, so the sum is worked out once for them all.
+            if asking[kind, topic] == np.inf:
                 asking[kind, topic] = _after(pairs, pair, kind, topic, first, second)
             sums[query] += asking[kind, topic]
 
@@ -200,11 +200,12 @@ def _interpolate(pairs: Pairs, pair: int, first: float, second: float) -> float:
         return 0.0
     place = first / mass * steps
     below = min(int(place), steps - 1)
-    between = 0  # a bit for each chance that lies between two grid points
+    # `between` has a bit for each chance between two grid points. `above` takes each subset.
+    between = 0
     for at in range(len(pairs.shares)):
         between |= (pairs.shares[at] > 0) << at
     total, above = 0.0, between
-    while True:  # through the subsets of `between`
+    while True:
         share, known = mass, True
         for at in range(len(pairs.shares)):
             share *= pairs.shares[at] if above >> at & 1 else 1 - pairs.shares[at]

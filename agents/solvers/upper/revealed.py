@@ -18,9 +18,9 @@ from agents.planning.problem import Problem
 from agents.planning.simd import helper, kernel
 from market.support.arrays import Floats, Ints
 
-_GRID_POINTS = 201  # for one seller
-_TABLE_POINTS = 2**17  # for all sellers together
-_ALL_POINTS = 2**21  # in all tables
+_SELLER_POINTS = 201
+_POINTS_IN_A_TABLE = 2**17
+_POINTS_IN_ALL = 2**21
 _SWEEPS = 1000
 
 
@@ -57,9 +57,9 @@ class OracleBound:
         ]
         self._types = {kinds: table for table, kinds in enumerate(sorted(set(present)))}
 
-        room = min(_TABLE_POINTS, _ALL_POINTS / len(self._types)) ** (1 / sellers)
-        steps = 1
-        while steps < _GRID_POINTS and comb(steps + levels, levels - 1) <= min(room, _GRID_POINTS):
+        room = min(_POINTS_IN_A_TABLE, _POINTS_IN_ALL / len(self._types)) ** (1 / sellers)
+        steps, room = 1, min(room, _SELLER_POINTS)
+        while steps < _SELLER_POINTS and comb(steps + levels, levels - 1) <= room:
             steps += 1
         # A grid point gives each level a whole number of steps; `above` counts them from the top.
         rising = np.array(list(combinations_with_replacement(range(steps + 1), levels - 1)), int)
@@ -125,7 +125,8 @@ class OracleBound:
         """The expected value after the best query to an advisor that moves beliefs so."""
         if self._problem.survey:
             return _along_each_axis(move, values)
-        first = np.tensordot(move, values, 1)  # sellers are alike, so one axis serves for all
+        # Sellers are alike, so one axis serves for all.
+        first = np.tensordot(move, values, 1)
         return reduce(np.maximum, (first.swapaxes(0, axis) for axis in range(values.ndim)))
 
 
