@@ -4,7 +4,7 @@
 
 With no file, a simulated market leaves the ratings. They are repeated at later times up to each
 size: half of the traders keep their names, and so get a longer history. `--against` names the
-Python of another version of Emptor, which replays the smaller file too. It takes two minutes.
+Python of another version of Emptor, which replays the smaller file too. It takes three minutes.
 """
 
 import argparse
@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("--against", metavar="PYTHON")
     options = parser.parse_args()
     table = read_log(options.file or rating_log(MARKET)).table().drop(columns="good")
-    alone = {"OPENBLAS_NUM_THREADS": "1"} | os.environ
+    alone = {"OPENBLAS_NUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"} | os.environ
     runs = [(sys.executable, size, alone) for size in SIZES]
     if options.against:
         runs.insert(0, (options.against, SIZES[0], alone | {"PYTHONPATH": ""}))
