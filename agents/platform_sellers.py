@@ -16,22 +16,27 @@ Reviews = Annotated[int, Interval(ge=0, le=MAX_FAKE_REVIEWS)]
 
 
 def _account(now: Moment) -> Account:
-    assert now.account is not None  # a scenario with no platform is refused
+    assert now.account is not None  # A scenario with no platform is refused.
     return now.account
 
 
 @dataclass
 class Fraudster(SellerBehaviour):
-    """Sells the worst quality, buys reviews and starts again, as its settings say."""
+    """Sells the worst quality, buys reviews and starts again, as its settings say.
+
+    It sells the best quality for `honest_for` rounds of each name, or always if it never `cheats`.
+    It buys `reviews` in each round in which its score is not above `target`, or with no target not
+    in the top tenth. If `restart_below` is above 0, it starts again below that score or at a ban.
+    """
 
     dealt: ClassVar[bool] = False
     needs_platform: ClassVar[bool] = True
 
-    cheats: bool = True  # if not, it always sells the best quality
-    honest_for: Annotated[Count, Search(0, 20)] = 0  # rounds of the best quality under each name
-    reviews: Annotated[Reviews, Search(0, 20)] = 5  # bought in a round, while it is short of:
-    target: Annotated[Probability, Search(0.5, 1)] | None = None  # this score, or the top tenth
-    restart_below: Annotated[Probability, Search(0, 0.8)] = 0.0  # a score; above 0, also a ban
+    cheats: bool = True
+    honest_for: Annotated[Count, Search(0, 20)] = 0
+    reviews: Annotated[Reviews, Search(0, 20)] = 5
+    target: Annotated[Probability, Search(0.5, 1)] | None = None
+    restart_below: Annotated[Probability, Search(0, 0.8)] = 0.0
 
     @property
     def dishonest(self) -> bool:  # type: ignore[override]
@@ -66,7 +71,7 @@ class Fraudster(SellerBehaviour):
 
 class Plan(NamedTuple):
     level: int
-    reviews: int  # bought in each round in which it is not a top seller
+    reviews: int  # It buys these in each round in which it is not a top seller.
 
 
 @dataclass
@@ -80,19 +85,19 @@ class ProfitSeeker(SellerBehaviour):
     dealt: ClassVar[bool] = False
     needs_platform: ClassVar[bool] = True
 
-    reviews: Reviews = 4  # the most in a round; it also tries a quarter of this, and none
-    spell: PositiveCount = 5  # rounds for which it keeps to a plan
+    reviews: Reviews = 4  # It tries this many a round, a quarter as many, and none.
+    spell: PositiveCount = 5  # It keeps to a plan for this many rounds.
     exploration: Probability = 0.05  # ε
     step_size: Annotated[float, Interval(gt=0, le=1)] = 0.5  # α
-    restarts: bool = True  # whether it ever takes a new name
+    restarts: bool = True  # It may take a new name.
 
     def __post_init__(self) -> None:
         self._values: dict[Plan, float] = {}  # Q
         self._tried: set[Plan] = set()
-        self._plan: Plan | None = None  # None between spells
-        self._spell: list[float] = []  # the profit of each of its rounds so far
-        self._names, self._rounds, self._earned = 1, 0, 0.0  # in all, before fees
-        self._out = False  # whether it is banned, and has chosen to stay away
+        self._plan: Plan | None = None  # It has none between spells.
+        self._spell: list[float] = []  # This holds the profit of each round of the spell.
+        self._names, self._rounds, self._earned = 1, 0, 0.0  # These are totals, before fees.
+        self._out = False  # It is banned, and has chosen to stay away.
 
     def renames(self, now: Moment) -> bool:
         account = _account(now)
@@ -135,7 +140,7 @@ class ProfitSeeker(SellerBehaviour):
                 self._plan = plans[int(now.luck / self.exploration * len(plans))]
             elif self._tried:
                 self._plan = max(plans, key=self._values.__getitem__)
-            else:  # the best quality that can pay, since a name is easier to spend than to earn
+            else:  # It starts with the best quality that pays, as a good name is hard to earn.
                 self._plan = max(plans, key=lambda plan: self._values[plan] > 0)
         return self._plan.level
 

@@ -10,7 +10,7 @@ from analysis.metrics import NOT_NEGATIVE, SHARE, Metric, within_limits
 from analysis.results.statistics import paired_differences, summarise
 from analysis.study import Analysis
 
-MOST_COMPARED = 50  # points, whose pairs grow with the square
+MOST_COMPARED = 50  # The pairs of points grow with the square of their number.
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,11 @@ class Terms:
     reviews: Reviewing
     ranking: Ranking
     ban_below: float
-    ban_after: int  # the reviews that a seller must have before it can be banned
+    ban_after: int  # A seller needs this many reviews before it can be banned.
     account_fee: float
     price: float
     costs: tuple[float, ...]  # [level]
-    fake_review_cost: float  # with the purchase, where reviews are verified
+    fake_review_cost: float  # Where reviews are verified, this includes the purchase.
 
     def margin(self, level: int) -> float:
         """What a sale at this quality leaves the seller."""
@@ -30,12 +30,12 @@ class Account:
     """A seller's standing under its present name, as of the last round."""
 
     terms: Terms
-    offers: float  # the tasks a round in which an average seller is on offer
-    new_score: float  # of a name with no reviews
+    offers: float  # An average seller is on offer in this many tasks a round.
+    new_score: float  # This is the score of a name with no reviews.
     score: float
-    top: bool = False  # whether its score is in the top tenth
+    top: bool = False  # Its score is in the top tenth.
     banned: bool = False
-    profit: float = 0.0  # in the last round, before any account fee
+    profit: float = 0.0  # This is the last round's profit, before any account fee.
 
 
 class Scoring(Protocol):

@@ -16,7 +16,7 @@ from market.roles import AdvisorBehaviour, Moment
 from market.support.errors import InputError, unknown
 from market.traders import Roster, Seller, Trader
 
-_PROBES = 32  # sellers on whom a behaviour's own `stance` is tried, to see whether it lies
+_PROBES = 32  # A behaviour's own `stance` is tried on this many sellers, to see whether it lies.
 
 
 class Advisor(Trader):
@@ -35,7 +35,7 @@ class Advisor(Trader):
         self.attack: Attack | None = None
         self._attack_misleads = False
         self.takes_sides = type(self._conduct).stance is not AdvisorBehaviour.stance
-        self._probed = 0, False  # the round, and whether it lied
+        self._probed = 0, False  # This is the round of the last probe, and whether it lied.
 
     def _start_afresh(self) -> None:
         self.behaviour = self._conduct = self.group.behaviour()
@@ -46,8 +46,8 @@ class Advisor(Trader):
         )
         self.gang = self._conduct.gang_of(serial)
         self._arrived = round
-        self._purchases: dict[int | None, Purchases] = {}  # by the seller's name
-        self._relied: Counter[int] = Counter()  # each buyer's purchases on its word
+        self._purchases: dict[int | None, Purchases] = {}  # The key is the seller's name.
+        self._relied: Counter[int] = Counter()  # It counts each buyer's purchases on its word.
 
     def _behave(self, now: Moment) -> None:
         name = self._conduct.kind(now)
@@ -175,7 +175,8 @@ class Advisor(Trader):
         mixtures = tuple([self.stances(seller, level, buyer) for level in seller.levels])
         if record is None:
             return advice.answer_model(mixtures, seller.levels)
-        stances = tuple([mixture[0][0] for mixture in mixtures])  # reports repeat, so there is one
+        # A report is the same each time, so each mixture holds a single stance.
+        stances = tuple([mixture[0][0] for mixture in mixtures])
         return advice.report_model(stances, tuple([p.levels for p in record]))
 
     def on_seller(
@@ -211,7 +212,7 @@ class Peer(Advisor):
 
     def __init__(self, model: Environment, group: AdvisorGroup, serial: int) -> None:
         super().__init__(model, group, serial)
-        self._records: dict[int | None, list[Purchase]] = {}  # by the seller's name
+        self._records: dict[int | None, list[Purchase]] = {}  # The key is the seller's name.
 
     def remember(self, seller: Seller, satisfied: bool) -> None:
         """Add a purchase to its record."""

@@ -6,21 +6,21 @@ from itertools import islice
 
 import numpy as np
 
-from market.advice.disclosure import AnswerModel, Disclosure, SellerDisclosure
+from market.advice.disclosure import LEAST_LIKELIHOOD, AnswerModel, Disclosure, SellerDisclosure
 from market.advisors import Advisor, Peer
 from market.environment import Environment
 from market.support.arrays import Floats
 from market.traders import Roster, Seller
 
-Alike = list[tuple[list[Advisor], tuple[int, ...]]]  # sets with one manner, and their names
-Models = Iterable[tuple[AnswerModel | None, tuple[int, ...]]]  # each with those who answer by it
-Sources = dict[AnswerModel, tuple[int, ...]]  # the same, of those that tell something
-_LEAST = 1e-100  # The floor of a likelihood, which would otherwise round to 0 in a long run.
+Names = tuple[int, ...]
+Alike = list[tuple[list[Advisor], Names]]  # Each entry holds the advisors who share a manner.
+Models = Iterable[tuple[AnswerModel | None, Names]]  # The advisors named answer by that model.
+Sources = dict[AnswerModel, Names]  # Only the models whose answers tell something are here.
 
 
 def make_public(seller: Seller, chances: Floats) -> None:
     """Multiply a seller's `likelihood` by the chances of some news at each dealt level."""
-    likelihood = np.maximum(chances * seller.likelihood, _LEAST)
+    likelihood = np.maximum(chances * seller.likelihood, LEAST_LIKELIHOOD)
     seller.likelihood = likelihood / likelihood.max()
 
 

@@ -30,13 +30,13 @@ class Trader(mesa.Agent, ABC):
     role: str
     behaviour: Behaviour
     account: Account | None = None
-    barred = False  # whether a platform keeps it from trading
+    barred = False  # A platform may keep it from trading.
 
     def __init__(self, model: Environment, group: Group, serial: int) -> None:
         super().__init__(model)
         self.group = group
         self.key = (self.role, serial)
-        self.name: int | None = None  # None while absent, or waiting for a new one
+        self.name: int | None = None  # It has none while absent, or waiting for a new one.
         self.present = False
         self.named_in = 0
 
@@ -112,11 +112,11 @@ class Seller(Trader):
         self.levels: tuple[int, ...] = ()
         """[dealt level]: its level now, had it been dealt that one. Kept only if `disclosed`."""
         self.likelihood: Floats | None = None
-        """[dealt level]: of what a platform has made public. Kept only if `disclosed`."""
-        self.customers: dict[int, None] = {}  # by name, the peers who bought under its present one
-        self._qualities: list[Quality] = []  # under its present name
+        """[dealt level]: the relative chance of its public reviews. Kept only if `disclosed`."""
+        self.customers: dict[int, None] = {}  # These peers have bought under its present name.
+        self._qualities: list[Quality] = []  # This history starts anew with each name.
         self._disclosed = disclosed
-        self._counterfactuals: dict[int, SellerBehaviour] = {}  # by dealt level
+        self._counterfactuals: dict[int, SellerBehaviour] = {}  # The key is the dealt level.
         self._buys_reviews = type(self._conduct).fake_reviews is not SellerBehaviour.fake_reviews
         self.reads_account = self._buys_reviews or self._conduct.changes
 
@@ -190,8 +190,8 @@ class Roster(Generic[T]):
     def __init__(self, traders: Iterable[T]) -> None:
         self.everybody = list(traders)
         self.by_name: Mapping[int, T] = {}
-        self.names: tuple[int, ...] = ()  # in rising order
-        self.changed_in = 0  # the last round in which any could have changed
+        self.names: tuple[int, ...] = ()  # They are in rising order.
+        self.changed_in = 0  # This is the last round in which any could have changed.
         self._changing = [trader for trader in self.everybody if trader.changes]
         self._next_name = 0
 

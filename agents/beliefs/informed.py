@@ -6,10 +6,8 @@ import numpy as np
 
 from agents.beliefs.filters import Memory
 from market import Answer, AskSeller, Query, Rules, Task
-from market.advice.disclosure import AnswerModel
+from market.advice.disclosure import LEAST_LIKELIHOOD, AnswerModel
 from market.support.arrays import Floats
-
-_LEAST = 1e-100  # a likelihood, so that a behaviour with chances of its own breaks nothing
 
 
 class InformedFilter:
@@ -20,8 +18,8 @@ class InformedFilter:
 
     def __init__(self, rules: Rules, memory: Memory) -> None:
         self._rules, self.remembers = rules, memory != "none"
-        self._beliefs: dict[Hashable, Floats] = {}  # by identity
-        self._reviews: dict[Hashable, Floats] = {}  # the likelihood that each belief has taken in
+        self._beliefs: dict[Hashable, Floats] = {}  # The key is a seller's identity.
+        self._reviews: dict[Hashable, Floats] = {}  # Each belief has taken in this likelihood.
         # [seller's name][advisor's identity]: a repeating answer, which a newer one divides out
         self._counted: dict[int, dict[Hashable, tuple[AnswerModel, Floats]]] = {}
 
@@ -62,7 +60,7 @@ class InformedFilter:
         if model is None or answer is None:
             return
         column = int(answer.good) if answer.says is None else answer.says
-        news = likelihood = np.maximum(model.table[:, column], _LEAST)
+        news = likelihood = np.maximum(model.table[:, column], LEAST_LIKELIHOOD)
         if not model.repeats_inform:
             counted = self._counted.setdefault(query.seller, {})
             advisor = self.told.advisors[query.advisor]
@@ -75,7 +73,7 @@ class InformedFilter:
         if self.told.sellers[seller].likelihood is not None:
             return  # The outcome will be counted among the reviews.
         chances = self._rules.outcome_likelihood(satisfied)[self.levels[self._places[seller]]]
-        self._update(seller, np.maximum(chances, _LEAST))
+        self._update(seller, np.maximum(chances, LEAST_LIKELIHOOD))
 
     def _update(self, seller: int, likelihood: Floats) -> None:
         place, identity = self._places[seller], self.told.sellers[seller].identity

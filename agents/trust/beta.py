@@ -18,7 +18,7 @@ class Beta(TrustModel):
     Trust is (r+1)/(r+s+2) over all evidence. Advisors' records serve only to choose whom to ask.
     """
 
-    prior: tuple[PseudoCount, PseudoCount] = (1.0, 1.0)  # a stranger's good and bad ratings
+    prior: tuple[PseudoCount, PseudoCount] = (1.0, 1.0)  # A stranger has these good and bad counts.
 
     tuned: ClassVar = {
         "budget": 30,
@@ -88,7 +88,7 @@ class BRS(TrustModel):
     """The size of each tail. At 0 nothing is dropped."""
     discounting: Annotated[bool, NO_SEARCH] = False
     """Whether the reports that pass the filter are discounted by their advisors' records."""
-    goodwill: Annotated[Amount, NO_SEARCH] = 8.0  # good marks in a new record, for discounting
+    goodwill: Annotated[Amount, NO_SEARCH] = 8.0  # A new record has this many good marks.
 
     # A lighter answer has so wide a distribution that no reputation lies in its tails.
     ranges: ClassVar = SEVERAL_ADVISORS | {"answer_weight": Search(1.5, 10, log=True)}

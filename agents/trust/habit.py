@@ -33,7 +33,7 @@ class Habit(TrustModel):
     """The good purchases, and the bad ones, in the Dirichlet of new parameters."""
     prior_reports: Annotated[Amount, Search(0, 2)] = 0.0
     """The purchases that each rating of the seller adds to that Dirichlet."""
-    bought_only: bool = False  # whether it is compared only with sellers that one has bought from
+    bought_only: bool = False  # A seller is compared only with those that one has bought from.
 
     tuned: ClassVar = {
         "budget": 27,
@@ -64,7 +64,7 @@ class Habit(TrustModel):
         self._speakers: dict[int, tuple[int, ...]] = {}  # [column]: who has spoken of its seller
         self._outcomes = np.zeros((2, CAPACITY))  # [good or bad, column]
         self._opinions: dict[int, Floats] = {}  # [advisor][good, bad or ln B, column]
-        self._stranger: float | None = 0.5  # the trust in a seller with no evidence, if known
+        self._stranger: float | None = 0.5  # This caches the trust in a seller with no evidence.
 
     def trust(self, seller: int) -> float:
         if self.reports[seller] or self.own[seller].total or seller in self._columns:

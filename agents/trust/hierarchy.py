@@ -51,8 +51,8 @@ def of_advisors(disguise: float) -> Hierarchy:
     )
 
 
-MAX_CANDOUR = 0.98  # so that no single answer outweighs all other evidence
-_TILTS = np.sinh(np.linspace(-5, 5, 21))  # values of λ, between which P(t) is interpolated
+MAX_CANDOUR = 0.98  # No single answer may outweigh all other evidence.
+_TILTS = np.sinh(np.linspace(-5, 5, 21))  # P(t) is interpolated between these values of λ.
 
 
 class AdviceLikelihood:
@@ -68,7 +68,7 @@ class AdviceLikelihood:
         praise = rules.reported_good(rules.satisfaction) if counts else rules.praise
         self._praise = 0.5 + (praise - 0.5).clip(-MAX_CANDOUR / 2, MAX_CANDOUR / 2)
         tilts = np.exp(np.outer(_TILTS, rules.candour) / (np.ptp(rules.candour) or 1))
-        mixes = (rules.advisor_prior + 1e-9) * tilts  # no type is beyond all evidence
+        mixes = (rules.advisor_prior + 1e-9) * tilts  # No type is ever ruled out.
         self._mixes = mixes / mixes.sum(axis=1, keepdims=True)  # [tilt, type]
         self._candours = (self._mixes @ rules.candour).tolist()
         self._likelihoods = lru_cache(1024)(self._likelihoods_of)
@@ -222,7 +222,7 @@ class HierarchyTrust(HierarchySettings, TrustModel):
 
     def meet(self, advisors: Sequence[int]) -> None:
         """Note who is here now, in rising order. A new name may hide one of those who have left."""
-        before, self._present = self._present, advisors  # a tuple that all buyers share
+        before, self._present = self._present, advisors  # All buyers share this tuple.
         if advisors is before:
             return
         if bisect(advisors, self._last_name) < len(before):

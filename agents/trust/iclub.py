@@ -42,7 +42,7 @@ class IClub(TrustModel):
     """
 
     radius: Annotated[float, Interval(gt=0, le=2), Search(0.1, 0.7)] = 0.3  # DBSCAN's ε
-    local_from: Annotated[PositiveAmount, Search(1, 8)] = 1.0  # own purchases for local filtering
+    local_from: Annotated[PositiveAmount, Search(1, 8)] = 1.0  # It counts own purchases.
     tolerance: Annotated[Probability, Search(0, 0.6)] = 0.0
     """The share of sellers for which an advisor may fall outside the buyer's cluster."""
 
@@ -74,7 +74,7 @@ class IClub(TrustModel):
         # [seller][advisor]: whether local filtering kept it. Then the sums of those, by advisor.
         self._kept: defaultdict[int, dict[int, bool]] = defaultdict(dict)
         self._totals: defaultdict[int, Evidence] = defaultdict(Evidence)
-        self._honest: set[int] = set()  # the advisors whose totals are within the tolerance
+        self._honest: set[int] = set()  # These advisors' totals are within the tolerance.
 
     def witnesses(self, seller: int) -> list[int]:
         """The advisors whose reports on this seller pass the filter."""

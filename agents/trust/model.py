@@ -127,7 +127,7 @@ class TrustModel(ABC):
         It is the outcome by which the ratee's other raters are judged, fades the ratee's evidence
         to the share `kept`, and becomes a report.
         """
-        earlier = self.retract(rater, ratee)  # nobody vouches for itself
+        earlier = self.retract(rater, ratee)  # Nobody vouches for itself.
         self.judge(ratee, (), good)
         if kept < 1:
             self.fade(ratee, kept)

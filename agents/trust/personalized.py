@@ -28,8 +28,8 @@ class Personalized(TrustModel):
 
     error: Annotated[float, Interval(ge=0.001, le=1), Search(0.1, 0.5)] = 0.2  # ε
     confidence: Annotated[float, Interval(ge=0, lt=1), Search(0.7, 0.95)] = 0.8  # γ
-    neighbourhood: Annotated[Probability, Search(0, 0.5)] = 0.0  # the least trust that is heard
-    discounting: bool = True  # if not, a report's counts are multiplied by the trust in its advisor
+    neighbourhood: Annotated[Probability, Search(0, 0.5)] = 0.0  # Below it, nobody is heard.
+    discounting: bool = True  # If not, a report is multiplied by the trust in its advisor.
 
     ranges: ClassVar = SEVERAL_ADVISORS
     tuned: ClassVar = {

@@ -40,8 +40,9 @@ class Travos(TrustModel):
     """
 
     bins: Annotated[PositiveCount, Search(3, 8)] = 5
-    error: Annotated[Probability, Search(0.05, 0.25)] = 0.2  # own experience suffices if this close
-    confidence: Annotated[Probability, Search(0.8, 0.99)] = 0.95  # with more than this chance
+    error: Annotated[Probability, Search(0.05, 0.25)] = 0.2
+    confidence: Annotated[Probability, Search(0.8, 0.99)] = 0.95
+    """One's own purchases suffice once their mean is within `error` with more than this chance."""
 
     tuned: ClassVar = {
         "budget": 25,

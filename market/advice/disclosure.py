@@ -9,6 +9,9 @@ import numpy as np
 
 from market.support.arrays import Floats
 
+LEAST_LIKELIHOOD = 1e-100
+"""No level is ever ruled out, since a user's behaviour may do what the tables call impossible."""
+
 
 @dataclass(frozen=True, eq=False)
 class AnswerModel:
@@ -29,12 +32,12 @@ class AnswerModel:
 class SellerDisclosure:
     """One seller on offer."""
 
-    identity: Hashable  # the same under every name
+    identity: Hashable  # It stays the same under every name.
     prior: tuple[float, ...]  # [dealt level]
     levels: tuple[int, ...]  # [dealt level]: the present level, had it been dealt that one
-    offers_to_come: float  # this buyer's later tasks that it is expected in, or 0 on a platform
-    advisors: Mapping[AnswerModel, tuple[int, ...]]  # those whose answers tell something
-    likelihood: Floats | None = None  # [dealt level]: of its reviews, on a platform
+    offers_to_come: float  # It is expected in this many later tasks. On a platform this is 0.
+    advisors: Mapping[AnswerModel, tuple[int, ...]]  # Their answers tell something of it.
+    likelihood: Floats | None = None  # [dealt level]: the relative chance of its public reviews
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,4 +45,4 @@ class Disclosure:
     """One task."""
 
     sellers: Mapping[int, SellerDisclosure]
-    advisors: Mapping[int, Hashable]  # each one's identity, which is the same under every name
+    advisors: Mapping[int, Hashable]  # Each name maps to an identity that outlasts it.

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from market.advice.answers import Key
 from market.support.rng import KeyedRNG
 
-_STEPS = 2**21  # a 64-bit draw is cut into three numbers with this many values each
+_STEPS = 2**21  # A 64-bit draw is cut into three numbers with this many values each.
 
 
 class Purchase(NamedTuple):
     satisfied: bool
-    luck: float  # uniform on [0, 1): settles how it is reported, under any stance
+    luck: float  # This uniform draw settles how it is reported, under any stance.
     levels: tuple[int, ...]  # [dealt level]: the seller's level then, if it is disclosed
 
 

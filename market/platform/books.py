@@ -18,22 +18,22 @@ PLATFORM = {
     "fake_reviews": "int64",
     "attack_cost": "float64",
     "profit": "float64",
-    "sellers": "int64",  # with an account, banned or not
+    "sellers": "int64",  # Banned sellers count too.
     "bad_sales": "int64",
     "new_names": "int64",
-    "restarts": "int64",  # new names of sellers who had one before
+    "restarts": "int64",  # A restart is a new name of a seller who had one before.
     "bans": "int64",
     "honest_sellers": "int64",
     "honest_profit": "float64",
-    "honest_names": "int64",  # names whose seller is honest for the first time under them
+    "honest_names": "int64",  # A name counts in the first round in which its seller is honest.
     "honest_bans": "int64",
     "attackers": "int64",
     "attacker_profit": "float64",
-    "attacker_spending": "float64",  # on fake reviews, and on the fees of restarts
-    "top_attackers": "int64",  # whose score was in the top tenth
-    "newcomers": "int64",  # honest sellers who joined in this round, if it is not the first
-    "kept_out": "int64",  # those who would have, but for the fee
-    "waiting": "int64",  # newcomers with no sale by the end of this round
+    "attacker_spending": "float64",  # It goes on fake reviews and on the fees of restarts.
+    "top_attackers": "int64",  # Their scores were in the top tenth.
+    "newcomers": "int64",  # These are the honest sellers who join after round 1.
+    "kept_out": "int64",  # These honest sellers would have joined, but for the fee.
+    "waiting": "int64",  # These newcomers have no sale by the end of this round.
     "first_sales": "int64",
 }
 
@@ -43,17 +43,17 @@ class Member:
     """What the platform's books hold on one seller, under its present name."""
 
     seller: Seller
-    identity: Hashable  # the same under every name
+    identity: Hashable  # It stays the same under every name.
     name: int
     score: float
     reviews: int = 0
     top: bool = False
     banned: bool = False
     kept_out: bool = False
-    was_honest: bool = False  # whether it has been counted in `honest_names` or `kept_out`
-    attacker: bool = False  # whether it has ever bought a review or started again
-    waiting: bool = False  # whether it is an honest newcomer with no sale yet
-    profit: float = 0.0  # in this round, before any account fee
+    was_honest: bool = False  # It has been counted in `honest_names` or `kept_out`.
+    attacker: bool = False  # It has bought a review or started again.
+    waiting: bool = False  # It is an honest newcomer with no sale yet.
+    profit: float = 0.0  # This is the round's profit, before any account fee.
 
 
 class Books:

@@ -25,7 +25,7 @@ TOP = 0.1
 """The share of the sellers on the platform that are top sellers."""
 LEAST_WEIGHT = 0.01
 """Of a seller in the ranking, so that a score of 0 still leaves enough offers."""
-_UNREVIEWED = -1  # a name that no seller has
+_UNREVIEWED = -1  # No seller has this name.
 
 Post = tuple[Hashable, Review]
 """A review after its author: a buyer, an advisor's name, or None for an account used once."""
@@ -65,14 +65,12 @@ class Platform:
         self.scoring: Scoring = rules.scoring()
         self.reviews = Reviews()
         self.books = Books(list(dict.fromkeys(each.group.label for each in sellers.everybody)))
-        self.members: dict[Seller, Member] = {}  # the sellers present, listed or not
+        self.members: dict[Seller, Member] = {}  # Banned and kept-out sellers are here too.
         for voice in advisors.everybody:
             if isinstance(voice, Voice):
                 voice.members = self.members
-        self._reviewers: dict[
-            Hashable, int
-        ] = {}  # the name of each buyer and advisor who has posted
-        self._accounts = 0  # the reviewers so far, fake ones included
+        self._reviewer_names: dict[Hashable, int] = {}
+        self._next_name = 0
         offers = len(buyers) * min(per_task / len(sellers.everybody), 1)
         score = self._score(_UNREVIEWED)
         market.new_account = self._new = Account(self.terms, offers, score, score)
@@ -89,7 +87,7 @@ class Platform:
             self.members[seller] = member
             seller.dishonest |= member.attacker
             seller.barred = member.banned or member.kept_out
-        if all(seller.barred for seller in present):  # a task needs an offer
+        if all(seller.barred for seller in present):  # A task needs at least one offer.
             last = max(self.members.values(), key=lambda m: (not m.kept_out, m.score))
             last.seller.barred = False
             if last.kept_out:
@@ -155,15 +153,15 @@ class Platform:
         """Post the round's reviews in random order, settle the money, and score and ban."""
         market = self._market
         members = [member for member in self.members.values() if not member.kept_out]
-        bought: Counter[Seller] = Counter()  # fake reviews
-        posts = [*self._from_buyers(), *self._from_advisors(bought), *self._from_sellers(bought)]
+        fakes: Counter[Seller] = Counter()
+        posts = [*self._from_buyers(), *self._from_advisors(fakes), *self._from_sellers(fakes)]
         for place in market.draws.generator("posting", market.round).permutation(len(posts)):
             self._post(*posts[place])
         if members[0].seller.levels:
             self._disclose(posts)
         sales = Counter(buyer.outcome.seller for buyer in self._buyers if buyer.outcome)
         for member in members:
-            self._settle(member, sales[member.seller], bought[member.seller])
+            self._settle(member, sales[member.seller], fakes[member.seller])
         self._rescore([member for member in members if not member.seller.barred])
         self.books.close_round(members)
         for member in members:
@@ -175,18 +173,17 @@ class Platform:
 
     def _post(self, author: Hashable, review: Review) -> None:
         """Publish a review. Reviewers are named in order of arrival, so a name tells no more."""
-        name = self._accounts
+        name = self._next_name
         if author is not None:
-            name = self._reviewers.setdefault(author, name)
-        self._accounts += name == self._accounts
+            name = self._reviewer_names.setdefault(author, name)
+        self._next_name += name == self._next_name
         self.reviews.add(self._market.round, name, review)
         self.scoring.add_rating(2 * name + 1, _ratee(review.seller), review.good, self._memory)
         self.members[self._sellers.by_name[review.seller]].reviews += 1
 
     def _disclose(self, posts: Iterable[Post]) -> None:
         """Work out what the reviews tell an informed buyer, who knows who is behind each."""
-        purchases: defaultdict[tuple[Hashable, int], list[tuple[Advisor | None, bool]]]
-        purchases = defaultdict(list)
+        purchases: dict[tuple[Hashable, int], list[tuple[Advisor | None, bool]]] = defaultdict(list)
         for author, review in posts:
             if isinstance(author, Buyer):  # Buyers with one index share the luck of a purchase.
                 purchases[author.index, review.seller].append((author.voice, review.good))
@@ -207,7 +204,7 @@ class Platform:
                     good = self._market.advice.on_purchase(buyer.voice.stance(seller), good, key)
                 yield buyer, Review(seller.name or 0, good, verified=True)
 
-    def _from_advisors(self, bought: Counter[Seller]) -> Iterator[Post]:
+    def _from_advisors(self, fakes: Counter[Seller]) -> Iterator[Post]:
         """An advisor's praise or slander is paid for by an ally, if it has one on the platform."""
         market, listed = self._market, self._sellers.by_name
         verified = self.terms.reviews == "verified"
@@ -221,17 +218,17 @@ class Platform:
                 if payer.group.label not in groups:
                     lot = market.draws.bits("payer", *advisor.key, market.round)
                     payer = allies[lot % len(allies)]
-                bought[payer] += 1
+                fakes[payer] += 1
                 yield advisor.name, review._replace(verified=verified, fake=True)
             elif not verified:
                 yield advisor.name, review
 
-    def _from_sellers(self, bought: Counter[Seller]) -> Iterator[Post]:
+    def _from_sellers(self, fakes: Counter[Seller]) -> Iterator[Post]:
         """Each review that a seller buys is good, and comes from a new buyer's account."""
         verified = self.terms.reviews == "verified"
         for name, seller in self._sellers.by_name.items():
             for _ in range(seller.fake_reviews()):
-                bought[seller] += 1
+                fakes[seller] += 1
                 yield None, Review(name, True, verified, fake=True)
 
     def _settle(self, member: Member, sales: int, fakes: int) -> None:
@@ -258,8 +255,8 @@ class Platform:
     def _rescore(self, listed: Sequence[Member]) -> None:
         """A top seller's score is above those of nine tenths of the sellers."""
         terms = self.terms
-        self._new = replace(self._new, score=(new := self._score(_UNREVIEWED)), new_score=new)
-        self._market.new_account = self._new
+        new = self._score(_UNREVIEWED)
+        self._market.new_account = self._new = replace(self._new, score=new, new_score=new)
         for member in listed:
             member.score = self._score(member.name) if member.reviews else new
         best_first = [*sorted([member.score for member in listed], reverse=True), -1]

@@ -15,15 +15,15 @@ from market.traders import Roster, Seller
 class Review(NamedTuple):
     seller: int
     good: bool
-    verified: bool = False  # whether it followed a purchase on the platform
-    fake: bool = False  # whether a seller paid for it, which no buyer or score is told
+    verified: bool = False  # It followed a purchase on the platform.
+    fake: bool = False  # A seller paid for it, which no score is told.
 
 
 class Reviews:
     """All that has been posted, at 24 bytes a review."""
 
     def __init__(self) -> None:
-        self._rows = array("i")  # each review's round and reviewer, and then its fields
+        self._rows = array("i")  # Each review's round and reviewer come before its fields.
 
     def add(self, round: int, reviewer: int, review: Review) -> None:
         self._rows.extend((round, reviewer, *review))

@@ -31,18 +31,18 @@ class ScoreEntry(RoleEntry):
 
 class PlatformKeys(Section):
     score: ScoreEntry = Field(default_factory=ScoreEntry)
-    window: Annotated[int, Field(ge=1, le=10_000)] = 32  # a seller's latest reviewers, told apart
-    memory: Annotated[float, Field(gt=0, le=1)] = 1.0  # of a seller's reviews, at each new one
-    advises: bool = True  # whether buyers can ask the platform as one more advisor
+    window: Annotated[int, Field(ge=1, le=10_000)] = 32  # Earlier reviewers are pooled.
+    memory: Annotated[float, Field(gt=0, le=1)] = 1.0  # Each review fades the earlier ones.
+    advises: bool = True  # Buyers can ask the platform as one more advisor.
     reviews: Annotated[Reviewing, one_of(*get_args(Reviewing))] = "anyone"
     ranking: Annotated[Ranking, one_of(*get_args(Ranking))] = "score"
     ban_below: Annotated[float, Field(ge=0, lt=1)] = 0.0
     ban_after: PositiveCount = 1
     account_fee: Money = 0.0
     price: Money = 50.0
-    costs: tuple[Money, ...] | None = None  # by default, evenly from 20% to 60% of the price
+    costs: tuple[Money, ...] | None = None  # By default they run from 20% to 60% of the price.
     review_cost: Money = 1.0
-    purchase_cost: Money | None = None  # behind a verified fake review; by default, the price
+    purchase_cost: Money | None = None  # A verified fake costs this more, by default the price.
 
     def require_fit(self, levels: int) -> None:
         """Refuse keys that do not suit the market, or that would do nothing."""
