@@ -88,12 +88,7 @@ class Buyer(mesa.Agent):
         self.strategy.begin(self.task)
 
     def step(self) -> None:
-        """Take one action."""
-        if self.act():
-            self.model.undecided.discard(self)
-
-    def act(self) -> bool:
-        """Take the strategy's next action. Returns whether that was its decision."""
+        """Take the strategy's next action. A decision ends the buyer's part in the round."""
         queries_left = self.model.rules.max_queries - len(self.actions)
         self.task.queries_left = queries_left
         action = self.strategy.act(self.task)
@@ -106,7 +101,7 @@ class Buyer(mesa.Agent):
                 self._ask_about_seller(action, speaker, self._seller(action.seller))
             case Buy():
                 self._seller(action.seller)
-                return True
+                self.model.undecided.discard(self)
             case AskAdvisor(advisor, other) if advisor != other:
                 speaker, about = self._advisor(advisor), self._advisor(other)
                 occasion = self._occasion(("advisor", advisor, other))
@@ -119,12 +114,11 @@ class Buyer(mesa.Agent):
                 for name, subject in self.offered.items():
                     self._ask_about_seller(AskSeller(advisor, name), speaker, subject, survey=True)
             case Decline():
-                return True
+                self.model.undecided.discard(self)
             case AskAdvisor():
                 raise self._illegal("but an advisor is never asked about itself")
             case _:
                 raise self._illegal("which is not AskSeller, AskAdvisor, Survey, Buy or Decline")
-        return False
 
     def receive(self) -> None:
         """Take delivery, or bear the cost of declining, and learn from it."""

@@ -15,7 +15,7 @@ class Environment(mesa.Model):
     def __init__(self, rules: Rules, rounds: int, draws: KeyedRNG) -> None:
         super().__init__(rng=draws.bits("mesa"))
         self.rules, self.rounds, self.draws = rules, rounds, draws
-        self.round = 0  # the one under way, or else the last one closed
+        self.round = 0  # the round under way, or else the last one closed
         self.advice = Advice(rules, draws)
         self.undecided = AgentSet([], random=self.random)  # the buyers still at their task
         self.new_account: Account | None = None  # what a platform gives a new name

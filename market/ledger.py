@@ -61,11 +61,11 @@ SALES = {
 
 
 class _Met(NamedTuple):
-    """The advisors on whom a buyer was last scored."""
+    """The advisors on whom a buyer was last scored, kept until it meets another or they change."""
 
-    names: tuple[int, ...]  # rising
-    liars: Floats  # 1 or 0 for each
-    changed_in: int  # as the roster's was then
+    names: tuple[int, ...]
+    liars: Floats
+    changed_in: int
 
 
 class Ledger:
@@ -76,7 +76,7 @@ class Ledger:
     ) -> None:
         self._market, self._sellers, self._advisors = market, sellers, advisors
         self.tasks: list[tuple[Any, ...]] = []  # with the columns of TASKS
-        self._met: dict[Buyer, _Met] = {}  # where it holds until the advisors change
+        self._met: dict[Buyer, _Met] = {}
         self._sales: dict[str, Counter[tuple[int | None, str]]] = defaultdict(Counter)
         # [bin, (count, sum of beliefs, sum of truths)] for each label and subject
         self._bins: dict[tuple[str, str], Floats] = defaultdict(partial(np.zeros, (BINS, 3)))

@@ -49,7 +49,7 @@ class Task:
     round: int  # from 1
     sellers: tuple[int, ...]
     categories: tuple[str, ...]  # each seller's public category
-    advisors: tuple[int, ...]  # rising; the same object until somebody comes or goes
+    advisors: tuple[int, ...]  # in rising order; the same object until somebody comes or goes
     queries_left: int  # at 0 the buyer must buy or decline
     disclosure: Disclosure | None = None  # for an informed strategy only
     scores: tuple[float, ...] = ()  # each seller's public score, on a platform

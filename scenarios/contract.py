@@ -65,14 +65,16 @@ def check(strategy: Any, settings: Mapping[str, Any] | None = None) -> list[Clau
         usual = load(_USUAL | {"buyers": [buyer], "platform": {}})
         if not usual.factory(usual.buyers[0]).role.needs_platform:
             usual = load(usual, {"platform": None})
-    except InputError as error:  # the user wrote no scenario, so its keys would only puzzle
+    except InputError as error:
+        # The user wrote no scenario, so its keys would only puzzle.
         raise InputError(re.sub(r"^buyers\.tested(\.strategy: |: |\.)", "", str(error))) from None
     clauses = [
         _try(f"acts legally and decides by itself, with {name}", _decides, load(usual, changes))
         for name, changes in _MARKETS.items()
     ]
     promises = [_holds_no_hidden_truth, _repeats_itself, _minds_no_rival, _minds_no_watcher]
-    if usual.platform:  # where buyers' reviews reach one another
+    # On a platform, one buyer's reviews rightly change what the others do.
+    if usual.platform:
         promises.remove(_minds_no_rival)
     if isinstance(usual.factory(usual.buyers[0])(), TrustBuyer):
         promises.append(_trusts_from_0_to_1)
@@ -91,12 +93,13 @@ def _try(promise: str, test: Callable[[Scenario], str | None], scenario: Scenari
 
 
 def _ticks(market: Market) -> Iterator[None]:
-    """Play the market, pausing before each tick in which the buyers have a task."""
+    """Play the market, pausing before each tick and after each delivery."""
     while market.running:
-        if not market.round_is_open:
+        if market.round_is_open:
+            market.step()
+        else:
             market.open_round()
         yield
-        market.step()
 
 
 def _decides(scenario: Scenario) -> str | None:
@@ -167,11 +170,7 @@ def _minds_no_watcher(scenario: Scenario) -> str | None:
     for changes in {}, _FEW_GOOD_SELLERS:
         market = load(scenario, changes)
         watched = populate(market)
-        while watched.running:
-            if watched.round_is_open:
-                watched.step()
-            else:
-                watched.open_round()
+        for _ in _ticks(watched):
             for buyer in watched.buyers:
                 buyer.strategy.explain(buyer.task)
                 buyer.strategy.seller_beliefs(buyer.task)

@@ -43,7 +43,8 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
         path = _locate(source)
         data, origin = _read(path), f"{source}: "
         if "title" not in map(fold, data):
-            data["title"] = path.stem.encode(errors="replace").decode()  # a name may not be Unicode
+            # A file's name need not be valid Unicode.
+            data["title"] = path.stem.encode(errors="replace").decode()
         if Path(source).is_file():
             folders.insert(0, path.parent)
     code = carried.copy()
@@ -113,7 +114,8 @@ def _check(data: dict[str, Any], code: plugins.Code) -> Scenario:
     with _errors_in_words("", data):
         scenario.require_within_limits()
         scenario.try_bank(scenario.factory)
-        if not scenario.sweep:  # each of its points is checked instead
+        # A sweep is checked at each of its points instead.
+        if not scenario.sweep:
             scenario.require_effect()
     return scenario
 
@@ -122,7 +124,8 @@ def _try_out(factory: Callable[[], Any], name: str) -> None:
     try:
         factory()
     except ValueError:
-        raise  # the role's own complaint about its settings
+        # This is the class's own complaint about its settings.
+        raise
     except Exception as error:
         cause = f"{error!r}{plugins.place_of(error)}"
         raise ValueError(f"{name} cannot be made from its settings: {cause}") from None

@@ -26,7 +26,7 @@ class HierarchyBuyer(HierarchySettings, TrustBuyer):
     depth: Annotated[PositiveCount, Search(1, 12)] = 7
     enough: Annotated[Probability, Search(0.5, 0.99)] = 0.93
     fair: Annotated[Probability, Search(0.4, 0.9)] = 0.5
-    confidence: ConfidenceSetting = "wang"  # in a seller's own profile
+    confidence: ConfidenceSetting = "wang"  # how much it trusts a seller's own profile
     categories: bool = True  # whether sellers' categories serve as stereotypes
 
     def trust_model(self) -> HierarchyTrust:
@@ -42,10 +42,12 @@ class HierarchyBuyer(HierarchySettings, TrustBuyer):
         super().begin(task)
 
     def count_weights(self) -> tuple[float, float]:
-        return 1.0, 1.0  # its model reads counts by the market's tables
+        # Its model reads counts by the market's tables, so they need no balancing.
+        return 1.0, 1.0
 
     def levels(self, trust: float) -> list[float]:
-        return level_posterior([1.0] * len(self._prior), trust)  # its trust holds the prior
+        # Its trust already holds the prior, so a flat one is used here.
+        return level_posterior([1.0] * len(self._prior), trust)
 
     def explanation(self, task: Task) -> Explanation:
         """The hierarchy above the seller that rates best right now, in rewards."""

@@ -53,60 +53,64 @@ class ObservingBuyer(Strategy):
         super().join(briefing)
         advisors, sellers = briefing.advisors, briefing.offers
         self.actions = Actions(advisors, sellers)
-        self._names: list[int | None] = [None] * advisors  # by slot
-        self._slots: dict[int, int] = {}  # by name
-        self._outcomes: dict[int, list[int]] = {}  # by seller
+        self._name_in_slot: list[int | None] = [None] * advisors
+        self._slot_of: dict[int, int] = {}
+        self._outcomes_by_seller: dict[int, list[int]] = {}
         # The last axis is good, bad and times asked; or right and wrong; or satisfied and not.
         self._answers = np.zeros((advisors, sellers, 3), np.float32)
         self._references = np.zeros((advisors, advisors, 3), np.float32)
         self._records = np.zeros((advisors, 2), np.float32)
         self._purchases = np.zeros((sellers, 2), np.float32)
-        self._scores = np.zeros(sellers, np.float32)  # a platform's
-        self._decisions = np.zeros(self.actions.count, np.int8)  # the mask when no query is left
-        self._everything = self._decisions.copy()
+        self._platform_scores = np.zeros(sellers, np.float32)
+        self._decisions_mask = np.zeros(self.actions.count, np.int8)
+        self._full_mask = self._decisions_mask.copy()
 
     def begin(self, task: Task) -> None:
         self._sellers, offers = task.sellers, len(task.sellers)
-        if self._slots.keys() != set(task.advisors):
+        if self._slot_of.keys() != set(task.advisors):
             self._assign_slots(task)
-        self._answers[:] = self._purchases[:] = self._scores[:] = 0
-        self._scores[: len(task.scores)] = task.scores
-        self._purchases[:offers] = [self._outcomes.get(name, (0, 0)) for name in task.sellers]
+        self._answers[:] = self._purchases[:] = self._platform_scores[:] = 0
+        self._platform_scores[: len(task.scores)] = task.scores
+        self._purchases[:offers] = [
+            self._outcomes_by_seller.get(name, (0, 0)) for name in task.sellers
+        ]
 
-        actions, present = self.actions, np.array(list(self._slots.values()), int)
-        self._decisions[:] = 0
-        self._decisions[[actions.decline, *actions.buy[:offers]]] = 1
-        self._everything = mask = self._decisions.copy()
+        actions, present = self.actions, np.array(list(self._slot_of.values()), int)
+        self._decisions_mask[:] = 0
+        self._decisions_mask[[actions.decline, *actions.buy[:offers]]] = 1
+        self._full_mask = mask = self._decisions_mask.copy()
         mask[actions.ask_seller[present, :offers]] = mask[actions.survey[present]] = 1
         mask[actions.ask_advisor[np.ix_(present, present)]] = 1
         mask[actions.ask_advisor.diagonal()] = 0
 
     def _assign_slots(self, task: Task) -> None:
-        for name, slot in self._slots.items():
+        for name, slot in self._slot_of.items():
             if not task.has_advisor(name):
-                self._names[slot] = None
+                self._name_in_slot[slot] = None
                 self._records[slot] = self._references[slot] = self._references[:, slot] = 0
         for name in task.advisors:
-            if name not in self._slots:
-                self._names[self._names.index(None)] = name
-        self._slots = {name: slot for slot, name in enumerate(self._names) if name is not None}
+            if name not in self._slot_of:
+                self._name_in_slot[self._name_in_slot.index(None)] = name
+        self._slot_of = {
+            name: slot for slot, name in enumerate(self._name_in_slot) if name is not None
+        }
 
     def hear(self, query: Query, answer: Answer | None) -> None:
-        counts, slot = (answer.good, answer.bad, 1) if answer else (0, 0, 1), self._slots
+        counts, slot = (answer.good, answer.bad, 1) if answer else (0, 0, 1), self._slot_of
         if isinstance(query, AskSeller):
             self._answers[slot[query.advisor], self._sellers.index(query.seller)] += counts
         else:
             self._references[slot[query.advisor], slot[query.other]] += counts
 
     def learn(self, seller: int, satisfied: bool) -> None:
-        self._outcomes.setdefault(seller, [0, 0])[not satisfied] += 1
+        self._outcomes_by_seller.setdefault(seller, [0, 0])[not satisfied] += 1
         good, bad, _ = self._answers[:, self._sellers.index(seller)].T
         self._records[good > bad, int(not satisfied)] += 1
         self._records[good < bad, int(satisfied)] += 1
 
     def mask(self, task: Task) -> NDArray[np.int8]:
         """[action]: 1 where it is legal now."""
-        return self._everything if task.queries_left else self._decisions
+        return self._full_mask if task.queries_left else self._decisions_mask
 
     def observe(self, task: Task) -> Observation:
         """What it knows now, in new arrays."""
@@ -118,7 +122,7 @@ class ObservingBuyer(Strategy):
             "purchases": self._purchases.copy(),
             "records": self._records.copy(),
             "references": self._references.copy(),
-            "scores": self._scores.copy(),
+            "scores": self._platform_scores.copy(),
         }
 
     def decode(self, number: int, task: Task) -> Action:
@@ -130,7 +134,7 @@ class ObservingBuyer(Strategy):
             return Decline()
         if number <= actions.buy[-1]:
             return Buy(task.sellers[number - 1])
-        names: list[Any] = self._names
+        names: list[Any] = self._name_in_slot
         if number <= actions.ask_seller[-1, -1]:
             slot, place = divmod(number - actions.ask_seller[0, 0], len(actions.buy))
             return AskSeller(names[slot], task.sellers[place])
@@ -141,7 +145,7 @@ class ObservingBuyer(Strategy):
 
     def encode(self, action: Action) -> int:
         """The number of an action in the present task."""
-        actions, slots, place = self.actions, self._slots, self._sellers.index
+        actions, slots, place = self.actions, self._slot_of, self._sellers.index
         match action:
             case Buy(seller):
                 return int(actions.buy[place(seller)])

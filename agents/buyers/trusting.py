@@ -81,9 +81,9 @@ class TrustBuyer(Strategy):
         # Above this trust, even the best seller would not repay a query.
         gain = np.ptp(rules.purchase_value(rules.satisfaction)) / (BEST - WORST)
         self._enough = min(self.enough, round(1 - rules.query_cost / gain, 9)) if gain else 0.0
-        self._seen: dict[int, int] = {}  # [seller]: the round in which it was last on offer
+        self._round_last_offered: dict[int, int] = {}
         self._fresh: dict[int, dict[int, int]] = {}  # [seller][advisor]: answers in this task
-        self._outlooks: dict[float, tuple[float, float]] = {}  # by trust, in this task
+        self._outlook_by_trust: dict[float, tuple[float, float]] = {}
         self._history = QueryHistory(briefing, PEER_RATE)
         self._ranking = AdvisorRanking(self.model.usefulness, self.panel, briefing.random)
         self._trial_schedule = TrialSchedule(briefing, briefing.rounds)
@@ -108,12 +108,14 @@ class TrustBuyer(Strategy):
         self._history.begin(task, -log(max(self.memory, 0.5)))
         self._trial_schedule.begin()
         self._queries = 0
-        self._outlooks.clear()
+        self._outlook_by_trust.clear()
         if self.memory < 1:
             for seller in task.sellers:
-                if seller in self._seen:
-                    self.model.fade(seller, self.memory ** (task.round - self._seen[seller]))
-                self._seen[seller] = task.round
+                if seller in self._round_last_offered:
+                    self.model.fade(
+                        seller, self.memory ** (task.round - self._round_last_offered[seller])
+                    )
+                self._round_last_offered[seller] = task.round
         self._trust = {seller: self.model.trust(seller) for seller in task.sellers}
 
     def act(self, task: Task) -> Action:
@@ -154,10 +156,13 @@ class TrustBuyer(Strategy):
 
     def _outlook(self, trust: float) -> tuple[float, float]:
         """The chances that a seller with this trust satisfies, and that it is unacceptable."""
-        if (outlook := self._outlooks.get(trust)) is None:
+        if (outlook := self._outlook_by_trust.get(trust)) is None:
             levels = self.levels(trust)
             satisfies = sum(map(mul, levels, self._satisfaction))
-            outlook = self._outlooks[trust] = satisfies, sum(map(mul, levels, self._unacceptable))
+            outlook = self._outlook_by_trust[trust] = (
+                satisfies,
+                sum(map(mul, levels, self._unacceptable)),
+            )
         return outlook
 
     def _trusts(self, task: Task) -> list[float]:
@@ -201,7 +206,8 @@ class TrustBuyer(Strategy):
         self._trial_schedule.bought(satisfied)
         self._judge(seller, satisfied)
         self.model.outcome(seller, satisfied)
-        self._trust.clear()  # an outcome bears on advisors, and through them on every seller
+        # An outcome bears on advisors, and through them on every seller.
+        self._trust.clear()
 
     def _judge(self, seller: int, satisfied: bool | None) -> None:
         self.model.judge(seller, self._fresh.pop(seller, ()), satisfied)
@@ -216,7 +222,8 @@ class TrustBuyer(Strategy):
 
     def liar_chances(self, task: Task, advisors: Sequence[int]) -> Sequence[float] | Floats | None:
         if type(self).advisor_beliefs is not TrustBuyer.advisor_beliefs:
-            return super().liar_chances(task, advisors)  # a subclass has beliefs of its own
+            # The subclass has beliefs of its own.
+            return super().liar_chances(task, advisors)
         return self._doubts(advisors)
 
     def _doubts(self, advisors: Sequence[int]) -> list[float]:

@@ -36,7 +36,7 @@ class _RunningMeans:
     """Means over the rounds closed so far, for each label and each buyer."""
 
     def __init__(self) -> None:
-        self._tasks = self._rounds = 0  # those that are counted
+        self._tasks_counted = self._rounds_counted = 0
         self._counts: Counter[Hashable] = Counter()
         self._sums: defaultdict[tuple[Hashable, str], float] = defaultdict(float)
 
@@ -51,16 +51,16 @@ class _RunningMeans:
 
     def _catch_up(self, market: Market) -> None:
         closed = market.round - market.round_is_open
-        if closed == self._rounds:
+        if closed == self._rounds_counted:
             return
-        for values in market.ledger.tasks[self._tasks :]:
+        for values in market.ledger.tasks[self._tasks_counted :]:
             row = dict(zip(TASKS, values, strict=True))
             for who in row["label"], (row["label"], row["buyer"]):
                 self._add(who, {metric: row[metric] for metric in _METRICS})
-        for round in range(self._rounds + 1, closed + 1):
+        for round in range(self._rounds_counted + 1, closed + 1):
             for label, payoff in market.bank.payoffs(round).items() if market.bank else ():
                 self._add(("banker", label), {"payoff": payoff})
-        self._tasks, self._rounds = len(market.ledger.tasks), closed
+        self._tasks_counted, self._rounds_counted = len(market.ledger.tasks), closed
 
     def _add(self, who: Hashable, values: dict[str, float]) -> None:
         self._counts[who] += 1

@@ -120,7 +120,8 @@ class BankerKeys(Section):
 
     label: Label = "wang"
     confidence: ConfidenceSetting | None = None
-    hazard: Probability | None = None  # this and the next tune an adaptive confidence
+    # `hazard` and `doubt_memory` tune an adaptive confidence.
+    hazard: Probability | None = None
     doubt_memory: Probability | None = None
     models: Annotated[tuple[ModelKeys, ...], Field(max_length=MAX_ENTRIES)] | None = None
     user: Shares | None = None

@@ -32,7 +32,6 @@ class Section(BaseModel):
         extra="forbid",
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
-        defer_build=True,
     )
 
     def sets(self, key: str) -> bool:
@@ -79,7 +78,8 @@ def _is_number(hint: Any) -> bool:
 
 def _sums_to_one(chances: tuple[float, ...]) -> tuple[float, ...]:
     total = sum(chances)
-    if abs(total - 1) > 0.011:  # leaves room for thirds typed as 0.33
+    # The margin leaves room for thirds typed as 0.33.
+    if abs(total - 1) > 0.011:
         raise ValueError(f"the chances sum to {total:g}, not 1")
     return chances if abs(total - 1) < 1e-9 else tuple(chance / total for chance in chances)
 

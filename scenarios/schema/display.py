@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any
 
-_MOST_CHARACTERS = 600  # of one row
+_LONGEST_ROW = 600
 
 
 def scenario_html(title: str, keys: dict[str, Any]) -> str:
@@ -40,4 +40,4 @@ def _value(value: Any) -> str:
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
+    return text if len(text) <= _LONGEST_ROW else f"{text[:_LONGEST_ROW]}…"

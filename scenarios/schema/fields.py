@@ -21,9 +21,7 @@ from scenarios.schema.base import BadKey, Section
 class Settings(Section):
     """A field may be of any type. One that no file can hold keeps its default."""
 
-    model_config = ConfigDict(
-        arbitrary_types_allowed=True, protected_namespaces=(), defer_build=False
-    )
+    model_config = ConfigDict(arbitrary_types_allowed=True, protected_namespaces=())
 
 
 @cache
@@ -84,7 +82,8 @@ def _readable(hint: Any, default: Any) -> Any:
         return Annotated[_readable(inner[0], default), *inner[1:]]
     if origin in (Union, UnionType):
         return reduce(operator.or_, (_readable(each, default) for each in inner))
-    if origin in (list, tuple, dict, Iterable) and inner:  # an iterator would be used up
+    # An `Iterable` is read as a list, since an iterator would be used up.
+    if origin in (list, tuple, dict, Iterable) and inner:
         return (list if origin is Iterable else origin)[tuple(_readable(i, None) for i in inner)]
     return hint
 

@@ -127,7 +127,8 @@ class RoleEntry(Section):
         mutable = not all(isinstance(value, str | int | float) for value in given.values())
         factory = Factory(role, given, mutable, instance)
         if mutable:
-            factory.table()  # refuses a value that could not be saved with the results
+            # This refuses a value that could not be saved with the results.
+            factory.table()
         return factory
 
 

@@ -84,7 +84,8 @@ class RandomMarkets:
 
     @property
     def keys(self) -> set[str]:
-        return set()  # they differ from market to market, and are checked once drawn
+        # The keys differ from market to market, and are checked once they are drawn.
+        return set()
 
 
 class SweepKeys(Section):
@@ -129,7 +130,7 @@ def read_axes(sweep: Table) -> list[Axis | Hypercube | RandomMarkets]:
             axes.append(Axis(key, values, [{key: each} for each in values]))
     swept = swept_keys(axes)
     for axis in axes:
-        if isinstance(axis, Axis) and len(set(map(repr, axis.coordinates))) < len(axis):
+        if isinstance(axis, Axis) and _repeats(axis.coordinates):
             raise ValueError(f"{axis.name}: a value is listed twice")
     if any(key.split(".")[0] == "sweep" for key in swept):
         raise ValueError("a sweep cannot set 'sweep'")
@@ -154,6 +155,10 @@ def _dotted(table: Table, whole: tuple[str, ...] = ()) -> Iterator[tuple[str, An
             yield from ((f"{key}.{inner}", each) for inner, each in _dotted(value))
         else:
             yield key, value
+
+
+def _repeats(values: list[Any]) -> bool:
+    return len(set(map(repr, values))) < len(values)
 
 
 def _is_range(table: Table) -> bool:
@@ -186,9 +191,7 @@ def _together(value: Any) -> Axis:
     steps = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     if coordinates is None:
         coordinates = next(iter(columns.values()))
-        if len(set(map(repr, coordinates))) < len(
-            coordinates
-        ):  # the first key alone does not name a step
+        if _repeats(coordinates):
             coordinates = [", ".join(map(str, step.values())) for step in steps]
             name = ", ".join(columns) if name in columns else name
     return Axis(name, coordinates, steps)

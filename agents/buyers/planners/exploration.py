@@ -9,8 +9,9 @@ from agents.buyers.planners.trials import TrialSchedule
 from agents.planning.values import BestActions
 from market import AskSeller, Briefing, Query, Task
 
-_KNOWN = 0.95  # the chance of an advisor's type, from which assuming it adds nothing
-_TASKS = 4  # the horizon of optimism
+_KNOWN = 0.95
+"""Assuming an advisor's type adds nothing once the type is this likely."""
+_TASKS_OF_OPTIMISM = 4
 
 
 class Explorer:
@@ -45,7 +46,7 @@ class MostLikelyType(Explorer):
     def __init__(self, belief: JointFilter, planner: WindowPlanner, rounds: int) -> None:
         self._belief, self._planner, self._rounds = belief, planner, rounds
         rules = belief.prior.rules.normalised
-        self._useful = np.flatnonzero(abs(rules.candour) > 1e-9)  # types
+        self._useful_types = np.flatnonzero(abs(rules.candour) > 1e-9)
         self._stake = np.ptp(rules.purchase_value(rules.satisfaction))
 
     def begin(self, task: Task) -> None:
@@ -59,11 +60,11 @@ class MostLikelyType(Explorer):
 
     def _worth_assuming(self, task: Task) -> tuple[int, int] | None:
         belief, to_come = self._belief, self._rounds - task.round
-        chances = belief.mixture.marginals[belief.in_view][:, self._useful]
+        chances = belief.mixture.marginals[belief.in_view][:, self._useful_types]
         if to_come < 1 or not chances.size or (chance := chances.max()) > _KNOWN:
             return None
         row, kind = np.argwhere(chances > chance - 1e-4)[0]
-        assumed = belief.names[belief.in_view[row]], self._useful[kind]
+        assumed = belief.names[belief.in_view[row]], self._useful_types[kind]
         values = self._given(*assumed, task)
         pays = values and values.asks and chance * values.gain * to_come > self._stake
         return assumed if pays else None
@@ -101,8 +102,10 @@ class TrialPurchases(Explorer):
             chances = dict(zip(task.sellers, self._belief.satisfaction(), strict=True))
             seller = min(self._asked, key=chances.__getitem__, default=values.seller)
             return values._replace(question=None, seller=seller, buy=values.decline)
-        good = (values.buy - schedule.worst) / (schedule.best - schedule.worst)
-        bonus = good * schedule.miss * min(to_come, _TASKS) * (1 - schedule.rate(task))
+        worst, best = schedule.worst_purchase, schedule.best_purchase
+        good = (values.buy - worst) / (best - worst)
+        tasks = min(to_come, _TASKS_OF_OPTIMISM)
+        bonus = good * schedule.cost_of_miss * tasks * (1 - schedule.rate(task))
         return values._replace(question=None, buy=values.buy + bonus)
 
     def commit(self) -> None:

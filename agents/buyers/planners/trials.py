@@ -2,9 +2,10 @@
 
 from market import Briefing, Task
 
-_TASKS = 4  # the weight of the prior's rate of declines
+_PRIOR_TASKS = 4
+"""The prior's rate of declines counts for this many tasks."""
 _IMPROBABLE = 0.01
-_LONG = 4  # declines in a row
+_LONG_RUN = 4
 
 
 class TrialSchedule:
@@ -18,48 +19,50 @@ class TrialSchedule:
     def __init__(self, briefing: Briefing, rounds: int) -> None:
         rules = briefing.rules.normalised
         values = rules.purchase_value(rules.satisfaction)
-        self.worst, self.best = float(values.min()), float(values.max())  # purchases
-        self.miss = max(self.best - rules.missed, 0)  # what a wrong decline costs
+        self.worst_purchase, self.best_purchase = float(values.min()), float(values.max())
+        self.cost_of_miss = max(self.best_purchase - rules.missed, 0)
         self.declining = False
         """Whether the buyer would decline this task. It sets this only as it acts."""
         self._rounds = rounds
         self._expected = float(rules.seller_prior @ ~rules.acceptable) ** briefing.offers
-        self._declines = self._run = self._failures = 0  # trials count as declines
-        self._bought = False  # in this task
-        self._surprised = False  # whether the last purchase was a trial that satisfied
+        # A trial counts among the declines.
+        self._declines = self._run = self._failures = 0
+        self._bought_in_task = False
+        self._last_trial_satisfied = False
 
     def begin(self) -> None:
         """Count the last task, and take on a new one."""
         self._declines += self.declining
-        if self._bought:  # a lone purchase among many declines does not end their run
+        # A lone purchase among many declines shortens their run, but does not end it.
+        if self._bought_in_task:
             self._run = 0 if self.declining else max(self._run - 2, 0)
         else:
             self._run += self.declining
-        self._bought = False
+        self._bought_in_task = False
 
     def to_come(self, task: Task) -> int:
         """The later tasks that a trial now could help: none, if no seller is worth finding."""
-        useful = self.miss and self.best > self.worst
+        useful = self.cost_of_miss and self.best_purchase > self.worst_purchase
         return max(self._rounds - task.round, 0) if useful else 0
 
     def rate(self, task: Task) -> float:
         """q: the share of tasks that were declined before the present run."""
         declines, tasks = self._declines - self._run, task.round - self._run - 1
-        return (declines + _TASKS * self._expected) / (tasks + _TASKS)
+        return (declines + _PRIOR_TASKS * self._expected) / (tasks + _PRIOR_TASKS)
 
     def is_due(self, task: Task) -> bool:
         """Whether a buyer that would decline this task must buy instead."""
         if not (to_come := self.to_come(task)):
             return False
-        if self._surprised and not self._run:
+        if self._last_trial_satisfied and not self._run:
             return True
         run, wait = self._run + 1, 2 * self._failures
         if to_come <= 2 or run <= max(wait, 1):
             return False
-        return run > _LONG + wait or self.rate(task) ** run < _IMPROBABLE
+        return run > _LONG_RUN + wait or self.rate(task) ** run < _IMPROBABLE
 
     def bought(self, satisfied: bool) -> None:
         """Note a purchase, whether or not it was a trial."""
-        self._bought, self._surprised = True, self.declining and satisfied
+        self._bought_in_task, self._last_trial_satisfied = True, self.declining and satisfied
         if self.declining:
             self._failures = max(self._failures + (-1 if satisfied else 1), 0)
