@@ -23,11 +23,10 @@ from analysis.report.terminal import print_comparison
 from analysis.results import parts
 from analysis.results.aggregation import Sums, aggregate, reduce_rows
 from analysis.results.record import Failure, Record, in_brief, warnings_of
-from analysis.results.statistics import summarise
+from analysis.results.statistics import summarise, without_intervals
 from analysis.standings import standings
 from analysis.study import Analysis
 from market.support.errors import InputError, unknown
-from market.support.garbage import seldom_collecting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -260,7 +259,7 @@ class Results:
         return f"<Results of {self._record.title!r}: {self._size()}, in {self.folder}>"
 
     def _repr_html_(self) -> str:
-        shown = self.summary.filter(regex="(?<!_low)(?<!_high)$").drop(columns=["strategy"])
+        shown = without_intervals(self.summary).drop(columns=["strategy"])
         heading = f"<b>{escape(self._record.title)}</b>: {escape(self._size())}"
         notes = "".join(
             f"<p>{escape(line)}</p>" for line in warnings_of(self.failures, self.missing)
@@ -280,7 +279,8 @@ class Results:
             return
         now = parts.row_counts(self._parts)
         fewer = any(now.get(name, 0) < rows for name, rows in self._record.rows.items())
-        if not self._record.rows:  # the first release did not count them, but its summary did
+        # The first release did not count its rows, but its summary counts its replications.
+        if not self._record.rows:
             with suppress(OSError, ValueError, KeyError, TypeError):
                 before = pd.read_csv(self.folder / "summary.csv")["replications"].sum()
                 fewer = len(self.analysis.aggregates.scores) < before
@@ -297,19 +297,12 @@ class Results:
             "again. To report on what is left, first move summary.csv and report.html away."
         )
 
-    def _republish(self, each: Each) -> None:
-        """Make again what was made from the rows, unless some of them are gone."""
-        self._require_reported_rows()
-        if "analysis" not in vars(self):
-            self.analysis = self._analyse(each)
-        self._publish(each)
-
-    @seldom_collecting()
     def _publish(self, each: Each = map, figures: bool = True) -> None:
         """Write what is made from the rows."""
         folder, record = self.folder, self._record
         write_tables(self.analysis, folder)
-        if not figures and not (folder / "report.html").exists():  # an old one must not go stale
+        # An existing report is always made again, or it would go stale.
+        if not figures and not (folder / "report.html").exists():
             return
         from analysis.report.html import Provenance, write_report
 

@@ -18,7 +18,8 @@ from market.support.arrays import Floats
 
 COLOUR = STRATEGY_STYLES["hierarchy"].colour
 SHADES = LinearSegmentedColormap.from_list("weight", ["white", "#7fceb9"])
-COLUMN, ROW = 1.7, 0.95  # inches between models; one unit of the graph's axes is an inch
+# These are the inches between models. One unit of the graph's axes is an inch.
+COLUMN, ROW = 1.7, 0.95
 HALF_BOX = box_size(["name"], ["confidence"]) * (0, 0.5)
 BARS_WIDTH = 3.9
 MAX_INCHES = 30  # a larger hierarchy is squeezed to fit

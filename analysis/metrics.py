@@ -8,12 +8,14 @@ from functools import partial
 from math import inf, isnan
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # a sweep is checked against the metrics' names before pandas is loaded
+# A sweep is checked against the metrics' names before pandas is loaded.
+if TYPE_CHECKING:
     import pandas as pd
 
 from analysis.text import money_text
 
-ORACLE = "oracle"  # the strategy that regret is measured against, and that never counts as the best
+# Regret is measured against this strategy, which never counts as the best.
+ORACLE = "oracle"
 EARNINGS, BELIEFS, OTHER = "earnings", "beliefs", "other measures"  # the tables of the report
 SHARE, NOT_NEGATIVE = (0, 1), (0, inf)
 
@@ -23,19 +25,22 @@ class Metric:
     """A label's score in a replication is the mean of a value over its tasks, leaving out NaN.
 
     The value is the column of the metric's name in the tasks table, unless it is given by `of`.
+    `better` is 1 if more is better, and -1 if less is. An amount of money names the role that it is
+    `paid_to`, and gets the digits that suit amounts as large as `size`. The `heading` is for
+    tables, and the `meaning` is a sentence for a reader who has not seen the docs.
     """
 
     title: str
-    heading: str  # short, for a table
-    better: int = 0  # 1 if more is better, -1 if less is
+    heading: str
+    better: int = 0
     decimals: int = 1
     percent: bool = False
-    limits: tuple[float, float] = (-inf, inf)  # the least and the most that it can be
+    limits: tuple[float, float] = (-inf, inf)
     table: str = OTHER
     of: Callable[[pd.DataFrame], pd.Series] | None = None
-    paid_to: str = ""  # the role in whose money it is counted, if it is an amount
-    size: float = 0  # of the largest amount that stands beside it; see `sized`
-    meaning: str = ""  # a sentence for a reader who has not seen the docs
+    paid_to: str = ""
+    size: float = 0
+    meaning: str = ""
 
     @property
     def direction(self) -> str:

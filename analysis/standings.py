@@ -16,7 +16,7 @@ from market.support.intervals import LEVEL
 
 BEST = "the best in each market"  # what regret is against where there is no oracle
 _RESAMPLES = 1000
-_MOST_CELLS = 2_000_000  # ranked at once
+_MOST_RANKED_AT_ONCE = 2_000_000
 
 
 def standings(analysis: Analysis, reference: str | None = None) -> pd.DataFrame:
@@ -91,7 +91,7 @@ def _mean_rank(utility: Floats, weights: Floats) -> tuple[Floats, Floats, Floats
     (mean,) = ranks(np.ones((1, count)))
     if count < 2:
         return mean, mean * np.nan, mean * np.nan
-    rng, step = np.random.default_rng(0), _MOST_CELLS // max(markets * labels, count) + 1
+    rng, step = np.random.default_rng(0), _MOST_RANKED_AT_ONCE // max(markets * labels, count) + 1
     sizes = [min(step, _RESAMPLES - done) for done in range(0, _RESAMPLES, step)]
     draws = (rng.multinomial(count, np.ones(count) / count, n) for n in sizes)
     resampled = [ranks(times.astype(np.float64)) for times in draws]

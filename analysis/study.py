@@ -127,15 +127,11 @@ class Analysis:
 
     @cached_property
     def _rankings(self) -> dict[str, pd.DataFrame]:
-        summary = self.summary
-        return {
-            role: summary[summary.role == role].sort_values(
-                ["point", main], ascending=[True, False]
-            )
-            if main in summary
-            else summary[:0]
-            for role, main in MAIN_METRIC.items()
-        }
+        rankings = dict.fromkeys(MAIN_METRIC, self.summary[:0])
+        for role in self.roles:
+            rows = self.summary[self.summary.role == role]
+            rankings[role] = rows.sort_values(["point", MAIN_METRIC[role]], ascending=[True, False])
+        return rankings
 
     def rivals(self, role: str) -> pd.DataFrame:
         """The ranking of those who compete, which leaves out any oracle."""

@@ -30,7 +30,7 @@ FORMATS = ("png", "svg", "pdf")
 WIDTH = 4.8
 """The inches of a report's figure. Its 9-point text is then 10 pixels on a phone."""
 LEGEND = 1.7  # the inches that a legend beside the axes adds
-_LEAST_PIXELS = 1280  # across a saved PNG
+_LEAST_PIXELS_ACROSS = 1280
 INK, FAINT = "#222222", "#6b6b6b"
 
 
@@ -69,7 +69,8 @@ STRATEGY_STYLES = {
     "random": Style("#8C8C8C", "h", ":"),
 }
 _SPARE = ("#AA4499", "#117733", "#CC6677", "#997700", "#44AA99", "#EE3377", "#7F7FE0", "#66CC33")
-_SPARE_MARKERS = "dXpv<>H8"  # the first is no built-in strategy's, and the rest are the least used
+# No built-in strategy has the first of these markers, and few have the others.
+_SPARE_MARKERS = "dXpv<>H8"
 _BANK: tuple[str, ...] = ("#004488", "#BB5566", "#DDAA33", "#117733", "#AA4499", "#6699CC")
 _BANK += ("#6B3E00", "#44AA99", "#8C8C8C", "#000000")
 _MARKERS = "osD^vPX<>p"
@@ -131,7 +132,7 @@ RC_PARAMS: dict[Any, Any] = {
     "font.family": ["DejaVu Sans", *sorted({*_WIDER_FONTS} & {*get_font_names()}), "sans-serif"],
     "font.size": 9,
     "text.usetex": False,
-    "text.hinting": "no_hinting",  # which is slow, and of no use at this many pixels
+    "text.hinting": "no_hinting",
     "text.color": INK,
     "figure.facecolor": "white",
     "figure.autolayout": False,
@@ -139,7 +140,7 @@ RC_PARAMS: dict[Any, Any] = {
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
-    "axes.titley": 1.0,  # or each draw measures the axes to find room for a title
+    "axes.titley": 1.0,
     "axes.labelcolor": INK,
     "axes.edgecolor": FAINT,
     "axes.spines.top": False,
@@ -195,21 +196,19 @@ def plain(text: object, width: int | None = None, lines: int = 2) -> str:
     shown = visible(text)
     if width and len(shown) > width:
         wrapped = textwrap.wrap(shown, width)
-        if len(wrapped) > lines:  # similar labels tend to differ at the end
+        # Similar labels tend to differ at the end, so the middle is what is left out.
+        if len(wrapped) > lines:
             wrapped = [*wrapped[: lines - 1], "…" + shown[1 - width :]]
         shown = "\n".join(wrapped)
     return shown.replace("$", r"\$")
 
 
 def legend(
-    owner: Axes | Figure, handles: Sequence[Artist], labels: Iterable[object], **options: Any
+    owner: Axes | Figure, handles: Sequence[Artist], labels: Iterable[object], **place: Any
 ) -> Legend:
     """A legend of users' labels, by default to the right of the axes."""
-    options = options or {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
-    box = owner.legend(handles, ["label"] * len(handles), **options)
-    for text, label in zip(box.get_texts(), labels, strict=True):
-        text.set_text(plain(label, 22))  # set late, or Matplotlib drops those that start with "_"
-    return box
+    place = place or {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+    return owner.legend(handles, [plain(label, 22) for label in labels], **place)
 
 
 @styled()
@@ -234,9 +233,11 @@ def _needs_wider_font(figure: Figure) -> bool:
 def save(figure: Figure, stem: Path) -> list[Path]:
     """Write `stem`.png, .svg and .pdf. The layout is worked out once, and then stays fixed."""
     stem.parent.mkdir(parents=True, exist_ok=True)
-    figure.set_dpi(max(RC_PARAMS["savefig.dpi"], ceil(_LEAST_PIXELS / figure.get_figwidth())))
+    figure.set_dpi(
+        max(RC_PARAMS["savefig.dpi"], ceil(_LEAST_PIXELS_ACROSS / figure.get_figwidth()))
+    )
     if engine := figure.get_layout_engine():
-        engine.execute(figure)  # `savefig` would draw the whole figure to do this
+        engine.execute(figure)
         figure.set_layout_engine(None)
     paths = [stem.with_name(f"{stem.name}.{format}") for format in FORMATS]
     for format, path in zip(FORMATS, paths, strict=True):

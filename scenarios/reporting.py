@@ -15,5 +15,6 @@ def report(folder: str | Path) -> Results:
     """Make a folder's summaries, figures and report.html again, without simulating."""
     results = Results(folder)
     with locked(results.folder):
-        results._republish(map)
+        results._require_reported_rows()
+        results._publish()
     return results

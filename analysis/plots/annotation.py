@@ -12,8 +12,10 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from analysis.style import FAINT, INK, LEGEND, WIDTH, plain, styled
 
 _MARGIN = 0.07  # inches
-_LETTER = 0.53 / 72  # the inches of an average letter, for each point of its size
+# An average letter is this many inches wide for each point of its size.
+_LETTER = 0.53 / 72
 _LEGEND: dict[str, Any] = {
+    "loc": "upper left",
     "alignment": "left",
     "borderaxespad": 0,
     "handlelength": 2.2,
@@ -57,7 +59,8 @@ def annotate(figure: Figure, title: str, note: str, source: str = "") -> Figure:
 def _paragraph(figure: Figure, text: str, size: float, colour: str, most: int) -> Artist | None:
     """At most this many lines, which a phone shows without scrolling, however wide the figure."""
     letters = int((WIDTH - 2 * _MARGIN) / (_LETTER * size))
-    text = re.sub(r" (?=\S{1,3}$)", "\N{NO-BREAK SPACE}", text)  # no short word alone on a line
+    # A short last word is tied to the one before it, so that it is not alone on its line.
+    text = re.sub(r" (?=\S{1,3}$)", "\N{NO-BREAK SPACE}", text)
     lines = map(plain, textwrap.wrap(text, letters, max_lines=most, placeholder="…"))
     return figure.text(0, 0, "\n".join(lines), size=size, color=colour, va="top") if text else None
 
@@ -74,14 +77,5 @@ def _shared_legend(figure: Figure) -> Artist | None:
         return None
     longest = max(len(line) for label in keys for line in label.split("\n"))
     rows = ceil(len(keys) / max(int(WIDTH / (0.55 + 9 * _LETTER * longest)), 1))
-    box = figure.legend(
-        keys.values(),
-        ["label"] * len(keys),
-        loc="upper left",
-        ncols=ceil(len(keys) / rows),
-        **_LEGEND,
-    )
-    box.set_title(title)
-    for text, label in zip(box.texts, keys, strict=True):
-        text.set_text(label)  # set late, or Matplotlib drops those that start with "_"
-    return box
+    columns = ceil(len(keys) / rows)
+    return figure.legend(keys.values(), keys, title=title, ncols=columns, **_LEGEND)

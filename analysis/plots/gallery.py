@@ -25,18 +25,22 @@ _SWEPT |= {"bad_purchases": "bad-purchases", "liar_mcc": "liar-detection", "payo
 _ONE_REPLICATION = "There was one replication, so any difference may be luck."
 _MOST_PAIRS = 3
 _MOST_SERIES = 6
-_MOST_DOTS = 40  # cases × labels; more become a heat map
+# A plot of more means than this becomes a heat map.
+_MOST_DOTS = 40
 
 
 @dataclass(frozen=True)
 class FigureSpec:
-    """A figure that is yet to be drawn. It can be sent to another process."""
+    """A figure that is yet to be drawn. It can be sent to another process.
+
+    The `note` is drawn in the figure and says how to read it. Only the report has the `caption`.
+    """
 
     name: str
     title: str
-    note: str  # how to read it, which is drawn in the figure
+    note: str
     draw: Callable[[], Axes | Figure]
-    caption: str = ""  # what the report adds
+    caption: str = ""
 
     def figure(self, source: str = "") -> Figure:
         """The figure, with the name of the study that it comes from."""

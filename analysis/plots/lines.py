@@ -12,17 +12,18 @@ from analysis.style import legend, new_axes, plain, styled
 
 __all__ = ["by_round", "sweep_lines", "sweep_scatter"]
 
-_MARKS = 10  # markers along a line of many values
-_MOST_VECTOR_POINTS = 1000  # more are drawn as an image, to keep SVG and PDF files small
+_MARKS_ON_A_LINE = 10
+# More points than this are drawn as an image, to keep SVG and PDF files small.
+_MOST_VECTOR_POINTS = 1000
 
 
+@styled()
 def by_round(
     curves: pd.DataFrame, metric: str = "expected_utility", ax: Axes | None = None
 ) -> Axes:
     """Each label's mean in each round, with its 95% band."""
     ax = sweep_lines(curves, "round", metric, ax)
-    with styled():
-        ax.set_xlabel("Round")
+    ax.set_xlabel("Round")
     return ax
 
 
@@ -34,12 +35,14 @@ def sweep_lines(
     rows, styles = having(summary, metric)
     one_row_each(rows, "label", key)
     ax = ax or new_axes(height=2.9)
-    weight = 1 if len(styles) <= 6 else 0.7  # many lines and bands would hide one another
+    # Many lines and bands would hide one another, so they are drawn more lightly.
+    weight = 1 if len(styles) <= 6 else 0.7
     lines: list[Line2D] = []
     for place, (label, style) in enumerate(styles.items()):
         own = rows[rows.label == label].sort_values(key)
-        gap = len(own) // _MARKS if len(own) >= 2 * _MARKS else 1
-        marks = (place * gap // len(styles), gap)  # staggered, so lines that coincide all show
+        gap = len(own) // _MARKS_ON_A_LINE if len(own) >= 2 * _MARKS_ON_A_LINE else 1
+        # The markers are staggered, so that lines that coincide all show.
+        marks = (place * gap // len(styles), gap)
         lines += ax.plot(own[key], own[metric], markevery=marks, lw=1.5 * weight, **style.line)
         if len(own) == 1:
             ax.vlines(own[key], own.low, own.high, color=style.colour)
@@ -67,7 +70,7 @@ def sweep_scatter(
             own[key], own[metric], 9, style.colour, marker=style.marker, alpha=0.35, lw=0
         )
         dots.set_rasterized(len(rows) > _MOST_VECTOR_POINTS)
-        groups = np.arange(len(own)) * min(max(len(own) // 5, 1), _MARKS) // len(own)
+        groups = np.arange(len(own)) * min(max(len(own) // 5, 1), _MARKS_ON_A_LINE) // len(own)
         trend = own[[key, metric]].groupby(groups).mean()
         lines += ax.plot(trend[key], trend[metric], **style.line)
     _name_axes(ax, rows[key], metric)
@@ -81,7 +84,7 @@ def _name_axes(ax: Axes, places: pd.Series, metric: str) -> None:
     values = np.sort(places.unique())
     if _is_geometric(values):
         ax.set_xscale("log")
-        if len(values) <= _MARKS:
+        if len(values) <= _MARKS_ON_A_LINE:
             ax.set_xticks(values, [coordinate_text(float(f"{value:.3g}")) for value in values])
             ax.xaxis.set_minor_locator(NullLocator())
     elif pd.api.types.is_integer_dtype(places):

@@ -21,8 +21,9 @@ __all__ = ["heat_map", "winners_map", "winners_scatter"]
 
 _TIE = "an exact tie"
 _MOST_TICKS = 40
-_MOST_NAMED_ROWS = 120  # up to here a map grows, so that each row has its name and its numbers
-_CELL = (0.36, 0.17)  # inches that a number needs
+# Up to this many rows a map grows, so that each row has its name and its numbers.
+_MOST_NAMED_ROWS = 120
+_NUMBER_INCHES = (0.36, 0.17)
 
 
 @styled()
@@ -51,7 +52,7 @@ def heat_map(
         if better and rivals.shape[1] > 1:
             best = rivals.rsub(rivals.max(axis=1), axis=0) <= TIE * rivals.abs().max().max()
     best = best.reindex(columns=grid.columns, fill_value=False)
-    stretch = max(1, *(len(show(value)) / 5 for value in table[metric]))  # for long numbers
+    stretch = max(1, *(len(show(value)) / 5 for value in table[metric]))
     ax = ax or new_axes(max(WIDTH, 2.6 + 0.45 * stretch * grid.shape[1]), _height(grid.index))
     low, high = limits or (table[metric].min(), table[metric].max())
     # One hopeless strategy would otherwise wash out the differences among the good ones.
@@ -66,7 +67,7 @@ def heat_map(
         linewidth=0.5,
     )
     width, height = np.divide(ax.bbox.size, ax.figure.dpi) / grid.shape[::-1]
-    if width >= stretch * _CELL[0] and height >= _CELL[1]:
+    if width >= stretch * _NUMBER_INCHES[0] and height >= _NUMBER_INCHES[1]:
         for (y, x), value in np.ndenumerate(grid.to_numpy(float)):
             text = true_minus(show(value))
             ink = FAINT if np.isnan(value) else ink_on(mesh.cmap(norm(value)))
@@ -161,7 +162,8 @@ def _name_cells(ax: Axes, grid: pd.DataFrame, widest: float = np.inf) -> None:
     ]:
         named = not pd.api.types.is_numeric_dtype(ticks) and len(ticks) <= _MOST_TICKS
         every = 1 if named else ceil(len(ticks) / room)
-        longest = 30 if axis is ax.yaxis else 26  # a second line would touch the next row's name
+        # Rows' names are wrapped later, since a second line would touch the next name.
+        longest = 30 if axis is ax.yaxis else 26
         texts = [plain(coordinate_text(tick), longest) for tick in _rounded(ticks)[::every]]
         axis.set_ticks(range(0, len(ticks), every), texts)
         axis.set_label_text("" if ticks.name == "label" else plain(ticks.name, 40))

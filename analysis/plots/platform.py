@@ -37,12 +37,13 @@ def platform_panels(
         for number, (label, style) in enumerate(styles.items()):
             rows = table[labels == label]
             rows = rows.sort_values(key) if numeric else rows
-            estimates = rows[name], rows[f"{name}_low"], rows[f"{name}_high"]
+            mean, low, high = rows[name], rows[f"{name}_low"], rows[f"{name}_high"]
             if numeric:
-                _line(ax, rows[key], *estimates, style)
+                ax.plot(rows[key], mean, markersize=3.5, **style.line)
+                ax.fill_between(rows[key], low, high, color=style.colour, alpha=0.16, lw=0)
             else:
                 shift = 0.7 * ((number + 0.5) / len(styles) - 0.5)
-                _dots(ax, cases.get_indexer(rows[key]) + shift, *estimates, style)
+                _dots(ax, cases.get_indexer(rows[key]) + shift, mean, low, high, style)
         lines = [
             *wrap(metric.title, 27 if numeric else 22),
             *[f"({metric.direction})"] * abs(metric.better),
@@ -66,13 +67,6 @@ def platform_panels(
         title = plain(series.replace("seller_group", "Group of sellers"), 40)
         legend(figure.axes[0], handles, styles).set_title(title)
     return figure
-
-
-def _line(
-    ax: Axes, x: pd.Series, mean: pd.Series, low: pd.Series, high: pd.Series, style: Style
-) -> None:
-    ax.plot(x, mean, markersize=3.5, **style.line)
-    ax.fill_between(x, low, high, color=style.colour, alpha=0.16, lw=0)
 
 
 def _dots(

@@ -15,8 +15,9 @@ from market.support.errors import InputError
 
 __all__ = ["calibration", "compare", "compare_cases", "market_share"]
 
-_LEAST_SHARE = 0.001  # of a label's beliefs, for a bin to be drawn
-_LETTER = 0.1  # inches, with room for the axes to shrink when the figure is laid out
+_LEAST_SHARE_IN_A_BIN = 0.001
+# This is generous, since the axes may shrink when the figure is laid out.
+_LETTER_INCHES = 0.1
 
 
 def height_for(labels: pd.Series, margin: float = 0.9) -> float:
@@ -69,7 +70,8 @@ def compare_cases(
     _intervals(
         ax, rows.assign(place=groups * pitch + labels.get_indexer(rows.label)), metric, styles
     )
-    ax.set_xmargin(0.11)  # so that the longest bar's number stays clear of the legend
+    # The margin keeps the longest bar's number clear of the legend.
+    ax.set_xmargin(0.11)
     starts = np.arange(len(cases)) * pitch
     ax.set_yticks(
         starts + (len(labels) - 1) / 2, [plain(coordinate_text(case), 22) for case in cases]
@@ -105,7 +107,7 @@ def _intervals(
         ax.plot([low, high], [place, place], color=style.colour, lw=2, solid_capstyle="butt")
         ax.plot(mean, place, color=style.colour, marker=style.marker, markersize=6)
         text, start, end = true_minus(show(mean)), np.fmin(mean, low), np.fmax(mean, high)
-        width = (len(text) + 2) * _LETTER * per_inch
+        width = (len(text) + 2) * _LETTER_INCHES * per_inch
         crossed = end <= ceiling < end + width
         left = crossed and start - width > least
         ax.annotate(
@@ -132,7 +134,7 @@ def calibration(calibration: pd.DataFrame, about: str = "sellers", ax: Axes | No
     lines: list[Line2D] = []
     for label, style in styles.items():
         own = rows[rows.label == label].sort_values("bin")
-        own = own[own["count"] >= _LEAST_SHARE * own["count"].sum()]
+        own = own[own["count"] >= _LEAST_SHARE_IN_A_BIN * own["count"].sum()]
         lines += ax.plot(own.belief, own.truth, **style.line)
     claim = "a seller satisfies" if about == "sellers" else "an advisor lies"
     ax.set(xlabel=f"Stated chance\nthat {claim}", ylabel="True chance")

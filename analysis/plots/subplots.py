@@ -12,7 +12,7 @@ from analysis.plots.maps import colour_bar, heat_map
 from analysis.plots.strategies import compare, height_for
 from analysis.style import WIDTH, new_figure, plain, styled
 
-_LONGEST_LABEL = 14  # letters that leave room for two subplots beside them
+_LONGEST_LABEL_BESIDE_TWO_PLOTS = 14
 
 
 @styled()
@@ -30,7 +30,7 @@ def side_by_side(
 def comparisons(summary: pd.DataFrame, metrics: Sequence[str]) -> Figure:
     """The labels compared on each metric, a subplot for each. Those that earn most lead."""
     labels = summary.dropna(subset=list(metrics), how="all").label
-    across = 2 if labels.str.len().max() <= _LONGEST_LABEL else 1
+    across = 2 if labels.str.len().max() <= _LONGEST_LABEL_BESIDE_TWO_PLOTS else 1
     rows = [list(metrics[i : i + across]) for i in range(0, len(metrics), across)]
     tables = [summary.dropna(subset=row, how="all") for row in rows]
     heights = [height_for(table.label, 0.7) for table in tables]

@@ -1,7 +1,7 @@
 """What a study found, in plain words. Each figure is one that a table of the report shows."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import pandas as pd
@@ -15,21 +15,18 @@ from analysis.text import listed
 
 _UNIT = {"buyer": "a task", "banker": "a customer and round"}
 _MOST_NAMED, _NAMED_OF_MANY = 5, 3
-_MOST_SENTENCES = 3  # of one kind
+_MOST_OF_A_KIND = 3
 _ONE_REPLICATION = "One replication gives no intervals, so any difference here may be luck."
 
 
 def findings(analysis: Analysis) -> list[tuple[str, list[str]]]:
     """A heading and its sentences, for the buyers, the bankers and the platform."""
-    answers = (
-        filter(None, chain([verdict(analysis)], platform.sentences(analysis)))
-        if analysis.has_platform
-        else ()
-    )
-    return [
-        (f"{role.capitalize()}s", list((_sweep if analysis.axes else _single)(analysis, role)))
-        for role in analysis.roles
-    ] + ([("Platform", list(answers))] if analysis.has_platform else [])
+    of_role = _sweep if analysis.axes else _single
+    found = [(f"{role.capitalize()}s", list(of_role(analysis, role))) for role in analysis.roles]
+    if analysis.has_platform:
+        sentences = [verdict(analysis), *platform.sentences(analysis)]
+        found.append(("Platform", list(filter(None, sentences))))
+    return found
 
 
 def headline(analysis: Analysis, role: str) -> tuple[str, list[str]]:
@@ -43,7 +40,8 @@ def headline(analysis: Analysis, role: str) -> tuple[str, list[str]]:
     named = list(best.label) if len(best) <= _MOST_NAMED else []
     if len(rivals) < 2:
         if role == "buyer" and verdict(analysis):
-            return "", named[:1]  # its average over the points would hide what they compare
+            # An average over the points would hide what they compare.
+            return "", named[:1]
         return f"The {role} “{best.label.iloc[0]}” earns {earned}.", named[:1]
     among = " with no inside knowledge" * (len(rivals) < len(overall.ranking(role)))
     start = f"Of the {len(rivals):,} {role}s{among}, {_names(best.label)}"
@@ -155,14 +153,14 @@ def _wins(analysis: Analysis, role: str, money: Metric) -> Iterator[str]:
     clear = {(pair.label, pair.other): pair for pair in distinct.itertuples()}
     below = analysis.rivals(role).label[len(analysis.best(role)) :]
     steps = (clear[step] for step in pairwise(below) if step in clear)
-    yield from (_beats(pair, money) for pair in islice(steps, _MOST_SENTENCES))
+    yield from (_beats(pair, money) for pair in islice(steps, _MOST_OF_A_KIND))
 
 
 def _ties(analysis: Analysis, role: str) -> Iterator[str]:
     pairs = analysis.contests(role)
     same = pairs[(pairs.low == 0) & (pairs.high == 0)]
     groups = same[~same.label.isin(same.other)].groupby("label", sort=False).other
-    for label, others in islice(groups, _MOST_SENTENCES):
+    for label, others in islice(groups, _MOST_OF_A_KIND):
         yield f"{_names([str(label), *others])} earn the same in every replication."
 
 
@@ -192,7 +190,8 @@ def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
     if analysis.rivals(role).label.nunique() > 1 and analysis.varies(MAIN_METRIC[role]):
         yield from _where(analysis, role)
     if role == "buyer" and analysis.has_platform and len(overall.ranking(role)) == 1:
-        return  # what the only buyer earns is the first of the platform's answers
+        # What the only buyer earns is already the first of the platform's answers.
+        return
     if role in overall.roles and len(best := overall.best(role).label):
         for axis in analysis.axes:
             if axis not in analysis.sampled:

@@ -22,9 +22,10 @@ from analysis.standings import standings
 from analysis.study import Analysis
 from analysis.style import WIDTH, save
 
-_MOST_ROWS = 1000  # of a table
-_MOST_DETAIL = 200  # rows at each point, up to which every measure is shown
-_PIXELS_PER_INCH = 80, 120  # the least and the most, at which 9-point text has 10 and 15 pixels
+_MOST_TABLE_ROWS = 1000
+_MOST_ROWS_IN_DETAIL = 200
+# A figure is shown between these scales, at which 9-point text is 10 and 15 pixels high.
+_PIXELS_PER_INCH = 80, 120
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,10 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure as the page shows it."""
+    """A figure as the page shows it. Its widths are in pixels."""
 
     address: str
-    narrowest: int  # pixels
+    narrowest: int
     widest: int
     wide: bool  # whether it needs a row of its own
 
@@ -91,9 +92,9 @@ def _publish(folder: Path, source: str, spec: FigureSpec) -> Picture:
 
 def _tables(analysis: Analysis, provenance: Provenance) -> Iterator[TextTable]:
     if analysis.has_platform:
-        yield answers_table(analysis, _MOST_ROWS)
+        yield answers_table(analysis, _MOST_TABLE_ROWS)
         yield differences_table(analysis)
-        yield groups_table(analysis, _MOST_ROWS)
+        yield groups_table(analysis, _MOST_TABLE_ROWS)
     unit = analysis.unit
     if len(table := standings(analysis)) > 1:
         yield ranks_table(table, unit)
@@ -101,9 +102,9 @@ def _tables(analysis: Analysis, provenance: Provenance) -> Iterator[TextTable]:
     for view, where in views if analysis.axes else [(analysis, "")]:
         for role in view.roles:
             who = f"{role.capitalize()}s’"
-            detailed = not view.axes or len(view.ranking(role)) <= _MOST_DETAIL
+            detailed = not view.axes or len(view.ranking(role)) <= _MOST_ROWS_IN_DETAIL
             for kind in (EARNINGS, BELIEFS, OTHER) if detailed else [EARNINGS]:
-                yield means(view, role, f"{who} {kind}{where}", kind, _MOST_ROWS)
-            yield pairs(view, role, f"{who} paired differences{where}", _MOST_ROWS)
+                yield means(view, role, f"{who} {kind}{where}", kind, _MOST_TABLE_ROWS)
+            yield pairs(view, role, f"{who} paired differences{where}", _MOST_TABLE_ROWS)
     if unit == "market":
         yield markets_table(analysis, provenance.settings)

@@ -4,7 +4,7 @@ import re
 
 from analysis.text import visible
 
-_LONGEST_ON_A_PAGE = 45  # rows
+_ROWS_ON_A_PAGE = 45
 # Each of these opens a group, which closes after the table.
 _FITTING = {
     "tabular": r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
@@ -32,7 +32,7 @@ def booktabs(title: str, header: list[str], rows: list[list[str]], names: int) -
 
     The first `names` columns hold text, and the others numbers.
     """
-    kind = "longtable" if len(rows) > _LONGEST_ON_A_PAGE else "tabular"
+    kind = "longtable" if len(rows) > _ROWS_ON_A_PAGE else "tabular"
     lines = [
         _FITTING[kind],
         rf"\begin{{{kind}}}{{{'l' * names}{'r' * (len(header) - names)}}}",

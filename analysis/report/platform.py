@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.metrics import coordinate_text, measured
 from analysis.platform import ANSWERS, BY_GROUP, Ratio, answers, by_group
 from analysis.report.tables import TextTable
+from analysis.results.statistics import without_intervals
 from analysis.study import Analysis
 from analysis.text import listed
 
@@ -29,7 +30,9 @@ def brief_table(analysis: Analysis, most: int) -> TextTable:
     if len(table := answers(analysis)) <= _MOST_COLUMNS:
         return answers_table(analysis, most)
     first = dict(list(ANSWERS.items())[:_MOST_COLUMNS])
-    return _by_row("The platform (more in platform.csv)", _means(table), analysis.axes, first, most)
+    return _by_row(
+        "The platform (more in platform.csv)", without_intervals(table), analysis.axes, first, most
+    )
 
 
 def groups_table(analysis: Analysis, most: int) -> TextTable:
@@ -47,7 +50,7 @@ def headlines(analysis: Analysis) -> Iterator[str]:
     """The share of bad sales, in words that need no definition."""
     if analysis.has_platform:
         yield from _sentences(
-            _means(answers(analysis)), analysis.axes, {"bad_share": ANSWERS["bad_share"]}
+            without_intervals(answers(analysis)), analysis.axes, {"bad_share": ANSWERS["bad_share"]}
         )
 
 
@@ -72,10 +75,6 @@ def _place(points: pd.DataFrame, row: int) -> str:
     """Numbers read as "at 50", and words as "with “verified”"."""
     text = ", ".join(map(coordinate_text, points.iloc[row]))
     return f"at {text}" if all(kind.kind in "if" for kind in points.dtypes) else f"with “{text}”"
-
-
-def _means(table: pd.DataFrame) -> pd.DataFrame:
-    return table.filter(regex="(?<!_low)(?<!_high)$")
 
 
 def _by_row(

@@ -21,13 +21,16 @@ Tables = Mapping[str, pd.DataFrame]
 
 @dataclass(frozen=True)
 class Aggregates:
-    """All that statistics and plots need from a run. It is far smaller than the run's rows."""
+    """All that statistics and plots need from a run. It is far smaller than the run's rows.
 
-    scores: pd.DataFrame  # a row for each point, replication and label
-    # The rest have a row for each point and label, and for each ...
-    curves: pd.DataFrame = field(default_factory=pd.DataFrame)  # round
-    calibration: pd.DataFrame = field(default_factory=pd.DataFrame)  # subject of belief, and bin
-    shares: pd.DataFrame = field(default_factory=pd.DataFrame)  # group of sellers
+    For each point and label, `scores` has a row for each replication, `curves` for each round,
+    `calibration` for each subject of belief and bin, and `shares` for each group of sellers.
+    """
+
+    scores: pd.DataFrame
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame)
+    calibration: pd.DataFrame = field(default_factory=pd.DataFrame)
+    shares: pd.DataFrame = field(default_factory=pd.DataFrame)
     platform: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Its table's sums by point, replication and `seller_group`. The group "" holds the buyers'."""
 

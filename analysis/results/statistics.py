@@ -50,6 +50,11 @@ def with_intervals(
     return pd.DataFrame(values.reshape(len(mean), len(names)), mean.index, names)
 
 
+def without_intervals(table: pd.DataFrame) -> pd.DataFrame:
+    """A table less its columns of intervals' ends."""
+    return table.filter(regex="(?<!_low)(?<!_high)$")
+
+
 def family_weights(families: Sequence[str | None]) -> Floats:
     """[market]: weights that sum to 1. Each family counts once, as does a market with none."""
     sizes = Counter(families)
@@ -103,7 +108,8 @@ def paired_differences(scores: pd.DataFrame, oracles: Collection[str] = ()) -> p
     p = 2 * stdtr(np.where(count > 1, count - 1, np.nan), -t)
     rivals = ~scores.columns.isin(oracles)
     family = rivals[first] & rivals[second]
-    untested = family.sum() - np.argsort(np.argsort(p[family]))  # when Holm's method comes to it
+    # Holm's method holds each pair to a level that depends on how many are still untested.
+    untested = family.sum() - np.argsort(np.argsort(p[family]))
     p[family] = holm(p[family])
     distinct = p < 1 - LEVEL
     alpha = np.full(len(p), 1 - LEVEL)
