@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Self
 from annotated_types import Interval
 
 from agents.ranges import Search
+from agents.settings import PositiveCount, Probability
 
 PseudoCount = Annotated[float, Interval(ge=0.001, le=1e6)]
 """A setting that is a parameter of a Dirichlet prior."""
@@ -52,9 +53,9 @@ class TrustModel(ABC):
     `records[advisor]` is for a model to count, in `judge`, how often an advisor was right.
     """
 
-    advisor_memory: float = 1.0
+    advisor_memory: Probability = 1.0
     """The forgetting factor of an advisor's record, applied each time it is judged."""
-    window: int | None = None
+    window: PositiveCount | None = None
     """How many of a seller's latest advisors are told apart. Earlier ones merge into `POOLED`."""
 
     tuned: ClassVar[Mapping[str, float]] = {}
