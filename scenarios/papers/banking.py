@@ -35,7 +35,7 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
     thinning = 10 if quick else 1
     paper = payoffs(paper_scenario(CUSTOMERS // thinning), each)
     segments, turning, drift = (
-        load(name, {"replications": load(name).replications // thinning})
+        load(name, {"replications": max(load(name).replications // thinning, 2)})
         for name in ("bank-segments", "bank-turning", "bank-drift")
     )
     segmented, turned, drifted = (payoffs(market, each) for market in (segments, turning, drift))
