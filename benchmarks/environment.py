@@ -28,7 +28,7 @@ def seconds(**keys: bool) -> float:
     times = []
     for _ in range(5):
         began = time.process_time()
-        MarketModel(overrides={"buyers": ["travos", "majority", "random"]}, **keys).run()
+        MarketModel(seed=1, buyers=["travos", "majority", "random"], **keys).run()
         times.append(time.process_time() - began)
     return min(times)
 

@@ -8,7 +8,7 @@ LABELS = ["travos", "majority", "random"]
 FIXED = {"source": "honest-majority", "overrides": {"buyers": LABELS}}
 
 page = SolaraViz(
-    MarketModel(**FIXED),
+    MarketModel(**FIXED, seed=1),
     components=[
         make_plot_component([f"{label} expected_utility" for label in LABELS]),
         make_plot_component([f"{label} queries" for label in LABELS]),
