@@ -1,5 +1,6 @@
 """Writing files: whole or not at all, and with users' text kept as text."""
 
+import errno
 import gzip
 import os
 import sys
@@ -15,6 +16,7 @@ from market.support.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+_LEASE_SECONDS = 10.0
 _FORMATS = set(
     """.csv .tsv .txt .parquet .pq .feather .arrow .orc .h5 .hdf5 .xlsx .xls .ods .dta .sav .rds
     .mat .db .sqlite .json .jsonl .yaml .yml .toml .xml .html .tex .py .pkl .pickle .npy .npz .pomdp
@@ -99,11 +101,21 @@ def _as_text(cell: object) -> object:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Be the only process that writes here. The system lifts the lock if the process dies."""
-    from filelock import FileLock, Timeout  # late, as it imports asyncio
+    """Be the only process that writes here. The system lifts the lock if the process dies.
+
+    Some network disks have no locks. There the holder keeps renewing a lease, and another process
+    takes it over once it has seen no renewal for the length of the lease.
+    """
+    from filelock import FileLock, SoftFileLease, Timeout  # late, as it imports asyncio
 
     try:
-        held = FileLock(folder / ".lock", timeout=0).acquire()
+        try:
+            held = FileLock(folder / ".lock", timeout=0, fallback_to_soft=False).acquire()
+        except OSError as error:
+            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP):
+                raise
+            lease = SoftFileLease(folder / ".lease", lease_duration=_LEASE_SECONDS)
+            held = lease.acquire(timeout=1.5 * _LEASE_SECONDS)
     except Timeout:
         raise InputError(f"another Emptor process is already working in {folder}") from None
     with held:

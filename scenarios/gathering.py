@@ -12,7 +12,7 @@ from agents.settings import fold
 from market.support.errors import InputError
 from scenarios.schema.fields import settings_schema, written
 from scenarios.user_code import plugins
-from scenarios.user_code.pickling import digest, is_installed
+from scenarios.user_code.pickling import is_installed, same
 from scenarios.user_code.plugins import Code
 
 _ROLE_KEYS = ("strategy", "behaviour", "kind")
@@ -99,16 +99,16 @@ def _settings_of(instance: Any) -> dict[str, Any] | None:
         keys = {
             name: written(schema, name, values[name])
             for name, field in schema.model_fields.items()
-            if digest(values[name]) != digest(field.default)
+            if not same(values[name], field.default)
         }
-        if digest(role(**{name: values[name] for name in keys})) != digest(instance):
+        if not same(role(**{name: values[name] for name in keys}), instance):
             return None
         compound = [name for name in keys if not isinstance(values[name], str | int | float)]
         read = schema.model_validate(keys) if compound else None
-        same = all(digest(getattr(read, name)) == digest(values[name]) for name in compound)
+        kept = all(same(getattr(read, name), values[name]) for name in compound)
     except Exception:  # such as a class whose own __init__ takes arguments
         return None
-    return dict.fromkeys(values) | keys if same else None
+    return dict.fromkeys(values) | keys if kept else None
 
 
 def _read(reference: str, folders: Sequence[Path], files: dict[str, str]) -> str:

@@ -49,20 +49,25 @@ class Failure(BaseModel):
 
 
 class Record(BaseModel):
-    """The content of run.json."""
+    """The content of run.json. A field has a default if an earlier release did not write it.
+
+    Rows are added only to a run with the same `versions` and the same three digests: `code` of
+    Emptor's source, `fingerprint` of the scenario, and `own_code` of the user's files, modules and
+    objects. `sources` has the text of the scenario and of the user's `files` as they were run.
+    `rows` counts each table's rows at the last report, and `sampled` names a hypercube's axes.
+    """
 
     format_version: int = FORMAT_VERSION
     title: str
     seed: int
     versions: dict[str, str]
-    code: str  # digest of Emptor's source
-    fingerprint: str  # digest of the scenario and the user's files
-    files: list[Annotated[str, Field(pattern=r"^[^/\\]+\.py$")]]  # the user's own
-    # The first release wrote none of the next three.
-    sources: dict[str, str] = {}  # the text of the scenario and of those files, as they were run
-    inputs: dict[str, str] = {}  # a digest of each data file that they read
-    rows: dict[Annotated[str, Field(pattern=r"^\w+$")], int] = {}  # by table, at the last report
-    sampled: list[str]  # the axes that a hypercube drew
+    code: str
+    fingerprint: str
+    own_code: dict[str, str] = {}
+    files: list[Annotated[str, Field(pattern=r"^[^/\\]+\.py$")]]
+    sources: dict[str, str] = {}
+    rows: dict[Annotated[str, Field(pattern=r"^\w+$")], int] = {}
+    sampled: list[str]
     failures: list[Failure] = []
     points: list[Place]
 
@@ -121,7 +126,7 @@ def warnings_of(failures: list[Failure], missing: int) -> list[str]:
     if missing > failed:
         warnings.append(
             f"This study is unfinished, with {counted(missing - failed, 'run')} to go. "
-            "Repeat its `emptor run` command to finish it."
+            "Repeat its `emptor run` command with --resume to finish it."
         )
     return warnings
 

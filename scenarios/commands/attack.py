@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from scenarios.commands import search_options as options
+from scenarios.commands import options
 
 if TYPE_CHECKING:
     from scenarios.search.attacking import Attacks
@@ -31,12 +31,13 @@ def command(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     fresh: options.Fresh = False,
+    resume: options.Resume = False,
     as_json: options.Json = False,
 ) -> None:
     """Search for the attack that hurts each label most, and write it as a scenario.
 
     The label `platform` searches for the most profitable conduct of added sellers instead.
-    The same command resumes a search that was cut short.
+    The same command resumes a search that was cut short. With code of your own, add --resume.
     """
     from scenarios.overrides import parse
     from scenarios.search.attacking import attack
@@ -52,6 +53,7 @@ def command(
         jobs=jobs,
         scheduler=scheduler,
         fresh=fresh,
+        resume=resume,
     )
     if as_json:
         print(json.dumps([asdict(each) for each in found.labels], indent=2))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scenarios.commands.log_options import reads_log
-from scenarios.commands.search_options import Jobs
+from scenarios.commands.options import Jobs
 
 if TYPE_CHECKING:
     from analysis.ratings.replay import Replay

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from scenarios.commands.search_options import Jobs
+from scenarios.commands.options import Jobs
 
 if TYPE_CHECKING:
     import pandas as pd

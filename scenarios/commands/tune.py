@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from market.support.errors import InputError
-from scenarios.commands import search_options as options
+from scenarios.commands import options
 
 if TYPE_CHECKING:
     from scenarios.search.tuning import Tuned
@@ -40,12 +40,13 @@ def command(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     fresh: options.Fresh = False,
+    resume: options.Resume = False,
     as_json: options.Json = False,
 ) -> None:
     """Search each label's settings with the same budget, and write the tuned scenario.
 
     The label `platform` searches the operator's levers, for the utility of all buyers.
-    The same command resumes a search that was cut short.
+    The same command resumes a search that was cut short. With code of your own, add --resume.
     """
     from scenarios.overrides import parse
     from scenarios.search.tuning import AIMS, tune
@@ -64,6 +65,7 @@ def command(
         jobs=jobs,
         scheduler=scheduler,
         fresh=fresh,
+        resume=resume,
     )
     if as_json:
         print(json.dumps([asdict(each) for each in found.labels], indent=2))

@@ -29,7 +29,7 @@ from market.support.arrays import Floats
 from scenarios.gathering import gather
 from scenarios.runner.workers import start_workers
 from scenarios.schema.fields import settings_schema
-from scenarios.user_code import pickling, plugins
+from scenarios.user_code import plugins, sources
 
 WINDOW = 8
 LONG = 100_000  # from this many ratings, the baselines repay the start of workers
@@ -141,7 +141,7 @@ def _own_models(given: Mapping[str, Any] | Iterable[Any]) -> dict[str, TrustMode
 def _receipt(log: Log, own: Mapping[str, TrustModel], memory: float | None, window: int) -> str:
     """What was replayed, and how. It tells a rerun from different work."""
     digest = sha256(np.stack([log.raters, log.ratees, log.ratings, log.times]).tobytes())
-    digest.update(repr((log.names, [*map(pickling.digest, own.values())])).encode())
+    digest.update(repr((log.names, [*map(sources.definitions, own.values())])).encode())
     return "\n".join(
         [
             *log.notes,

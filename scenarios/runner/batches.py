@@ -17,9 +17,9 @@ from analysis.results.parts import CHUNK_ROWS, Part, encode
 from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
 from scenarios.populate import populate
-from scenarios.runner import inputs, provenance
+from scenarios.runner import provenance
 from scenarios.runner.points import Point
-from scenarios.user_code import plugins
+from scenarios.user_code import plugins, sources
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,6 @@ class BatchResult:
     seconds: float = 0
     parts: dict[Part, Any] = field(default_factory=dict)
     errors: dict[int, RemoteError] = field(default_factory=dict)
-    reads: inputs.Reads = field(default_factory=set)  # the data files behind its rows
 
 
 _thread_pools = cache(ThreadpoolController)
@@ -56,22 +55,22 @@ _thread_pools = cache(ThreadpoolController)
 class Origin:
     """The process that hands out the work, as a worker must know it."""
 
-    run: str  # see `inputs.watch`
-    code: str | None  # its digest, for workers on other machines
-    versions: dict[str, str]
-    sources: tuple[str, ...]  # of the user's files
+    run: str
+    software: tuple[str, dict[str, str]] | None = None
+    """Emptor's digest and the libraries' versions, which a worker on another machine must match."""
+    modules: dict[str, str] = field(default_factory=dict)
+    """The modules that the user's code imports, which such a worker has on its own disk."""
 
     def join(self) -> None:
         """Make this process a worker for the run, unless its rows could differ."""
-        if self.sources:
-            inputs.watch(self.run)
-        if self.code is None:
-            return
-        other = provenance.difference(provenance.versions(self.sources), self.versions)
-        if other or self.code != provenance.code_digest():
-            raise InputError(
-                f"a worker has {other or 'a different version of Emptor'}; install the same on all"
-            )
+        plugins.begin_run(self.run)
+        if self.software:
+            code, versions = self.software
+            modules = sources.imported_modules(f"import {name}" for name in self.modules)
+            other = provenance.difference(provenance.versions() | modules, versions | self.modules)
+            if other or code != provenance.code_digest():
+                cause = other or "a different version of Emptor"
+                raise InputError(f"a worker has {cause}; install the same on all")
 
 
 @seldom_collecting()
@@ -131,8 +130,7 @@ def play(
         for stretch in filter(None, stretches)
     }
     played = Part(point.number, batch.start, stop)
-    reads = inputs.reads(origin.versions) if origin.sources and parts else set()
-    return BatchResult(played, spent, parts, errors, reads)
+    return BatchResult(played, spent, parts, errors)
 
 
 def _join(runs: Iterable[dict[str, pd.DataFrame]], point: Point) -> dict[str, pd.DataFrame]:

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 from agents.solvers.library import PolicySpec
 from analysis.results.parts import Part
 from scenarios.populate import policy_specs
-from scenarios.runner import identity, inputs, provenance
+from scenarios.runner import identity, provenance
 from scenarios.runner.batches import BatchResult, Origin, Pack, RemoteError, as_files, play, solve
 from scenarios.runner.points import Point
 from scenarios.runner.workers import Workers
+from scenarios.user_code import plugins, sources
 
 SHORTEST_BATCH, LONGEST_BATCH = 2.0, 20.0
 """Seconds. Batches lengthen as a study goes on, so that a long one has fewer files."""
@@ -44,10 +45,10 @@ def dispatch(
     twice, each of its replications runs with nothing beside it, and fails if it dies then.
     """
     workers.prepare(identity.with_objects(points))
-    sources = identity.sources_of(points)
-    code = provenance.code_digest() if workers.remote else None
-    versions = provenance.versions(sources) if sources or code else {}
-    origin = Origin(inputs.present_run(), code, versions, sources)
+    origin = Origin(plugins.present_run())
+    if workers.remote:
+        modules = sources.imported_modules(identity.named_sources(points).values())
+        origin = Origin(origin.run, (provenance.code_digest(), provenance.versions()), modules)
     schedule = _Schedule(points, wanted)
     running: dict[Future[Any], Job] = {}
     again: deque[Job] = deque()
@@ -97,12 +98,15 @@ class _Schedule:
     """The order and the size of the jobs."""
 
     def __init__(self, points: Sequence[Point], wanted: Sequence[Part]) -> None:
-        first = cache(lambda spec: spec)  # a sweep's equal specs are held once
+        # Many points of a sweep have equal specs, and only the first of those is kept.
+        first = cache(lambda spec: spec)
         specs = cache(lambda point: [*map(first, policy_specs(points[point].scenario))])
         self._needs = {part: specs(part.point) for part in wanted}
         self._began = time.monotonic()
-        self.policies: dict[PolicySpec, Any] = {}  # solved, and still to be handed out
-        self.pace = inf  # seconds that a replication took lately
+        self.policies: dict[PolicySpec, Any] = {}
+        """The solved policies that some batch still needs."""
+        self.pace = inf
+        """The seconds that a replication took lately."""
         self.slots = 1
 
     def seconds(self) -> float:

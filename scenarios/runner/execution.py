@@ -10,10 +10,8 @@ from analysis.folder import Results
 from analysis.results import parts
 from analysis.results.parts import Part
 from analysis.results.record import Failure, Record
-from market.support.errors import InputError
 from scenarios.runner.batches import RemoteError
 from scenarios.runner.dispatch import WAITING, dispatch
-from scenarios.runner.inputs import Reads
 from scenarios.runner.points import Point
 from scenarios.runner.workers import Workers
 
@@ -29,7 +27,7 @@ def execute(
     *,
     report: bool,
     console: Console,
-    resumes: bool,
+    way_on: str,
 ) -> Results:
     """Play the wanted replications into a claimed folder, and write what is made from its rows."""
     stored = record.runs - sum(map(len, wanted))
@@ -54,8 +52,6 @@ def execute(
     try:
         with progress:
             for batch in dispatch(points, wanted, workers, announce):
-                if _add_inputs(record, batch.reads):
-                    record.write(folder)
                 for part, files in batch.parts.items():
                     parts.write(folder, part, files)
                     stored += len(part)
@@ -74,25 +70,14 @@ def execute(
             results.analysis = results._analyse(workers.map)
             results._publish(workers.map, figures=report)
     except (KeyboardInterrupt, OSError) as stop:
-        safe = f"{stored:,} of {record.runs:,} runs are safe in {folder}"
-        safe += ", and the same command resumes." if resumes else "."
+        safe = f"{stored:,} of {record.runs:,} runs are safe in {folder}. To go on, {way_on}."
         if isinstance(stop, OSError):
             raise OSError(f"{stop}. {safe}") from stop
         console.print(Text(f"Stopped. {safe}"))
         raise
+    if record.failures and record.own_code:
+        console.print(f"To play only what failed, {way_on}.")
     return results
-
-
-def _add_inputs(record: Record, reads: Reads) -> bool:
-    """Record the data files behind a batch. Returns whether any is new."""
-    known = len(record.inputs)
-    for path, digest in reads:
-        if record.inputs.setdefault(path, digest) != digest:
-            raise InputError(
-                f"{path} changed during the run, or differs between workers, and rows made from "
-                "both must not be mixed; put it back to resume, or start again with --fresh"
-            )
-    return len(record.inputs) > known
 
 
 def _add_failure(

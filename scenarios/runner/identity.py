@@ -2,9 +2,9 @@
 
 import json
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from itertools import chain
+from dataclasses import dataclass
 from typing import Any
 
 import tomli_w
@@ -14,21 +14,63 @@ from scenarios.overrides import assign
 from scenarios.runner.points import Point
 from scenarios.runner.provenance import digest_of
 from scenarios.schema.scenario import Scenario
-from scenarios.user_code.pickling import Contents, digest
-from scenarios.user_code.plugins import Code, kind_of
+from scenarios.user_code import sources
+from scenarios.user_code.plugins import Code, is_emptors, kind_of
 
+PLAYED_AGAIN = "Your own code plays again, as what it played before is reused only with --resume."
 _POINTS_CHECKED = 200
 
 
-def fingerprint(points: list[Point]) -> str:
-    """A digest of all in the scenarios that decides the rows of a replication."""
-    scenarios = (
-        json.dumps(
-            [point.coordinates, _resolved(point.scenario), point.scenario.files], sort_keys=True
-        )
+@dataclass(frozen=True)
+class Reuse:
+    """What the user asks to be done with work that is stored already."""
+
+    fresh: bool = False
+    resume: bool = False
+
+    def __post_init__(self) -> None:
+        if self.fresh and self.resume:
+            raise InputError("--fresh reuses nothing and --resume all that it can; give only one")
+
+    def allows(self, own_code: Mapping[str, str]) -> bool:
+        """Whether to reuse it. Only the user knows if what their own code reads has changed."""
+        return self.resume or not (self.fresh or own_code)
+
+    def way_on(self, has_own_code: bool) -> str:
+        """How to finish work that was cut short, in words."""
+        changes = ["without --fresh"] * self.fresh + ["with --resume"] * has_own_code
+        return f"repeat the command {' and '.join(changes)}".strip()
+
+
+def fingerprint(points: Sequence[Point]) -> str:
+    """A digest of all in the scenarios' keys that decides the rows of a replication."""
+    return digest_of(
+        json.dumps([point.coordinates, _resolved(point.scenario)], sort_keys=True)
         for point in points
     )
-    return digest_of(chain(scenarios, (digest(code.objects) for code in with_objects(points))))
+
+
+def own_code(points: Sequence[Point]) -> dict[str, str]:
+    """A digest of each file, module and object of the user's own that these points play."""
+    texts = named_sources(points)
+    for code in with_objects(points):
+        texts |= {reference: sources.definitions(each) for reference, each in code.objects.items()}
+    digests = {name: digest_of([text]) for name, text in texts.items()}
+    return digests | sources.imported_modules(texts.values())
+
+
+def named_sources(points: Sequence[Point]) -> dict[str, str]:
+    """The source of each file that these points name, and an import of each module."""
+    roles = {entry.role_name for point in points for _, entry in point.scenario.role_entries()}
+    modules = sorted(role.partition(":")[0] for role in roles if kind_of(role) == "module")
+    files = {name: text for point in points for name, text in point.scenario.files.items()}
+    return files | {name: f"import {name}" for name in modules if not is_emptors(name)}
+
+
+def changed(old: Mapping[str, str], new: Mapping[str, str]) -> str | None:
+    """The first difference between two results of `own_code`, in words."""
+    names = [name for name in {**new, **old} if old.get(name) != new.get(name)]
+    return f"made before {names[0].rpartition(':')[2]} changed" if names else None
 
 
 def with_objects(points: Iterable[Point]) -> list[Code]:
@@ -36,15 +78,6 @@ def with_objects(points: Iterable[Point]) -> list[Code]:
     return list(
         {id(p.scenario.code): p.scenario.code for p in points if p.scenario.code.objects}.values()
     )
-
-
-def sources_of(points: Sequence[Point]) -> tuple[str, ...]:
-    """Source in which to look for all that the user's own code imports and opens."""
-    files = {text for point in points for text in point.scenario.files.values()}
-    roles = {entry.role_name for point in points for _, entry in point.scenario.role_entries()}
-    modules = {f"import {name.partition(':')[0]}" for name in roles if kind_of(name) == "module"}
-    objects = {Contents(code.objects).outline() for code in with_objects(points)}
-    return tuple(sorted(files | modules | objects))
 
 
 def scenario_file(scenario: Scenario, points: list[Point]) -> str:

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Mapping
 from contextlib import chdir
 from copy import copy
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,11 +16,12 @@ from analysis.results.record import Place, Record, counted
 from market.support.errors import InputError
 from market.support.garbage import importing, seldom_collecting
 from scenarios.loading import Source, load
-from scenarios.runner import identity, inputs, provenance, untracked
+from scenarios.runner import identity, provenance
 from scenarios.runner.points import Point, column_of, points_of, require_unswept
-from scenarios.runner.workers import Workers, start_workers
+from scenarios.runner.workers import start_workers
 from scenarios.schema.scenario import Scenario
 from scenarios.schema.sweep import Hypercube, read_axes
+from scenarios.user_code import plugins
 
 if TYPE_CHECKING:
     from analysis.folder import Results
@@ -41,6 +41,7 @@ def run(
     scheduler: str | None = None,
     ratings: str | Path | None = None,
     fresh: bool = False,
+    resume: bool = False,
     report: bool = True,
     quiet: bool = False,
 ) -> "Results":
@@ -49,22 +50,21 @@ def run(
     `source` and `overrides` are as for `load`. `out` is the results folder, by default one under
     ./results. `jobs` is the number of processes, by default one for each core, and `scheduler` is
     the address of a Dask scheduler to use instead. `report=False` skips figures and report.html.
-    Stored rows are reused only if the same code, libraries and data made them. `fresh=True` reuses
-    none, and moves a run that is in `out` to `out`/run.old1.
+    Stored rows are reused if the same code and libraries made them, but rows that the user's own
+    code played only with `resume=True`. `fresh=True` reuses none. Rows in `out` that are not reused
+    move to `out`/run.old1.
     `ratings` names a file for a simulated rating log (see `rating_log`).
     A replication that raises does not stop the others: see `Results.failures`.
     """
-    home = Path.cwd()
+    home, reuse = Path.cwd(), identity.Reuse(fresh, resume)
     origin = home / source if isinstance(source, str | Path) else None
     folder = None if out is None else home / Path(out).expanduser()
     encode = table_encoder(Path(ratings)) if ratings else None
     console = Console(quiet=quiet, highlight=False)
     with chdir(home):  # a user's code may leave the working directory
-        inputs.watch()
         with importing():
             checked, points = _check(source, overrides or {})
-        own = identity.sources_of(points)
-        record = _record(checked, points, own)
+        record = _record(checked, points)
         name = re.sub(r"\W+", "-", (origin.stem if origin else checked.title).lower()).strip("-")
         with chdir(home):
             started = start_workers(jobs, scheduler, record.runs)
@@ -80,9 +80,7 @@ def run(
             store = Store(
                 record,
                 origin if origin and origin.is_file() else None,
-                fresh,
-                untracked=untracked.first_in(own),
-                digests=partial(_digests, workers, home),
+                reuse,
                 tell=lambda line: console.print(Text(line), soft_wrap=True),
             )
             with store.claim(folder, home / "results" / (name[:60] or "run")) as (folder, wanted):
@@ -101,7 +99,7 @@ def run(
                     workers,
                     report=report,
                     console=console,
-                    resumes=not store.untracked,
+                    way_on=reuse.way_on(bool(record.own_code)),
                 )
     if results.failures:
         failed = f"{counted(results.missing, 'replication')} failed; see `failures`"
@@ -111,6 +109,7 @@ def run(
 
 def _check(source: Source, overrides: Mapping[str, Any]) -> tuple[Scenario, list[Point]]:
     """The scenario and its points. A copy of a `Scenario` executes the user's files anew."""
+    plugins.begin_run()
     scenario = load(copy(source) if isinstance(source, Scenario) else source, overrides)
     try:
         points = points_of(scenario)
@@ -121,27 +120,18 @@ def _check(source: Source, overrides: Mapping[str, Any]) -> tuple[Scenario, list
     return scenario, points
 
 
-def _digests(workers: Workers, home: Path, paths: list[str]) -> dict[str, str]:
-    """What data files hold, on the machines that will read them."""
-    if workers.remote:
-        return workers.submit(inputs.digests, paths).result()
-    return inputs.digests(paths, str(home))
-
-
-def _record(scenario: Scenario, points: list[Point], own: tuple[str, ...]) -> Record:
+def _record(scenario: Scenario, points: list[Point]) -> Record:
     cubes = [axis for axis in read_axes(scenario.sweep or {}) if isinstance(axis, Hypercube)]
     sources = {"scenario.toml": identity.scenario_file(scenario, points), **scenario.files}
-    versions = provenance.versions(own)
-    reads = inputs.reads(versions) if own else ()
     return Record(
         title=scenario.title,
         seed=scenario.seed,
-        versions=versions,
+        versions=provenance.versions(),
         code=provenance.code_digest(),
         fingerprint=identity.fingerprint(points),
         files=list(scenario.files),
         sources=sources,
-        inputs=dict(reads),
+        own_code=identity.own_code(points),
         sampled=[column_of(key) for cube in cubes for key in cube.spans],
         points=[
             Place(

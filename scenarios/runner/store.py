@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from analysis.files import backup_of, locked, write_atomically
@@ -13,7 +13,7 @@ from analysis.results import parts
 from analysis.results.parts import Part
 from analysis.results.record import Record, counted
 from market.support.errors import InputError
-from scenarios.runner import provenance, untracked
+from scenarios.runner import identity, provenance
 
 _REPORTS = ["summary.csv", "summary.tex", "comparisons.csv", "report.html", "figures"]
 _REPORTS += ["standings.csv", "standings.tex", "platform.csv"]
@@ -25,19 +25,12 @@ class Taken(InputError):
 
 @dataclass(frozen=True)
 class Store:
-    """Where a run is to be stored, and on what terms."""
+    """Where a run is to be stored, and on what terms. `origin` is the scenario's own file."""
 
     record: Record
-    origin: Path | None  # the scenario's own file
-    fresh: bool  # whether to reuse no stored rows
-    untracked: str | None  # what the user's code reads by, if that cannot be tracked
-    digests: Callable[[list[str]], Mapping[str, str]]  # of data files, where the workers are
+    origin: Path | None
+    reuse: identity.Reuse
     tell: Callable[[str], object]
-
-    @property
-    def _replays(self) -> bool:
-        """Whether rows that a folder holds are set aside, and not reused."""
-        return self.fresh or self.untracked is not None
 
     @contextmanager
     def claim(self, out: Path | None, default: Path) -> Iterator[tuple[Path, list[Part]]]:
@@ -45,8 +38,15 @@ class Store:
 
         Without `out` it is `default`, or DEFAULT-2 and so on if that holds another run.
         """
-        passed_over = None
-        for folder in [out] if out else self._candidates(default):
+        earlier, passed_over = [] if out else self._earlier(default), None
+        if not self.reuse.allows(self.record.own_code):
+            if earlier and not self.reuse.fresh:
+                self.tell(f"{identity.PLAYED_AGAIN} The earlier rows stay in {earlier[-1]}")
+            earlier = []
+        elif earlier and self.record.own_code:
+            # An older folder may hold rows from before a change to what the user's code reads.
+            out = earlier[-1]
+        for folder in [out] if out else chain(earlier, _new_folders(default)):
             with ExitStack() as stack:
                 try:
                     self._check_owner(folder)
@@ -55,7 +55,8 @@ class Store:
                     wanted = self._prepare(folder)
                 except Taken as error:
                     if out:
-                        way = ", or start afresh with --fresh" * _has_run(folder)
+                        fresh = "--fresh in place of --resume" if self.reuse.resume else "--fresh"
+                        way = f", or start afresh with {fresh}" * _has_run(folder)
                         raise InputError(f"{error}; choose another --out{way}") from None
                     passed_over = error
                     continue
@@ -64,27 +65,18 @@ class Store:
                     self.tell(f"Reusing {reused} stored in {folder}; --fresh plays them again.")
                 elif passed_over:
                     self.tell(f"{passed_over}, so this run starts in a new folder.")
-                if self.untracked:
-                    cause = untracked.explained(self.untracked)
-                    self.tell(f"This run cannot be resumed or added to: it has {cause}.")
                 yield folder, wanted
                 return
 
-    def _candidates(self, default: Path) -> Iterator[Path]:
-        """The folders that hold this scenario already, and then new ones."""
-        for folder in [] if self._replays else sorted(default.parent.glob(f"{default.name}*")):
+    def _earlier(self, default: Path) -> list[Path]:
+        """The folders of this name that hold this scenario, with the latest run last."""
+        found = []
+        for folder in default.parent.glob(f"{default.name}*"):
             with suppress(InputError, OSError):
                 named = re.fullmatch(rf"{default.name}(-\d+)?", folder.name)
                 if named and Record.read(folder).fingerprint == self.record.fingerprint:
-                    yield folder
-        default.parent.mkdir(exist_ok=True)
-        for number in count(1):
-            folder = default.with_name(f"{default.name}-{number}") if number > 1 else default
-            try:
-                folder.mkdir()
-            except FileExistsError:
-                continue
-            yield folder
+                    found.append(((folder / "run.json").stat().st_mtime_ns, folder))
+        return [folder for _, folder in sorted(found)]
 
     def _check_owner(self, folder: Path) -> Record | None:
         """The record of the run that the folder holds, if there is one."""
@@ -100,7 +92,7 @@ class Store:
                 )
             return None
         old = Record.read(folder)
-        if not self.fresh and (reason := self._difference(old)):
+        if not self.reuse.fresh and (reason := self._difference(old)):
             raise Taken(f"{folder} holds {reason}")
         return old
 
@@ -113,15 +105,15 @@ class Store:
             return f"the results of a different scenario{_change(old.sources, new.sources)}"
         if other := provenance.difference(old.versions, new.versions):
             return f"rows made with {other}"
-        if self.untracked:
-            return None  # its rows are set aside, so none are mixed
-        now = {**self.digests(list(old.inputs)), **new.inputs} if old.inputs else {}
-        changed = [path for path, digest in old.inputs.items() if now[path] != digest]
-        return f"rows made before {changed[0]} changed" if changed else None
+        if changed := identity.changed(old.own_code, new.own_code):
+            return f"rows {changed}{_change(old.sources, new.sources)}"
+        return None
 
     def _prepare(self, folder: Path) -> list[Part]:
         record, old = self.record, self._check_owner(folder)  # again, now that it is locked
-        if old and self._replays:
+        if old and not self.reuse.allows(record.own_code):
+            if not self.reuse.fresh:
+                self.tell(identity.PLAYED_AGAIN)
             self.tell(f"What was in {folder} is now in {_set_aside(folder, old, record)}")
         elif old:
             record.rows = old.rows
@@ -136,8 +128,6 @@ class Store:
             raise Taken(f"{folder} holds a merged table, to which no rows can be added")
         for path in [*broken, *folder.glob("*.parquet/.*.draft")]:
             path.unlink()
-        if old and not self._replays:
-            record.inputs = old.inputs | record.inputs
         for name, text in record.sources.items():
             self._write_source(folder / name, text, old.sources.get(name) if old else None)
         record.write(folder)
@@ -147,10 +137,22 @@ class Store:
         """Write the scenario or a user's file, unless the user has edited the one that is there."""
         if not path.exists() or _differs(path, text):
             in_use = path.exists() and self.origin is not None and path.samefile(self.origin)
-            if _differs(path, before) and (in_use or not self.fresh):
+            if _differs(path, before) and (in_use or not self.reuse.fresh):
                 self.tell(f"{path} keeps your edits. run.json holds it as it was run.")
             else:
                 write_atomically(path, text)
+
+
+def _new_folders(default: Path) -> Iterator[Path]:
+    """Make DEFAULT, DEFAULT-2 and so on, skipping those that exist."""
+    default.parent.mkdir(exist_ok=True)
+    for number in count(1):
+        folder = default.with_name(f"{default.name}-{number}") if number > 1 else default
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        yield folder
 
 
 def _has_run(folder: Path) -> bool:

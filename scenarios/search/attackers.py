@@ -11,9 +11,8 @@ from agents.settings import fold
 from scenarios.loading import load
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
-from scenarios.search.evaluation import Utility
 from scenarios.search.labels import alone
-from scenarios.search.problem import Problem
+from scenarios.search.problem import SearchProblem, Utility
 from scenarios.search.space import Candidate, Space, declared
 from scenarios.user_code import plugins
 
@@ -66,7 +65,7 @@ class Attackers:
         own = {"label": self.label, "behaviour": "attacker", "count": self.size(market)}
         return {"advisors.groups": [*groups, {**own, **settings}]}
 
-    def problem(self, points: Sequence[Point], label: str) -> Problem:
+    def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making a label earn as little as it can."""
         markets = [
             replace(
@@ -74,7 +73,7 @@ class Attackers:
             )
             for point in alone(points, label)
         ]
-        return Problem(markets, Utility(label), minimise=True)
+        return SearchProblem(markets, Utility(label), minimise=True)
 
     def _keyed(self, table: Mapping[str, Any]) -> dict[str, Any]:
         return {f"advisors.groups.{self.label}.{name}": value for name, value in table.items()}

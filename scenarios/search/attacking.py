@@ -20,14 +20,15 @@ from analysis.style import render
 from market.support.arrays import Floats
 from market.support.errors import InputError
 from scenarios.loading import Source, load
+from scenarios.runner.identity import Reuse
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import Attackers, advisors_in
 from scenarios.search.labels import PLATFORM, alone, means_platform, with_labels
+from scenarios.search.optimiser import RUNS, Optimiser, require_budget
 from scenarios.search.output import output_path, write_scenario
 from scenarios.search.platforms import Fraudsters, platform_of
-from scenarios.search.racing import RUNS, Race, require_budget
-from scenarios.search.session import Session, session
+from scenarios.search.searcher import Searcher, searching
 from scenarios.search.space import Candidate
 
 TRIALS = 150
@@ -77,6 +78,7 @@ def attack(
     jobs: int | None = None,
     scheduler: str | None = None,
     fresh: bool = False,
+    resume: bool = False,
     quiet: bool = False,
 ) -> Attacks:
     """Add attackers to each market, and search for the conduct that hurts each label most.
@@ -87,13 +89,14 @@ def attack(
     The other arguments are as for `tune`.
     """
     require_budget(trials, runs)
+    reuse = Reuse(fresh, resume)
     if attackers is not None and attackers < 1:
         raise InputError(f"attackers: should be 1 or more, not {attackers}")
     scenario, points, labels = with_labels(source, overrides, labels)
     if means_platform(scenario, labels):
         platform_of(scenario, points)
         path, sellers = output_path(out, scenario), Fraudsters.among(points, attackers)
-        with session(scenario, runs, jobs, scheduler, fresh, quiet) as work:
+        with searching(runs, jobs, scheduler, reuse, quiet) as work:
             fraud = _best_fraud(work, points, sellers, trials)
         attacked = _with_attacks(scenario, points, sellers, [fraud])
         result = Attacks([fraud], attacked, pd.DataFrame(), pd.DataFrame(), [], on_platform=True)
@@ -101,25 +104,25 @@ def attack(
     group = Attackers.among(points, attackers)
     problems = {label: group.problem(points, label) for label in labels}
     path, named = output_path(out, scenario), group.named()
-    with session(scenario, runs, jobs, scheduler, fresh, quiet) as work:
-        races = {label: work.race(problem) for label, problem in problems.items()}
-        own = [_search(work, label, race, group, trials) for label, race in races.items()]
+    with searching(runs, jobs, scheduler, reuse, quiet) as work:
+        searches = {label: work.optimiser(problem) for label, problem in problems.items()}
+        own = [_search(work, label, stages, group, trials) for label, stages in searches.items()]
         work.announce("Playing each attack on fresh seeds", 1)
         # An attack that was found on one label may be the worst on another too.
-        best = {k: races[k].choose([each], own) for k, each in zip(labels, own, strict=True)}
+        best = {k: searches[k].choose([each], own) for k, each in zip(labels, own, strict=True)}
         found, rows, curves = [], [], []
-        for label, race in races.items():
-            worst_named = race.choose(list(named.values()), [])
-            calm = work.race(replace(group, count=0).problem(points, label))
+        for label, stages in searches.items():
+            worst_named = stages.best_of(list(named.values()))
+            calm = work.optimiser(replace(group, count=0).problem(points, label))
             (before,) = calm.report([group.honest])
-            after, after_named = race.report([best[label], worst_named])
+            after, after_named = stages.report([best[label], worst_named])
             _, low, high = map(float, mean_interval(before - after))
             name = next(name for name, each in named.items() if each == worst_named)
             settings = group.settings(best[label])
             conduct = label, settings, Attacker(**settings).describe()
             means = fmean(before), fmean(after)
             found.append(Attacked(*conduct, *means, low, high, name, fmean(after_named)))
-            under = zip(labels, race.report(list(best.values())), strict=True)
+            under = zip(labels, stages.report(list(best.values())), strict=True)
             rows += [{"label": label, "attack_on": k, **_utility(each)} for k, each in under]
             if len(labels) > 1:
                 work.announce(f"{label}: other shares of attackers", 1)
@@ -130,24 +133,28 @@ def attack(
     return replace(result, files=_write(result, path)) if path else result
 
 
-def _search(work: Session, label: str, race: Race, group: Attackers, trials: int) -> Candidate:
+def _search(
+    work: Searcher, label: str, stages: Optimiser, group: Attackers, trials: int
+) -> Candidate:
     """The worst attack on a label, less the settings that add nothing to it."""
     starts = list(group.named().values())
-    best = work.best(label, race, group.space, starts, trials)
-    return best if best in starts else race.choose(starts, [race.simplify(best, group.honest)])
+    best = work.best(label, stages, group.space, starts, trials)
+    return best if best in starts else stages.choose(starts, [stages.simplify(best, group.honest)])
 
 
-def _best_fraud(work: Session, points: Sequence[Point], group: Fraudsters, trials: int) -> Attacked:
+def _best_fraud(
+    work: Searcher, points: Sequence[Point], group: Fraudsters, trials: int
+) -> Attacked:
     """The most profitable conduct on a platform, which is honesty if no fraud beats it."""
-    race, named = work.race(group.problem(points)), group.named()
+    stages, named = work.optimiser(group.problem(points)), group.named()
     starts = list(named.values())
     best, best_named = (
-        work.best(PLATFORM, race, group.space, starts, trials),
-        race.choose(starts, []),
+        work.best(PLATFORM, stages, group.space, starts, trials),
+        stages.best_of(starts),
     )
     if best not in starts:
-        best = race.choose(starts, [race.simplify(best, named["honest"])])
-    before, after, after_named = race.report([named["honest"], best, best_named])
+        best = stages.choose(starts, [stages.simplify(best, named["honest"])])
+    before, after, after_named = stages.report([named["honest"], best, best_named])
     _, low, high = map(float, mean_interval(after - before))
     settings = {key.rpartition(".")[2]: value for key, value in best.items()}
     conduct = PLATFORM, settings, Fraudster(**settings).describe()
@@ -161,7 +168,7 @@ def _utility(samples: Floats) -> dict[str, float]:
 
 
 def _by_share(
-    work: Session,
+    work: Searcher,
     points: Sequence[Point],
     label: str,
     group: Attackers,
@@ -177,12 +184,12 @@ def _by_share(
     }
     rows = []
     for share, each in sorted(shares.items()):
-        race = work.race(each.problem(points, label))
+        stages = work.optimiser(each.problem(points, label))
         known = attacks if share else {"none": group.honest}
-        worst = race.choose(list(known.values()), [])
+        worst = stages.best_of(list(known.values()))
         name = next(name for name, candidate in known.items() if candidate == worst)
         row = {"label": label, "strategy": strategy, "attacker_share": share, "attack": name}
-        rows.append(row | _utility(race.report([worst])[0]))
+        rows.append(row | _utility(stages.report([worst])[0]))
     return rows
 
 

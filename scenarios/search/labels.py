@@ -11,7 +11,6 @@ from agents.registry import BUYERS
 from agents.settings import fold
 from market.support.errors import InputError, unknown
 from scenarios.loading import Source, load
-from scenarios.runner import inputs
 from scenarios.runner.points import Point, points_of, require_unswept
 from scenarios.schema.scenario import Scenario
 from scenarios.user_code import plugins
@@ -25,7 +24,7 @@ def with_labels(
 ) -> tuple[Scenario, list[Point], list[str]]:
     """A scenario, its points, and the labels that the names mean. An absent strategy is added."""
     with chdir("."):  # a user's code may leave the working directory
-        inputs.watch()
+        plugins.begin_run()
         scenario = load(copy(source) if isinstance(source, Scenario) else source, overrides)
         labels: list[str] = []
         for name in [names] if isinstance(names, str) or not isinstance(names, Iterable) else names:

@@ -16,7 +16,7 @@ from scenarios.schema.platform import PlatformKeys
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import unused_label
 from scenarios.search.labels import PLATFORM
-from scenarios.search.problem import Problem
+from scenarios.search.problem import SearchProblem
 from scenarios.search.space import Candidate, Choice, Range, Space, declared, given_range
 
 _WHOLE, _REAL = ("window", "ban_after"), ("memory", "ban_below", "account_fee", "review_cost")
@@ -79,13 +79,13 @@ class Fraudsters:
         own = {"label": self.label, "behaviour": "fraudster", "count": size}
         return {"sellers.groups": [*groups, {**own, **settings}]}
 
-    def problem(self, points: Sequence[Point]) -> Problem:
+    def problem(self, points: Sequence[Point]) -> SearchProblem:
         """The problem of making the group earn as much as it can."""
         markets = [
             replace(p, settings={}, scenario=load(p.scenario, self.keys(p.scenario, {})))
             for p in points
         ]
-        return Problem(markets, Profit(self.label))
+        return SearchProblem(markets, Profit(self.label))
 
     def _keyed(self, table: Mapping[str, Any]) -> dict[str, Any]:
         return {f"sellers.groups.{self.label}.{name}": value for name, value in table.items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import exp, floor, inf, isfinite, log, log10
+from math import floor, inf, isfinite, log10, sqrt
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -26,22 +26,10 @@ class Range:
     log: bool = False
     whole: bool = False
 
-    def at(self, share: float) -> float:
-        """The value this share of the way along, rounded."""
-        low, high = (log(self.low), log(self.high)) if self.log else (self.low, self.high)
-        value = low + share * (high - low)
-        return self.rounded(exp(value) if self.log else value)
-
-    def share(self, value: float) -> float:
-        """How far along a value in the range is."""
-        if self.log:
-            return log(value / self.low) / log(self.high / self.low)
-        return (value - self.low) / (self.high - self.low)
-
     def nearest(self, value: Any) -> float:
         """The nearest value in the range. For what is no number, that is the middle."""
         if not isinstance(value, int | float):
-            return self.at(0.5)
+            return self.rounded(sqrt(self.low * self.high) if self.log else self._middle)
         inside = min(max(value, self.low), self.high)
         return round(inside) if self.whole else float(inside)
 
@@ -50,8 +38,12 @@ class Range:
         value = self.nearest(value)
         room = min(value - self.low, self.high - value, value if self.log else inf)
         if room < 1e-4 * (value if self.log else self.high - self.low):
-            return self.nearest(self.low if self.share(value) < 0.5 else self.high)
+            return self.nearest(self.low if value < self._middle else self.high)
         return round(value, 1 - floor(log10(room))) if not self.whole else value
+
+    @property
+    def _middle(self) -> float:
+        return (self.low + self.high) / 2
 
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}"
@@ -62,10 +54,6 @@ class Choice:
     """One of a few values, in no order."""
 
     values: Sequence[Any]
-
-    def at(self, share: float) -> Any:
-        """The value this share of the way along."""
-        return self.values[min(int(share * len(self.values)), len(self.values) - 1)]
 
     def nearest(self, value: Any) -> Any:
         """The value if it is a choice, and otherwise the first that is."""

@@ -11,16 +11,16 @@ from analysis.results.record import counted
 from analysis.results.statistics import mean_interval
 from market.support.errors import InputError, unknown
 from scenarios.loading import Source, load
+from scenarios.runner.identity import Reuse
 from scenarios.runner.points import Point, sets_key
 from scenarios.schema.roles import Factory
 from scenarios.schema.scenario import Scenario
-from scenarios.search.evaluation import Utility
 from scenarios.search.labels import PLATFORM, alone, means_platform, with_labels
+from scenarios.search.optimiser import RUNS, require_budget
 from scenarios.search.output import output_path, write_scenario
 from scenarios.search.platforms import levers, welfare
-from scenarios.search.problem import Problem
-from scenarios.search.racing import RUNS, require_budget
-from scenarios.search.session import session
+from scenarios.search.problem import SearchProblem, Utility
+from scenarios.search.searcher import searching
 from scenarios.search.space import Choice, Range, Space, declared, given_range, numeric
 
 TRIALS = 100
@@ -62,6 +62,7 @@ def tune(
     jobs: int | None = None,
     scheduler: str | None = None,
     fresh: bool = False,
+    resume: bool = False,
     quiet: bool = False,
 ) -> Tuning:
     """Search each label's settings with the same budget, and write the scenario to any `out`.
@@ -70,28 +71,29 @@ def tune(
     with `only` replace them. `aim` is the "mean" over the markets, or the "worst" of them.
     The label "platform" searches the operator's levers, for the utility of all buyers.
     A trial plays `runs` replications, and a promising one up to nine times as many.
-    The other arguments are as for `run`, and the same call resumes a search that was cut short.
+    The other arguments are as for `run`, and a search that was cut short resumes as a run does.
     """
     require_budget(trials, runs)
+    reuse = Reuse(fresh, resume)
     if (aim := fold(aim)) not in AIMS:
         raise InputError(unknown("aim", aim, AIMS))
     scenario, points, labels = with_labels(source, overrides, labels)
     if means_platform(scenario, labels):
         space, present = levers(scenario, points, ranges or {}, only)
-        searches = {PLATFORM: _Search(space, Problem(points, welfare, present=present), [])}
+        searches = {PLATFORM: _Search(space, SearchProblem(points, welfare, present=present), [])}
     else:
         given = _by_label(ranges or {}, {label: _factory(scenario, label).role for label in labels})
         searches = {k: _buyer_search(scenario, points, k, given[k], only) for k in labels}
     path, found = output_path(out, scenario), []
     changes: dict[str, Any] = {}
-    with session(scenario, runs, jobs, scheduler, fresh, quiet) as work:
+    with searching(runs, jobs, scheduler, reuse, quiet) as work:
         for label, search in searches.items():
             for note in search.notes:
                 work.say(f"{label}: {note}")
             problem = replace(search.problem, worst=aim == "worst")
-            race, start = work.race(problem), problem.present
-            best = work.best(label, race, search.space, [start], trials)
-            before, after = race.report([start, best])
+            stages, start = work.optimiser(problem), problem.present
+            best = work.best(label, stages, search.space, [start], trials)
+            before, after = stages.report([start, best])
             _, low, high = map(float, mean_interval(after - before))
             settings = {key.rpartition(".")[2]: value for key, value in best.items()}
             changed = [key.rpartition(".")[2] for key in problem.changes(best)]
@@ -107,7 +109,7 @@ def tune(
 
 class _Search(NamedTuple):
     space: Space
-    problem: Problem
+    problem: SearchProblem
     notes: list[str]  # for the user
 
 
@@ -116,7 +118,7 @@ def _buyer_search(
 ) -> _Search:
     markets = alone(points, label)
     space = _space(scenario, markets, label, given, only)
-    problem = Problem(markets, Utility(label), present=_present(scenario, label, space))
+    problem = SearchProblem(markets, Utility(label), present=_present(scenario, label, space))
     return _Search(space, problem, _notes(scenario, markets, label, space))
 
 

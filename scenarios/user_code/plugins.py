@@ -16,9 +16,10 @@ from importlib import import_module
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any, Self
+from uuid import uuid4
 
 from market.support.errors import InputError, unknown
-from scenarios.user_code import pickling
+from scenarios.user_code import pickling, sources
 
 _REFERENCE = re.compile(
     r"(?:(?P<file>.+\.py)|(?P<object><python(?: \d+)?>)|(?P<module>(?!\d)\w+(?:\.\w+)*)):\w+"
@@ -29,6 +30,8 @@ _NOTEBOOK_CELL = re.compile(r"ipykernel_\d+|<ipython-input")
 # Users' code is these packages, each of their files among them, and their objects' functions.
 _own_packages: set[str] = set()
 _own_functions: set[tuple[str, str, int]] = set()
+
+_present_run = uuid4().hex
 
 
 def kind_of(value: object) -> str | None:
@@ -42,13 +45,22 @@ def is_reference(value: object) -> bool:
     return kind_of(value) is not None
 
 
+def is_emptors(module: str) -> bool:
+    """Whether a module is part of Emptor."""
+    return any(module.partition(".")[0] == package.name for package in pickling.PACKAGES)
+
+
 @dataclass
 class Code:
-    """The user's own code that a scenario carries."""
+    """The user's own code that a scenario carries.
 
-    files: dict[str, str] = field(default_factory=dict)  # the source of each, by name
-    objects: dict[str, Any] = field(default_factory=dict)  # classes and instances, by reference
-    packed: bytes = field(default=b"", compare=False)  # the objects, as a worker gets them
+    `files` has the source of each file by its name, and `objects` the classes and instances by
+    their references. A worker gets the objects as `packed`.
+    """
+
+    files: dict[str, str] = field(default_factory=dict)
+    objects: dict[str, Any] = field(default_factory=dict)
+    packed: bytes = field(default=b"", compare=False)
 
     def copy(self) -> Self:
         """A copy to add to."""
@@ -94,7 +106,7 @@ class Code:
         """Pack the objects as they are now. They go together, so they keep what they share."""
         if not self.objects:
             return
-        functions = pickling.Contents(self.objects).functions
+        functions = pickling.functions_of(self.objects)
         lines = {code.co_filename: linecache.getlines(code.co_filename) for code in functions}
         try:
             self.packed = pickling.pack((self.objects, [*map(_key, functions)], lines))
@@ -115,7 +127,7 @@ class Code:
 
 def adopt(given: Any) -> None:
     """Count the functions of a class or an instance as the user's own code."""
-    _own_functions.update(map(_key, pickling.Contents(given).functions))
+    _own_functions.update(map(_key, pickling.functions_of(given)))
 
 
 def read_text(path: Path) -> str:
@@ -138,38 +150,41 @@ def find(reference: str, files: Mapping[str, str]) -> Any:
     return getattr(module, name)
 
 
-def forget() -> None:
-    """Have users' files executed anew, and their objects unpacked anew, when next used."""
-    _run.cache_clear()
-    _unpack.cache_clear()
+def begin_run(run: str = "") -> None:
+    """Have users' code loaded anew, as what it reads on import may have changed since the last run.
+
+    A worker passes the run's id with every job, and only a new id has an effect.
+    """
+    global _present_run
+    if run != _present_run or not run:
+        _present_run = run or uuid4().hex
+        sources.forget_edited_modules()
+        _run.cache_clear()
+        _unpack.cache_clear()
 
 
-def is_users(frame: FrameType) -> bool:
-    """Whether a frame runs a user's own code."""
+def present_run() -> str:
+    """The id of the run that this process began or joined last."""
+    return _present_run
+
+
+def _is_users(frame: FrameType) -> bool:
     module = frame.f_globals.get("__name__") or ""
     return module.partition(".")[0] in _own_packages or _key(frame.f_code) in _own_functions
 
 
-def any_users_code() -> bool:
-    """Whether this process has met any code of a user's own."""
-    return bool(_own_packages or _own_functions)
-
-
 def place_of(error: BaseException) -> str:
     """Words to add to an error's message, if it arose in or under a line of a user's code."""
-    own = [(frame, n) for frame, n in traceback.walk_tb(error.__traceback__) if is_users(frame)]
+    own = [(frame, n) for frame, n in traceback.walk_tb(error.__traceback__) if _is_users(frame)]
     if not own:
         return ""
     first, (last, number) = own[0][0], own[-1]
     who = type(first.f_locals["self"]).__name__ if "self" in first.f_locals else None
-    return _place(last.f_code.co_filename, number, f"when {who or first.f_code.co_name} ran")
-
-
-def _place(file: str, number: int, verb: str) -> str:
+    file = last.f_code.co_filename
     line = linecache.getline(file, number).strip()
     shown = f"`{line:.200}`" if line else "a line"
     where = "a notebook cell" if _NOTEBOOK_CELL.search(file) else Path(file).name
-    return f", {verb} {shown} (in {where}, line {number})"
+    return f", when {who or first.f_code.co_name} ran {shown} (in {where}, line {number})"
 
 
 def _key(code: CodeType) -> tuple[str, str, int]:
@@ -183,14 +198,10 @@ def _names(references: Iterable[str], word: str) -> str:
 def _why_unsendable(objects: Mapping[str, Any], error: Exception) -> str:
     culprits, cause = list(objects), str(error)
     for reference, given in objects.items():
-        contents = pickling.Contents(given)
-        if contents.obstacle:
-            culprits, cause = [reference], str(contents.obstacle[0])
-            names = [name for name in contents.obstacle[1] if not name.startswith("__")]
-            for name in reversed(names):
-                if line := next(contents.lines_with(name), None):
-                    cause += _place(*line, f"which `{name}` holds in")
-                    break
+        try:
+            pickling.pack(given)
+        except Exception as own:
+            culprits, cause = [reference], str(own)
             break
     return (
         f"{_names(culprits, 'or')} cannot be sent to a worker: {cause}\n"
@@ -211,9 +222,8 @@ def _unpack(packed: bytes) -> dict[str, Any]:
 
 
 def _import(name: str) -> ModuleType:
-    package = name.partition(".")[0]
-    if all(package != path.name for path in pickling.PACKAGES):
-        _own_packages.add(package)
+    if not is_emptors(name):
+        _own_packages.add(name.partition(".")[0])
     try:
         return import_module(name)
     except Exception as error:

@@ -1,10 +1,9 @@
 """Classes and instances given from Python, as a notebook's cells define them."""
 
 import linecache
-import os
 import pickle
-import subprocess
 import sys
+import threading
 from contextlib import closing
 from importlib.util import module_from_spec, spec_from_file_location
 from itertools import count
@@ -20,7 +19,7 @@ from market import InputError
 from scenarios.populate import populate
 from scenarios.runner import workers
 from scenarios.runner.running import FailedReplications
-from scenarios.user_code.pickling import digest, is_installed
+from scenarios.user_code.pickling import is_installed
 
 POLL = """
 from __future__ import annotations
@@ -121,13 +120,39 @@ def test_the_rows_are_the_same_with_one_worker_two_workers_and_dask(names, share
         assert_frame_equal(run(study, out="dask", scheduler=cluster.scheduler_address).tasks, one)
 
 
-def test_the_same_class_resumes_and_any_change_starts_anew(names):
-    first = run([names["Poll"]])
-    assert run([cell("\n\n" + POLL)["Poll"]]).folder == first.folder
-    edits = [("self.asked = 0", "self.asked = 1"), ("PLACE = 0", "PLACE = 1"), ("not in", "in")]
-    changed = [run([cell(POLL.replace(*edit))["Poll"]]) for edit in edits]
-    assert len({each.folder for each in [first, *changed]}) == 4
-    assert not any(each.tasks.equals(first.tasks) for each in changed)
+def test_a_class_resumes_on_request_after_its_cell_is_run_again(names):
+    first = run([names["Poll"]], out="out")
+    run([cell("\n# a remark\n" + POLL)["Poll"]], out="out", resume=True)
+    assert not Path("out/run.old1").exists()
+    run([names["Poll"]], out="out")
+    assert_frame_equal(scenarios.open_results("out/run.old1").tasks, first.tasks)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("self.asked = 0", "self.asked = 1"),
+        ("not in", "in"),
+        ("    def begin", "    a = 1\n    def begin"),
+    ],
+    ids=["a method", "a function that it calls", "a constant of the class"],
+)
+def test_resuming_refuses_an_edited_class(names, edit):
+    run([names["Poll"]])
+    with pytest.raises(InputError, match="before Poll changed"):
+        run([cell(POLL.replace(*edit))["Poll"]], resume=True)
+
+
+def test_resuming_refuses_an_instance_that_holds_another_function_or_number(names):
+    def fixed(place, number):
+        buyer = names["Fixed"](cell(f"choose = lambda sellers: sellers[{place}]")["choose"])
+        buyer.number = number
+        return [buyer]
+
+    assert run(fixed(0, 1)).folder == run(fixed(0, 1), resume=True).folder
+    for other in fixed(1, 1), fixed(0, 2):
+        with pytest.raises(InputError, match="before Fixed changed"):
+            run(other, resume=True)
 
 
 def test_a_scenario_that_was_loaded_earlier_sees_a_changed_global(names):
@@ -137,20 +162,6 @@ def test_a_scenario_that_was_loaded_earlier_sees_a_changed_global(names):
     own["PLACE"] = 1
     second = scenarios.run(scenario, jobs=1, report=False, quiet=True)
     assert not second.tasks.equals(first.tasks)
-
-
-def test_a_digest_outlives_the_process():
-    script = f"{POLL}\nfrom scenarios.user_code.pickling import digest\nprint(digest(Poll()))"
-    command = [sys.executable, "-c", script]
-    first, second = (
-        subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12"
-    )
-    assert first == second
-
-
-def test_a_digest_tells_data_apart_under_any_key():
-    values = [{"__doc__": 1}, {"__doc__": 2}, [1], (1,), [1.0], [True], [[1], 2], [[1, 2]]]
-    assert len(set(map(digest, values))) == len(values)
 
 
 def test_a_built_in_class_or_instance_is_its_name_and_its_settings():
@@ -230,20 +241,24 @@ def test_a_stored_run_holds_no_pickle_and_says_what_it_cannot_rerun(names, monke
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "line"),
+    ("old", "new"),
     [
-        ("self.asked = 0", "self.asked = 0 * LOCK.locked()", "self.asked = 0 * LOCK.locked()"),
-        ("    voters: int", "    guard = LOCK\n    voters: int", "guard = LOCK"),
+        ("self.asked = 0", "self.asked = 0 * LOCK.locked()"),
+        ("    voters: int", "    guard = LOCK\n    voters: int"),
     ],
 )
-def test_a_class_that_cannot_be_sent_is_named_with_its_line(names, old, new, line):
+def test_a_class_that_cannot_be_sent_is_named_and_runs_in_this_process(
+    names, shared_workers, old, new
+):
     poll = cell("import threading\nLOCK = threading.Lock()")
     poll = cell(POLL.replace(old, new), **poll)["Poll"]
-    with pytest.raises(InputError, match="Poll cannot be sent to a worker") as error:
+    with pytest.raises(InputError, match=r"Poll cannot be sent to a worker: .*_thread.lock"):
         run([poll], 2, out="out")
-    assert f"`{line}` (in a notebook cell, line" in str(error.value)
     assert not Path("out").exists()
-    assert run([poll]).folder != run([poll]).folder  # it runs here, but cannot be recognised
+    assert run([poll]).folder == run([poll], resume=True).folder
+    edited = cell(POLL.replace(old, new).replace("not in", "in"), LOCK=threading.Lock())["Poll"]
+    with pytest.raises(InputError, match="before Poll changed"):
+        run([edited], resume=True)
 
 
 def test_a_class_that_raises_is_named_with_its_line(names, shared_workers):
@@ -252,15 +267,6 @@ def test_a_class_that_raises_is_named_with_its_line(names, shared_workers):
     for jobs in 1, 2:
         with pytest.warns(FailedReplications, match=message):
             run([poll], jobs, fresh=True)
-
-
-def test_a_data_file_that_a_class_reads_decides_its_run(names):
-    choose = cell("def choose(s):\n    with open('place') as f:\n        return s[int(f.read())]")
-    folders = set()
-    for place in "010":
-        Path("place").write_text(place)
-        folders.add(run([names["Fixed"](choose["choose"])]).folder)
-    assert len(folders) == 2
 
 
 def test_a_file_names_a_class_in_a_module_and_an_edit_starts_anew(names, monkeypatch):

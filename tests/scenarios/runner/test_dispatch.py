@@ -66,7 +66,7 @@ def test_a_failure_in_a_batch_fails_only_its_own_replication(monkeypatch):
         return 1 / 0 if replication == 4 else populate(scenario, replication)
 
     monkeypatch.setattr(batches, "populate", failing)
-    point, origin = points_of(scenarios.load(STUDY))[0], batches.Origin("", None, {}, ())
+    point, origin = points_of(scenarios.load(STUDY))[0], batches.Origin("")
     result = batches.play(point, Part(0, 0, 8), 1e6, origin)
     assert list(result.errors) == [4]
     assert list(result.parts) == [Part(0, 0, 4), Part(0, 5, 8)]

@@ -1,4 +1,4 @@
-"""sample/ was written in format version 1. Every later release must open it as it is."""
+"""Releases 0.1.0 and 0.2.0 wrote these folders. Every later one must open them as they are."""
 
 import re
 import shutil
@@ -56,6 +56,17 @@ def test_the_report_is_one_offline_file_in_which_labels_stay_text(sample):
     assert "emptor run scenario.toml" in page
     assert {path.suffix for path in sample.glob("figures/regret.*")} == {".png", ".svg", ".pdf"}
     assert "'=<b>$sale_1$" in (sample / "summary.csv").read_text()
+
+
+def test_a_folder_whose_record_lists_data_files_opens_whole_and_takes_no_rows(tmp_path):
+    folder = shutil.copytree(SAMPLE.with_name("sample-0.2.0"), tmp_path / "sample")
+    with pytest.raises(InputError, match="another version"):
+        scenarios.run(folder / "scenario.toml", out=folder, jobs=1, resume=True, quiet=True)
+    results = scenarios.open_results(folder)
+    assert (len(results.tasks), len(results.sales), results.missing) == (8, 7, 0)
+    means = pd.read_parquet(folder / "tasks.parquet").groupby("label").expected_utility.mean()
+    summary = results.summary.set_index("label").expected_utility
+    assert summary.to_dict() == pytest.approx(means.to_dict())
 
 
 def test_a_flipped_byte_is_noticed(sample):

@@ -19,7 +19,6 @@ from scenarios.runner.running import FailedReplications
 from scenarios.runner.workers import start_workers
 
 # A buyer that meets the fate in $FATE, if there is one, in the replication that gives it DRAW.
-# The fate stands for an accident, so it is hidden from the check for inputs that cannot be tracked.
 MORTAL = """
 import os, time
 from pathlib import Path
@@ -28,7 +27,7 @@ from market import Buy, Strategy
 class Mortal(Strategy):
     def act(self, task):
         if task.round == 1 and self.briefing.random.random() == DRAW:
-            __builtins__["exec"](vars(os)["environ"].get("FATE", ""))
+            exec(os.environ.get("FATE", ""))
         return Buy(task.sellers[0])
 """
 DOOMED = 11
@@ -95,7 +94,7 @@ def test_two_jobs_in_an_unguarded_script_survive_kill_9_with_the_rows_of_one(sta
     assert len(children) >= 2
     until(lambda: not any(map(is_alive, children)))
     assert 0 < scenarios.open_results("out").missing < 12
-    run("out", jobs=1)
+    run("out", jobs=1, resume=True)
     run("unbroken", jobs=1)
     assert_same_rows("out", "unbroken")
 
@@ -131,7 +130,7 @@ def test_only_the_replication_that_kills_its_worker_fails(monkeypatch):
     assert died.replications == doomed.replications == [DOOMED]
     assert "worker process died" in died.error
     assert_same_rows("out", "raised")
-    assert not run("out", jobs=1).failures
+    assert not run("out", jobs=1, resume=True).failures
     run("unbroken", jobs=1)
     assert_same_rows("out", "unbroken")
 

@@ -53,5 +53,7 @@ def test_a_declared_range_that_cannot_be_searched_is_refused(ends, cause):
 @given(st.floats(1e-6, 1e3), st.floats(1.001, 1e6), st.booleans(), st.floats(-0.5, 1.5))
 def test_a_rounded_value_stays_in_its_range_and_near_its_place(low, ratio, log, share):
     span = Range(low, low * ratio, log)
-    assert span.low <= span.at(share) <= span.high
-    assert abs(span.share(span.at(share)) - min(max(share, 0), 1)) < 0.11
+    value = low * ratio**share if log else low + share * (span.high - low)
+    inside = min(max(value, span.low), span.high)
+    assert span.low <= span.rounded(value) <= span.high
+    assert abs(span.rounded(value) - inside) <= 0.11 * (inside if log else span.high - low)

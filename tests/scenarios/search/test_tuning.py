@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -8,7 +9,9 @@ from typer.testing import CliRunner
 import scenarios
 from market.support.errors import InputError
 from scenarios.cli import app
-from scenarios.search import trials
+from scenarios.populate import populate
+from scenarios.runner import batches
+from scenarios.search import scoring
 
 BUYER = '''
 from dataclasses import dataclass
@@ -100,61 +103,103 @@ def test_the_result_is_the_same_on_two_workers():
     assert one == two
 
 
-def test_an_interrupted_search_plays_no_run_twice(monkeypatch):
-    evaluate, played, stop = trials.evaluate, [], sys.maxsize
+@pytest.fixture
+def played(monkeypatch):
+    """The replications that get played. Ctrl-C comes once there are `played.most` of them."""
 
-    def counting(*arguments):
-        for batch in evaluate(*arguments):
-            played.extend(batch.values)
+    class Played(list):
+        most = sys.maxsize
+
+    dispatch, seen = scoring.dispatch, Played()
+
+    def counting(*arguments, **options):
+        for batch in dispatch(*arguments, **options):
+            seen.extend(batch.played.replications)
             yield batch
-            if len(played) >= stop:
+            if len(seen) >= seen.most:
                 raise KeyboardInterrupt
 
-    monkeypatch.setattr(trials, "evaluate", counting)
+    monkeypatch.setattr(scoring, "dispatch", counting)
+    return seen
+
+
+def test_an_interrupted_search_plays_no_run_twice(played, capsys):
     whole, runs = scenarios.tune(MARKET, "mine", **SMALL).labels, len(played)
-    (journal,) = Path("cache").glob("search-*")
-    journal.unlink()
-    played, stop = [], 30
+    played.clear()
+    played.most = 30
     with pytest.raises(KeyboardInterrupt):
-        scenarios.tune(MARKET, "mine", **SMALL)
-    journal.write_text(journal.read_text() + '\n["search 0 {", [[1, ')  # as a crash leaves it
-    stop = sys.maxsize
-    assert scenarios.tune(MARKET, "mine", **SMALL).labels == whole
+        scenarios.tune(MARKET, "mine", **SMALL | {"quiet": False})
+    assert "repeat the command with --resume" in capsys.readouterr().err
+    assert len(list(Path("cache").glob("search-*.old1.log"))) == 1
+    stored = min(Path("cache").glob("search-*"))
+    stored.write_text(stored.read_text() + '{"op_code": 2, "wor')  # as a crash leaves it
+    played.most = sys.maxsize
+    assert scenarios.tune(MARKET, "mine", resume=True, **SMALL).labels == whole
     assert len(played) == runs
 
 
-def test_no_score_is_reused_after_a_data_file_changes():
-    Path("buyer.py").write_text(BUYER.replace("self.best)", "float(open('best.txt').read()))"))
-    for best in 0.7, 0.4:
-        Path("best.txt").write_text(f"{best}" + " " * int(10 * best))
-        (tuned,) = scenarios.tune(MARKET, "mine", **SMALL).labels
-        assert tuned.settings["dial"] == pytest.approx(best, abs=0.05)
+def test_a_search_of_built_in_code_resumes_unasked(played):
+    market, small = MARKET | {"buyers": ["majority"]}, SMALL | {"trials": 3}
+    first, runs = scenarios.tune(market, "majority", **small).labels, len(played)
+    assert scenarios.tune(market, "majority", **small).labels == first
+    assert len(played) == runs > 0
+
+
+def test_own_code_is_played_again_and_resuming_refuses_an_edit(played, capsys):
+    small = SMALL | {"trials": 2, "quiet": False}
+    scenarios.tune(MARKET, "mine", **small)
+    runs = len(played)
+    assert "--resume" not in capsys.readouterr().err
+    scenarios.tune(MARKET, "mine", **small)
+    assert len(played) == 2 * runs
+    assert "only with --resume" in capsys.readouterr().err
+    Path("buyer.py").write_text(BUYER.replace("0.05)", "0.1)"))
+    with pytest.raises(InputError, match=r"before buyer\.py changed"):
+        scenarios.tune(MARKET, "mine", resume=True, **small)
+
+
+@pytest.mark.parametrize("fault", ["no folder", "a full disk", "garbage", "another shape", "empty"])
+def test_no_fault_of_the_cache_ends_a_search(fault, monkeypatch, capsys):
+    small = SMALL | {"trials": 2, "resume": True, "quiet": False}
+    expected = scenarios.tune(MARKET, "mine", **small).labels
+    (stored,) = Path("cache").glob("search-*")
+    lines = stored.read_bytes().splitlines(keepends=True)
+    damaged = {
+        "garbage": b"".join([*lines[:2], b"\xff\0{\n", *lines[2:]]),
+        "another shape": b"".join(lines).replace(b"[[0,", b"[0,["),
+    }
+    stored.write_bytes(damaged.get(fault, b""))
+    if fault == "no folder":
+        monkeypatch.setenv("EMPTOR_CACHE", str(Path("buyer.py", "cache").absolute()))
+    elif fault == "a full disk":
+        room = iter(range(3))
+        monkeypatch.setattr(os, "fsync", lambda file: next(room, None) is None and os.close(-1))
+    assert scenarios.tune(MARKET, "mine", **small).labels == expected
+    assert ("will not resume" in capsys.readouterr().err) == (fault in ("no folder", "a full disk"))
 
 
 def test_a_fresh_search_leaves_no_older_score_to_resume_from(monkeypatch):
-    """Nothing tracks a value left on a module, which is why a user would ask for a fresh search."""
     source = BUYER.replace("self.best)", "sys.best)")
     Path("buyer.py").write_text(f"import sys\n{source}")
     monkeypatch.setattr(sys, "best", 0.7, raising=False)
     scenarios.tune(MARKET, "mine", **SMALL)
     monkeypatch.setattr(sys, "best", 0.4)
     scenarios.tune(MARKET, "mine", fresh=True, **SMALL | {"trials": 1})
-    (tuned,) = scenarios.tune(MARKET, "mine", **SMALL).labels
+    (tuned,) = scenarios.tune(MARKET, "mine", resume=True, **SMALL).labels
     assert tuned.settings["dial"] == pytest.approx(0.4, abs=0.05)
 
 
 def test_a_trial_that_failed_once_plays_no_more_and_cannot_win(monkeypatch):
     """The better trial fails in the last world of the search, and in no other."""
-    evaluate, failed = trials.evaluate, []
+    failed = []
 
-    def failing(markets, *arguments):
-        for batch in evaluate(markets, *arguments):
-            if markets[batch.scenario].buyers[0].model_extra and 2 in batch.values and not failed:
-                failed.append(batch.values.pop(2))
-                batch.errors[2] = "rare"
-            yield batch
+    def failing(scenario, replication):
+        if scenario.buyers[0].model_extra and replication == 2 and not failed:
+            failed.append(replication)
+            raise RuntimeError("rare")
+        return populate(scenario, replication)
 
-    monkeypatch.setattr(trials, "evaluate", failing)
+    monkeypatch.setattr(batches, "populate", failing)
     options = SMALL | {"trials": 2, "ranges": {"dial": (0.6, 0.7)}}
     (tuned,) = scenarios.tune(MARKET, "mine", **options).labels
     assert failed and tuned.changed == []

@@ -1,11 +1,12 @@
-"""The options that `emptor tune` and `emptor attack` share."""
+"""The options that several commands share."""
 
 from typing import Annotated
 
 import typer
 
 ScenarioName = Annotated[
-    str, typer.Argument(metavar="SCENARIO", help="A built-in name or a TOML file.")
+    str,
+    typer.Argument(metavar="SCENARIO", help="A built-in name (see `emptor list`) or a TOML file."),
 ]
 Labels = Annotated[
     list[str],
@@ -28,5 +29,8 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse no run of an earlier search.")]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse nothing. Earlier results are kept.")]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Reuse what your own code has already played.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

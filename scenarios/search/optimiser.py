@@ -1,0 +1,207 @@
+"""Finding the best of noisy candidates with Optuna.
+
+Its tree-structured Parzen estimator proposes values (Bergstra et al., NIPS 2011), and its pruner
+stops poor trials early by successive halving (Li et al., MLSys 2020). Candidates meet the same
+worlds. The search, the choice of its winner and the report on it each have worlds of their own.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import numpy as np
+import optuna
+from optuna import distributions
+from optuna.trial import FrozenTrial, TrialState
+
+from market.support.arrays import Floats
+from market.support.errors import InputError
+from market.support.rng import KeyedRNG
+from scenarios.search.scoring import Scorer, name_of
+from scenarios.search.space import Candidate, Choice, Range, Space
+
+RUNS = 8
+"""The least number of worlds in which a candidate plays, by default."""
+
+_SEARCH_RUNGS, _CHOICE_RUNGS, _REPORT = (1, 3, 9), (2, 6, 18), 24
+"""Multiples of `runs`. A trial goes on to the next rung if it is in the best quarter so far."""
+
+_BATCH = 12
+"""The trials that play at once. It is fixed, so that no result depends on the number of workers."""
+
+_REDUCTION = 4
+_FINALISTS = 4
+_PROPOSALS_PER_TRIAL = 20  # a small space runs out of candidates that were never tried
+
+
+@dataclass(frozen=True)
+class Optimiser:
+    """The stages of a search. The same scores lead to the same steps, which is how it resumes."""
+
+    scorer: Scorer
+    runs: int = RUNS
+
+    def search(
+        self,
+        space: Space,
+        starts: Sequence[Candidate],
+        budget: int,
+        tried: Callable[[int], object] = int,
+    ) -> list[Candidate]:
+        """The best few of `budget` candidates, of which the starts are the first."""
+        problem = self.scorer.problem
+        rng = KeyedRNG(problem.markets[0].scenario.seed, 0).generator("proposals")
+        study, seen = _study(int(rng.integers(2**32))), set(map(name_of, starts))
+        batch = [_ask(study, space, start) for start in starts]
+        for trial, start in zip(batch, starts, strict=True):
+            # A start plays as it is, even if a value of it lies outside the space.
+            trial.set_user_attr("candidate", start)
+        while batch:
+            self._play(study, batch, "search", _SEARCH_RUNGS)
+            self.scorer.sound_scores(starts, [])  # raises if a start has failed
+            tried(len(seen))
+            ranked, batch = _ranked(study), []
+            size = min(_BATCH, budget - len(seen))
+            for _ in range(_PROPOSALS_PER_TRIAL * size):
+                trial = _ask(study, space, _inherited(space, ranked, rng))
+                if (name := name_of(trial.user_attrs["candidate"])) in seen:
+                    study.tell(trial, state=TrialState.FAIL)
+                    continue
+                seen.add(name)
+                batch.append(trial)
+                if len(batch) == size:
+                    break
+        return _ranked(study)[:_FINALISTS]
+
+    def best_of(self, candidates: Sequence[Candidate]) -> Candidate:
+        """The candidate that does best on worlds that the search has not seen."""
+        if len(candidates) == 1:
+            return candidates[0]
+        study = _study()
+        trials = [study.ask() for _ in candidates]
+        for trial, candidate in zip(trials, candidates, strict=True):
+            trial.set_user_attr("candidate", candidate)
+        self._play(study, trials, "choice", _CHOICE_RUNGS)
+        return (_ranked(study) or candidates)[0]
+
+    def choose(self, starts: Sequence[Candidate], challengers: Sequence[Candidate]) -> Candidate:
+        """The best start, unless the best challenger beats it by a standard error."""
+        problem, start = self.scorer.problem, self.best_of(starts)
+        if not (challengers := [each for each in challengers if each not in starts]):
+            return start
+        challenger = self.best_of(challengers)
+        worlds = problem.worlds("choice", _CHOICE_RUNGS[-1] * self._unit)
+        scores = self.scorer.scores([challenger, start], worlds)
+        new, old = (problem.by_replication(each) for each in scores)
+        gains = problem.sign * (new - old)
+        return challenger if gains.mean() > gains.std(ddof=1) / sqrt(len(gains)) else start
+
+    def simplify(self, candidate: Candidate, plain: Candidate) -> Candidate:
+        """Put back each plain value in turn, while the loss is under half its standard error."""
+        merit = self.scorer.problem.merit
+        worlds = self.scorer.problem.worlds("choice", _CHOICE_RUNGS[1] * self._unit)
+        (whole,) = self.scorer.sound_scores([candidate], worlds)
+        for key in [key for key in candidate if candidate[key] != plain[key]]:
+            simpler = {**candidate, key: plain[key]}
+            (scores,) = self.scorer.scores([simpler], worlds)
+            error = (scores - whole).std() / sqrt(len(worlds))
+            if merit(whole) - merit(scores) <= error / 2:
+                candidate = simpler
+        return candidate
+
+    def report(self, candidates: Sequence[Candidate]) -> Floats:
+        """[candidate, replication]: the aim, on worlds that no search or choice has seen."""
+        problem = self.scorer.problem
+        worlds = problem.worlds("report", _REPORT * self._unit)
+        scores = self.scorer.sound_scores(candidates, worlds)
+        return np.array([problem.by_replication(each) for each in scores])
+
+    @property
+    def _unit(self) -> int:
+        """The worlds of which each stage plays a multiple, rounded up to whole replications."""
+        markets = len(self.scorer.problem.markets)
+        return max(self.runs, markets if self.scorer.problem.worst else ceil(markets / 3))
+
+    def _play(
+        self, study: optuna.Study, trials: list[optuna.Trial], purpose: str, rungs: Sequence[int]
+    ) -> None:
+        """Play trials together on more and more worlds, until each is pruned or complete."""
+        problem = self.scorer.problem
+        # Many settings change nothing for a given buyer. A trial that only repeats another's
+        # first result stops there, or copies of the best would fill the later rungs.
+        firsts = {each.intermediate_values.get(1) for each in study.get_trials(deepcopy=False)}
+        for level, rung in enumerate(rungs):
+            worlds = problem.worlds(purpose, rung * self._unit)
+            scores = self.scorer.scores([each.user_attrs["candidate"] for each in trials], worlds)
+            merits = [problem.merit(own) for own in scores]
+            results, trials = list(zip(trials, merits, strict=True)), []
+            if purpose == "search":
+                # The pruner compares a trial with those that it has seen, so best first is strict.
+                results.sort(key=lambda result: -result[1])
+            for trial, merit in results:
+                trial.report(merit, step=_REDUCTION**level)
+                if merit == -np.inf:
+                    study.tell(trial, state=TrialState.FAIL if level else TrialState.PRUNED)
+                elif rung == rungs[-1]:
+                    study.tell(trial, merit)
+                elif (level == 0 and merit in firsts) or trial.should_prune():
+                    study.tell(trial, state=TrialState.PRUNED)
+                else:
+                    trials.append(trial)
+                firsts.add(merit)
+
+
+def require_budget(trials: int, runs: int) -> None:
+    """Refuse a search with nothing to spend."""
+    for name, number in ("trials", trials), ("runs", runs):
+        if number < 1:
+            raise InputError(f"{name}: should be 1 or more, not {number}")
+
+
+def _study(seed: int = 0) -> optuna.Study:
+    """A study in memory. The constant liar keeps the proposals of one batch apart."""
+    sampler = optuna.samplers.TPESampler(seed=seed, multivariate=False, constant_liar=True)
+    pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=_REDUCTION)
+    return optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
+
+
+def _ask(study: optuna.Study, space: Space, fixed: Candidate) -> optuna.Trial:
+    """A trial with the fixed values, and with the sampler's for the other settings."""
+    study.enqueue_trial({key: space[key].nearest(value) for key, value in fixed.items()})
+    trial = study.ask({key: _distribution(values) for key, values in space.items()})
+    proposed = {key: space[key].rounded(value) for key, value in trial.params.items()}
+    trial.set_user_attr("candidate", {**proposed, **fixed})
+    return trial
+
+
+def _distribution(values: Range | Choice) -> distributions.BaseDistribution:
+    if isinstance(values, Choice):
+        return distributions.CategoricalDistribution(values.values)
+    if values.whole:
+        return distributions.IntDistribution(int(values.low), int(values.high), log=values.log)
+    return distributions.FloatDistribution(values.low, values.high, log=values.log)
+
+
+def _inherited(space: Space, ranked: Sequence[Candidate], rng: np.random.Generator) -> Candidate:
+    """All but a few settings of one of the best candidates, at times crossed with a good one.
+
+    The sampler alone would move every setting at once, which spoils an attack with twenty.
+    """
+    first, second = (
+        ranked[int(min(among, len(ranked)) * rng.random() ** 2)] for among in (_FINALISTS, _BATCH)
+    )
+    crossing = 0.5 if rng.random() < 0.3 else 0
+    kept = rng.permutation(list(space))[rng.geometric(0.4) :].tolist()
+    return {
+        k: space[k].nearest((second if rng.random() < crossing else first).get(k)) for k in kept
+    }
+
+
+def _ranked(study: optuna.Study) -> list[Candidate]:
+    """The candidates, best first: by the rung that they reached, and then by their merit there."""
+
+    def standing(trial: FrozenTrial) -> tuple[int, float]:
+        return max(trial.intermediate_values.items())
+
+    trials = study.get_trials(False, [TrialState.COMPLETE, TrialState.PRUNED])
+    return [each.user_attrs["candidate"] for each in sorted(trials, key=standing, reverse=True)]

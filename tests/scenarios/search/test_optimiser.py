@@ -1,0 +1,79 @@
+"""The stages of a search, on a made-up objective whose true values are known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import scenarios
+from market.support.rng import KeyedRNG
+from scenarios.runner.points import points_of
+from scenarios.search.optimiser import Optimiser
+from scenarios.search.problem import SearchProblem
+from scenarios.search.space import Choice, Range
+
+(MARKET,) = points_of(scenarios.load({"buyers": ["random"]}))
+SPACE = {"x": Range(0, 1), "y": Range(0, 1)}
+START = {"x": 0.0, "y": 0.0}
+
+
+class NoisyScorer:
+    """A true value, plus noise that all share in a world, plus noise of each candidate's own."""
+
+    def __init__(self, truth, noise, seed=0):
+        self.problem, self.failures, self.played = SearchProblem([MARKET], None), {}, set()
+        self.truth, self.noise, self.draws = truth, noise, KeyedRNG(seed, 0)
+
+    def scores(self, candidates, worlds):
+        return np.array([[self.score(each, world) for world in worlds] for each in candidates])
+
+    sound_scores = scores
+
+    def score(self, candidate, world):
+        self.played.add((str(candidate), world))
+        own = self.draws.uniform(str(candidate), *world) - 0.5
+        return self.truth(**candidate) + 100 * self.draws.uniform(*world) + self.noise * own
+
+
+def test_it_finds_a_peak_through_noise_and_spends_little_on_poor_candidates():
+    scorer = NoisyScorer(lambda x, y: -abs(x - 0.7) - abs(y - 0.2), noise=0.5)
+    stages = Optimiser(scorer)
+    finalists = stages.search(SPACE, [START], 97)
+    assert len({candidate for candidate, _ in scorer.played}) == 97
+    assert len(scorer.played) < 97 * 72 / 3
+    assert stages.choose([START], finalists) == pytest.approx({"x": 0.7, "y": 0.2}, abs=0.08)
+
+
+def test_a_lucky_but_worse_candidate_never_displaces_the_start():
+    for seed in range(5):
+        stages = Optimiser(NoisyScorer(lambda x, y: -0.2 * (x + y > 0), noise=2, seed=seed))
+        assert stages.choose([START], stages.search(SPACE, [START], 13)) == START
+
+
+def test_no_two_purposes_or_markets_share_a_seed_with_each_other_or_the_scenario():
+    problem = SearchProblem([MARKET, replace(MARKET, number=1)], None)
+    purposes = ["search", "choice", "report"]
+    seeds = {problem.scenario({}, each, market).seed for each in purposes for market in (0, 1)}
+    assert len(seeds - {MARKET.scenario.seed}) == 6
+
+
+def test_copies_of_the_best_get_no_more_than_a_first_try():
+    scorer = NoisyScorer(lambda x, y: 0, noise=0)
+    assert Optimiser(scorer).search(SPACE, [START], 25)[0] == START
+    assert len(scorer.played) == 72 + 24 * 8
+
+
+def test_one_seed_gives_the_same_trials_with_every_allowed_optuna():
+    """Optuna 5.0 and 5.1 both end here. A version that does not changes users' results."""
+    scorer = NoisyScorer(lambda x, y: -abs(x - 0.3) - abs(y - 0.6), noise=0.5)
+    assert Optimiser(scorer, 1).search(SPACE, [START], 37)[:2] == [
+        {"x": 0.36, "y": 0.61},
+        {"x": 0.57, "y": 0.51},
+    ]
+
+
+def test_a_small_space_ends_the_search_when_all_of_it_is_tried():
+    scorer = NoisyScorer(lambda x, y: x + y, noise=0.1)
+    space = {"x": Range(0, 2, whole=True), "y": Choice((False, True))}
+    assert Optimiser(scorer).search(space, [{"x": 0, "y": False}], 50)[0] == {"x": 2, "y": True}
+    assert len({candidate for candidate, _ in scorer.played}) == 6
