@@ -20,6 +20,7 @@ Sources = dict[AnswerModel, Names]  # Only the models whose answers tell somethi
 
 def make_public(seller: Seller, chances: Floats) -> None:
     """Multiply a seller's `likelihood` by the chances of some news at each dealt level."""
+    assert seller.likelihood is not None
     likelihood = np.maximum(chances * seller.likelihood, LEAST_LIKELIHOOD)
     seller.likelihood = likelihood / likelihood.max()
 
