@@ -5,7 +5,7 @@ import gzip
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -108,6 +108,7 @@ def locked(folder: Path) -> Iterator[None]:
     """
     from filelock import FileLock, SoftFileLease, Timeout  # late, as it imports asyncio
 
+    held: AbstractContextManager[object]
     try:
         try:
             held = FileLock(folder / ".lock", timeout=0, fallback_to_soft=False).acquire()

@@ -11,12 +11,12 @@ from analysis.text import unit_of
 from market.support.errors import InputError
 
 FORMAT_VERSION = 1
-_FIRST_TABLES = ("tasks", "beliefs", "sales", "bank")  # those of the first release
+_TABLES_OF_FIRST_RELEASE = ("tasks", "beliefs", "sales", "bank")
 _MOST_FAILURES = 10
 
 
 class Place(BaseModel):
-    """One point of the study."""
+    """One point of the study. `attacker_share` is the attackers' share of its advisors."""
 
     model_config = ConfigDict(populate_by_name=True)
 
@@ -25,7 +25,7 @@ class Place(BaseModel):
     )
     settings: dict[str, Any]
     family: str | None = None
-    attacker_share: float | None = None  # of the advisors, where it is known
+    attacker_share: float | None = None
     replications: int
     rounds: int
 
@@ -74,7 +74,7 @@ class Record(BaseModel):
     @property
     def tables(self) -> set[str]:
         """The tables that the folder may hold. A new one needs no listing, as `rows` names it."""
-        return {*_FIRST_TABLES, *self.rows}
+        return {*_TABLES_OF_FIRST_RELEASE, *self.rows}
 
     @property
     def runs(self) -> int:

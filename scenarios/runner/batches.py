@@ -39,9 +39,9 @@ class RemoteError:
 
 @dataclass
 class BatchResult:
-    """What came of a batch: its packed parts, and the error of each failed replication."""
+    """How much of a batch was played, its packed parts, and each failed replication's error."""
 
-    played: Part  # the batch, or as much of it as was reached
+    played: Part
     seconds: float = 0
     parts: dict[Part, Any] = field(default_factory=dict)
     errors: dict[int, RemoteError] = field(default_factory=dict)
@@ -109,7 +109,8 @@ def play(
             return BatchResult(batch, errors=dict.fromkeys(batch.replications, policy))
         provide(*pickle.loads(policy))
     began = time.perf_counter()
-    stretches: list[dict[int, dict[str, pd.DataFrame]]] = [{}]  # an error ends a stretch
+    # A part holds consecutive replications, so each error begins a new stretch of them.
+    stretches: list[dict[int, dict[str, pd.DataFrame]]] = [{}]
     errors, rows = {}, 0
     with _thread_pools().limit(limits=1):
         for replication in batch.replications:
@@ -121,7 +122,8 @@ def play(
             else:
                 stretches[-1][replication] = tables
                 rows += sum(map(len, tables.values()))
-            gc.collect(1)  # a market is a cycle of references, and may hold large arrays
+            # A finished market is a cycle of references, and may hold large arrays.
+            gc.collect(1)
             stop, spent = replication + 1, time.perf_counter() - began
             if spent > seconds or rows >= CHUNK_ROWS:
                 break

@@ -25,11 +25,11 @@ _DEATH = RemoteError("the worker process died, perhaps for lack of memory")
 
 
 class Job(NamedTuple):
-    """A policy to solve, or a batch to play with its policies."""
+    """A policy to solve or a batch to play. `deaths` counts the workers lost with it."""
 
     work: PolicySpec | Part
     policies: Sequence[Any] = ()
-    deaths: int = 0  # how often it was lost with a worker
+    deaths: int = 0
 
 
 def dispatch(

@@ -45,7 +45,8 @@ def execute(
 
     def announce(activity: str) -> None:
         if progress.disable and activity == WAITING != progress.tasks[0].description:
-            console.print(activity)  # with no bar, the run would seem to hang
+            # With no bar to show this, the run would seem to hang.
+            console.print(activity)
         progress.update(bar, description=activity)
 
     failures: dict[tuple[int, str], Failure] = {}

@@ -30,19 +30,20 @@ _COLUMNS = {name + end for name in METRICS for end in ("", "_low", "_high")} | s
 
 @dataclass(frozen=True)
 class Point:
-    """One setting of the swept keys."""
+    """A point of a sweep: its place on each axis, and the dotted keys that it sets."""
 
-    number: int  # from 0
-    coordinates: dict[str, float | str]  # its place on each axis
-    settings: dict[str, Any]  # the dotted keys that it sets
+    number: int
+    coordinates: dict[str, float | str]
+    settings: dict[str, Any]
     scenario: Scenario
-    family: str | None = None  # of its case, where cases are grouped
+    family: str | None = None
 
 
 def points_of(scenario: Scenario) -> list[Point]:
     """Every point, validated. The last axis varies fastest."""
     base = scenario.model_copy(update={"sweep": None}) if scenario.sweep else scenario
-    changes = {"sweep": None} if scenario.sweep else {}  # so that every point is checked as one
+    # A point that sets no key must still be loaded again, to be checked without the sweep.
+    changes = {"sweep": None} if scenario.sweep else {}
     swept = _axes(scenario)
     axes = [_steps(axis, scenario) for axis in swept]
     of_cases = {key for axis in swept if isinstance(axis, Axis) and axis.named for key in axis.keys}
@@ -79,7 +80,8 @@ def points_of(scenario: Scenario) -> list[Point]:
 
 
 def _require_free_on_platform(axes: Iterable[str]) -> None:
-    from analysis.platform import ANSWERS  # late, as these load pandas and Mesa
+    # These are imported late, because they load pandas and Mesa.
+    from analysis.platform import ANSWERS
     from market.platform.books import PLATFORM
 
     for name in {*ANSWERS, *PLATFORM, "tasks"}.intersection(axes):

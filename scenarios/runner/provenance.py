@@ -9,7 +9,8 @@ from importlib import metadata
 from scenarios.user_code.pickling import PACKAGES
 
 _LIBRARIES = ("mesa", "numpy", "numba", "llvmlite", "pandas", "scipy", "pyarrow", "pydantic")
-_DRAWING = "matplotlib"  # it is recorded, but decides no row
+# Matplotlib's version is recorded, but it decides no row.
+_DRAWING = "matplotlib"
 _SUBPACKAGES_THAT_MAKE_NO_ROWS = {"browser", "commands", "plots", "report"}
 
 

@@ -14,7 +14,7 @@ from rich.text import Text
 from analysis.files import table_encoder, write_output
 from analysis.results.record import Place, Record, counted
 from market.support.errors import InputError
-from market.support.garbage import importing, seldom_collecting
+from market.support.garbage import seldom_collecting
 from scenarios.loading import Source, load
 from scenarios.runner import identity, provenance
 from scenarios.runner.points import Point, column_of, points_of, require_unswept
@@ -62,18 +62,16 @@ def run(
     encode = table_encoder(Path(ratings)) if ratings else None
     console = Console(quiet=quiet, highlight=False)
     with chdir(home):  # a user's code may leave the working directory
-        with importing():
-            checked, points = _check(source, overrides or {})
+        checked, points = _check(source, overrides or {})
         record = _record(checked, points)
         name = re.sub(r"\W+", "-", (origin.stem if origin else checked.title).lower()).strip("-")
         with chdir(home):
             started = start_workers(jobs, scheduler, record.runs)
         with started as workers:
             workers.prepare(identity.with_objects(points))
-            with importing():
-                from analysis.report.tables import printable
-                from scenarios.runner.execution import execute
-                from scenarios.runner.store import Store
+            from analysis.report.tables import printable
+            from scenarios.runner.execution import execute
+            from scenarios.runner.store import Store
 
             console.print(printable(record.title), style="bold")
             console.print(record.size)

@@ -110,7 +110,8 @@ class Store:
         return None
 
     def _prepare(self, folder: Path) -> list[Part]:
-        record, old = self.record, self._check_owner(folder)  # again, now that it is locked
+        # Another process may have written to the folder before it was locked.
+        record, old = self.record, self._check_owner(folder)
         if old and not self.reuse.allows(record.own_code):
             if not self.reuse.fresh:
                 self.tell(identity.PLAYED_AGAIN)

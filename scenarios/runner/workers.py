@@ -15,7 +15,6 @@ import loky
 import psutil
 
 from market.support.errors import InputError
-from market.support.garbage import importing
 from scenarios.user_code.plugins import Code
 
 _LOST = "the connection to the Dask scheduler was lost"
@@ -24,7 +23,8 @@ _WORKER_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
-    "PYTHONSAFEPATH": "1",  # a user's random.py in the current folder must not shadow Python's
+    # A user's random.py in the current folder must not shadow Python's.
+    "PYTHONSAFEPATH": "1",
 }
 
 
@@ -104,7 +104,8 @@ class Pool(Workers):
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         """The calls start at once, so the caller can do other work before it reads them."""
         calls = deque((item, self.submit(function, item)) for item in items)
-        taken = (calls.popleft() for _ in range(len(calls)))  # so a result is let go once read
+        # Each call leaves the queue as it is read, which frees its result.
+        taken = (calls.popleft() for _ in range(len(calls)))
         results = ((item, self.result(future)) for item, future in taken)
         return (function(item) if result is None else result for item, result in results)
 
@@ -123,8 +124,7 @@ def _serve(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
-    with importing():
-        import_module("scenarios.runner.batches")
+    import_module("scenarios.runner.batches")
 
 
 class Cluster(Workers):
@@ -140,7 +140,8 @@ class Cluster(Workers):
                 "--scheduler needs Dask: in Emptor's folder, run `pip install -e '.[cluster]'`"
             ) from None
         try:
-            distributed.comm.get_address_host_port(address)  # Client hangs on a misspelt one
+            # The address is parsed first, because the client hangs on a misspelt one.
+            distributed.comm.get_address_host_port(address)
             self._client = distributed.Client(address, timeout=10, set_as_default=False)
         except ValueError:
             raise InputError(f"--scheduler: '{address}' is not like tcp://HOST:8786") from None

@@ -22,10 +22,10 @@ SHARE = 0.3
 
 @dataclass(frozen=True)
 class Attackers:
-    """The group of attackers that is added to each market."""
+    """The group of attackers that is added to each market: `count` of them, or else `share`."""
 
     label: str
-    count: int | None  # if None, as many as make up the share
+    count: int | None
     share: float = SHARE
 
     @classmethod

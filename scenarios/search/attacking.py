@@ -32,37 +32,45 @@ from scenarios.search.searcher import Searcher, searching
 from scenarios.search.space import Candidate
 
 TRIALS = 150
-_SHARES = (0, 0.15, 0.3, 0.45, 0.6)  # for the figure of the worst case
+_WORST_CASE_SHARES = (0, 0.15, 0.3, 0.45, 0.6)
 
 
 @dataclass(frozen=True)
 class Attacked:
     """The worst attack found on one label, with its utility on seeds that the search never saw.
 
+    `attack` has the settings of `attacker` that differ from its defaults. `before` is the utility
+    with no attacker added, and `low` and `high` bound the 95% interval of the harm. `named` is the
+    worst of the named attacks.
+
     On a platform it is the most profitable conduct of `fraudster`, with the profit per seller and
-    round, and `before` is that of the same sellers when honest.
+    round. `before` is then that of the same sellers when honest, and the interval is of the gain.
     """
 
     label: str
-    attack: dict[str, Any]  # the settings of `attacker` that differ from its defaults
+    attack: dict[str, Any]
     description: str
-    before: float  # with no attacker added
+    before: float
     after: float
-    low: float  # the 95% interval of the harm, before − after, or of a fraud's gain
+    low: float
     high: float
-    named: str  # the worst of the named attacks
+    named: str
     after_named: float
 
 
 @dataclass(frozen=True)
 class Attacks:
-    """What `attack` found, and a scenario with those attacks."""
+    """What `attack` found, a scenario with those attacks, and the files that it wrote.
+
+    `table` has each label's utility under the attack on each. For several labels, `worst_case` has
+    their lowest utility at each share of attackers.
+    """
 
     labels: list[Attacked]
     scenario: Scenario
-    table: pd.DataFrame  # each label's utility under the attack on each
-    worst_case: pd.DataFrame  # for several labels: the lowest utility at each share of attackers
-    files: list[Path]  # those written
+    table: pd.DataFrame
+    worst_case: pd.DataFrame
+    files: list[Path]
     on_platform: bool = False
 
 
@@ -175,7 +183,9 @@ def _by_share(
     attacks: Mapping[str, Candidate],
 ) -> list[dict[str, Any]]:
     """A label's utility under the worst of these attacks, at each share of attackers."""
-    groups = [replace(group, count=None if share else 0, share=share) for share in _SHARES]
+    groups = [
+        replace(group, count=None if share else 0, share=share) for share in _WORST_CASE_SHARES
+    ]
     markets = [point.scenario for point in alone(points, label)]
     strategy = next(buyer.strategy for buyer in markets[0].buyers if buyer.label == label)
     shares = {

@@ -74,7 +74,8 @@ def alone(points: Sequence[Point], label: str) -> list[Point]:
     """The markets that a label is in, without those who cannot change what it earns."""
     markets = []
     for point in points:
-        shared = point.scenario.platform is not None  # every buyer's reviews move the score
+        # On a platform, every buyer's reviews move the score.
+        shared = point.scenario.platform is not None
         buyers = [b for b in point.scenario.buyers if b.label == label or b.advises or shared]
         if any(buyer.label == label for buyer in buyers):
             entries = [buyer.model_dump(exclude_unset=True) for buyer in buyers]

@@ -31,7 +31,7 @@ _BATCH = 12
 
 _REDUCTION = 4
 _FINALISTS = 4
-_PROPOSALS_PER_TRIAL = 20  # a small space runs out of candidates that were never tried
+_PROPOSALS_PER_TRIAL = 20
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,12 @@ class Optimiser:
             trial.set_user_attr("candidate", start)
         while batch:
             self._play(study, batch, "search", _SEARCH_RUNGS)
-            self.scorer.sound_scores(starts, [])  # raises if a start has failed
+            # If a start has failed, this ends the search with its error.
+            self.scorer.sound_scores(starts, [])
             tried(len(seen))
             ranked, batch = _ranked(study), []
             size = min(_BATCH, budget - len(seen))
+            # The proposals are limited, because a small space runs out of new candidates.
             for _ in range(_PROPOSALS_PER_TRIAL * size):
                 trial = _ask(study, space, _inherited(space, ranked, rng))
                 if (name := name_of(trial.user_attrs["candidate"])) in seen:

@@ -22,7 +22,8 @@ from scenarios.search.scoring import Scorer
 from scenarios.search.space import Candidate, Space
 from scenarios.search.storage import StoredScores, storage_path
 
-_MOST_WORKERS = 256  # a batch of trials has no more runs to hand out
+# A batch of trials has too few runs to keep more workers busy.
+_MOST_WORKERS = 256
 
 
 @dataclass
@@ -108,7 +109,8 @@ def searching(
         refresh_per_second=4,
         disable=quiet or not (console.is_terminal or console.is_jupyter),
     )
-    progress.add_task("Starting", total=1.01, played=0)  # a full bar would stop its clock
+    # The total is never reached, because a full bar would stop its clock.
+    progress.add_task("Starting", total=1.01, played=0)
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     with chdir("."), start_workers(jobs, scheduler, _MOST_WORKERS) as workers, progress:
         searcher = Searcher(workers, progress, runs, reuse)

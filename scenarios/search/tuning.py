@@ -29,15 +29,19 @@ AIMS = {"mean": "mean utility", "worst": "utility in the worst market"}
 
 @dataclass(frozen=True)
 class Tuned:
-    """One label's best settings, and its utility on seeds that the search never saw."""
+    """One label's best settings, and its utility on seeds that the search never saw.
+
+    `settings` has all that were searched, and `changed` names those that differ from the
+    scenario's. `low` and `high` bound the 95% interval of the gain.
+    """
 
     label: str
-    settings: dict[str, Any]  # all that were searched
+    settings: dict[str, Any]
     before: float
     after: float
-    low: float  # the 95% interval of the gain, after − before
+    low: float
     high: float
-    changed: list[str]  # the settings that differ from the scenario's
+    changed: list[str]
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ def tune(
     changes: dict[str, Any] = {}
     with searching(runs, jobs, scheduler, reuse, quiet) as work:
         for label, search in searches.items():
-            for note in search.notes:
+            for note in search.notes_for_user:
                 work.say(f"{label}: {note}")
             problem = replace(search.problem, worst=aim == "worst")
             stages, start = work.optimiser(problem), problem.present
@@ -110,7 +114,7 @@ def tune(
 class _Search(NamedTuple):
     space: Space
     problem: SearchProblem
-    notes: list[str]  # for the user
+    notes_for_user: list[str]
 
 
 def _buyer_search(

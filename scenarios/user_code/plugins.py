@@ -237,7 +237,8 @@ def _import(name: str) -> ModuleType:
 @cache
 def _run(file: str, source: str) -> ModuleType:
     module = ModuleType(_MODULE_PREFIX + sha256(source.encode()).hexdigest()[:12])
-    sys.modules[module.__name__] = module  # dataclasses look their module up
+    # A dataclass looks its module up here as it is defined.
+    sys.modules[module.__name__] = module
     _own_packages.add(module.__name__)
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     try:

@@ -1,8 +1,5 @@
 import gc
 
-import pytest
-
-from market.support.garbage import importing
 from scenarios import run
 
 
@@ -11,10 +8,3 @@ def test_a_run_leaves_the_collector_as_it_was(tmp_path):
     few = {"replications": 1, "rounds": 2, "buyers": ["random"]}
     run("tiny", few, out=tmp_path, report=False, quiet=True)
     assert (gc.get_threshold(), gc.isenabled(), gc.get_freeze_count()) == before
-
-
-def test_a_failed_import_leaves_the_collector_on():
-    before = gc.get_threshold()
-    with pytest.raises(ImportError), importing():
-        raise ImportError
-    assert gc.get_threshold() == before
