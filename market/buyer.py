@@ -33,6 +33,8 @@ class Offer:
     def __init__(self, sellers: dict[int, Seller], rules: Rules, anybody_to_ask: bool) -> None:
         self.sellers, self.names = sellers, tuple(sellers)
         self.categories = tuple([seller.group.category for seller in sellers.values()])
+        listed = [w for seller in sellers.values() if (w := seller.witnesses) is not None]
+        self.witnesses = tuple(listed) or None
         chances = [seller.satisfaction for seller in sellers.values()]
         self.satisfaction = np.array(chances)
         self.declining = rules.decline_value(not any(s.acceptable for s in sellers.values()))
@@ -81,10 +83,8 @@ class Buyer(mesa.Agent):
         self.offer, self.offered = offer, offer.sellers
         self.actions, self.heard, self.outcome = [], [], None
         self._repeats.clear()
-        names, queries = advisors.names, market.rules.max_queries
-        self.task = Task(
-            market.round, offer.names, offer.categories, names, queries, disclosure, scores
-        )
+        parties, queries = (offer.names, offer.categories, advisors.names), market.rules.max_queries
+        self.task = Task(market.round, *parties, queries, disclosure, scores, offer.witnesses)
         self.strategy.begin(self.task)
 
     def step(self) -> None:

@@ -97,6 +97,9 @@ class Ledger:
         return self._compare(buyer, "sellers", beliefs, buyer.offer.satisfaction)[0]
 
     def _score_advisors(self, buyer: Buyer) -> tuple[float, float]:
+        # With real raters alone, there are no known liars to find.
+        if not self._advisors.everybody:
+            return nan, nan
         met = self._met.get(buyer)
         if met and (len(met.names), met.changed_in) == (len(buyer.met), self._advisors.changed_in):
             names = met.names

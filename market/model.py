@@ -13,6 +13,7 @@ from market.informant import Informant
 from market.ledger import Ledger
 from market.platform.platform import Platform, Voice
 from market.population import Population
+from market.recorded import RecordedInformant, Recording
 from market.rules import Rules
 from market.support.arrays import Bools
 from market.support.garbage import seldom_collecting
@@ -38,16 +39,17 @@ class Market(Environment):
         self.round_is_open = False
         informed = any(group.strategy().informed for group in population.buyers)
 
+        recording = population.crowd and Recording(self, population, informed)
         serial = count()
-        self.sellers = Roster(
+        sellers = [
             Seller(self, group, next(serial), disclosed=informed)
-            for group in population.sellers
+            for group in (() if recording else population.sellers)
             for _ in range(group.count)
-        )
+        ]
         serial = count()
         advisors = [
             Advisor(self, group, next(serial))
-            for group in population.advisors
+            for group in (() if recording else population.advisors)
             for _ in range(group.count)
         ]
         self.buyers = [
@@ -63,13 +65,17 @@ class Market(Environment):
         ]
         if (platform := population.platform) and platform.advises:
             advisors.append(Voice(self, platform.advises, next(serial)))
-        self.advisors = Roster(advisors + [buyer.voice for buyer in self.buyers if buyer.voice])
+        advisors += [buyer.voice for buyer in self.buyers if buyer.voice]
+        self.sellers = recording.sellers if recording else Roster(sellers)
+        self.advisors = recording.advisors if recording else Roster(advisors)
         self._tasks_a_round = max((group.count for group in population.buyers), default=0)
         self.ledger = Ledger(self, self.sellers, self.advisors)
         self.trace = Trace(rules, self.advisors) if trace else None
-        self._informant = (
-            Informant(self, self.sellers, self.advisors, population.per_task) if informed else None
-        )
+        self._informant: Informant | None = None
+        if informed and recording:
+            self._informant = RecordedInformant(recording, population.per_task)
+        elif informed:
+            self._informant = Informant(self, self.sellers, self.advisors, population.per_task)
         self.platform = platform and Platform(
             self, platform, self.sellers, self.advisors, self.buyers, population.per_task
         )

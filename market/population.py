@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 from market.accounts import Scoring, Terms
+from market.advice.crowd import Crowd
 from market.roles import AdvisorBehaviour, Briefing, SellerBehaviour, Strategy
 from market.rules import Rules
 
@@ -67,9 +68,12 @@ class Population:
     buyers: Sequence[BuyerGroup]
     per_task: int  # sellers on offer
     platform: PlatformRules | None = None
+    crowd: Crowd | None = None
+    """In a recorded market, those who make up the first group of sellers and of advisors."""
 
     def briefing(self, group: BuyerGroup, rounds: int, seed: int) -> Briefing:
         """What a buyer of this group is told of the market."""
         peers = [each.advises for each in (*self.buyers, self.platform) if each and each.advises]
         advisors = sum(advisors.count for advisors in [*self.advisors, *peers])
-        return Briefing(group.rules, self.per_task, advisors, rounds, Random(seed), bool(peers))
+        sizes = self.per_task, advisors, rounds
+        return Briefing(group.rules, *sizes, Random(seed), bool(peers), bool(self.crowd))

@@ -35,6 +35,7 @@ class Briefing:
     rounds: int
     random: Random  # this buyer's own stream, the same for every strategy
     peers: bool = False  # whether some advisors are buyers, whose experience grows
+    recorded: bool = False  # whether tasks list witnesses, and no advisor knows another
 
     @property
     def reports_grow(self) -> bool:
@@ -53,6 +54,8 @@ class Task:
     queries_left: int  # at 0 the buyer must buy or decline
     disclosure: Disclosure | None = None  # for an informed strategy only
     scores: tuple[float, ...] = ()  # each seller's public score, on a platform
+    witnesses: tuple[tuple[int, ...], ...] | None = None
+    """For each of `sellers`, the advisors who have rated it. None where that is not public."""
 
     def has_advisor(self, name: int) -> bool:
         """Whether this advisor is present, without a pass over all."""

@@ -125,11 +125,19 @@ class Seller(Trader):
         self.behaviour = self._conduct = group.behaviour()
         self.identity = (self.key[1], self.model.round)
         self.customers = {}
-        shares = list(accumulate(group.shares))
-        self.level = self.model.draws.choice(shares, "level", *self.key, self.model.round)
+        self.level = self._deal()
         if self._disclosed:
-            self.levels = tuple(range(len(shares)))
+            self.levels = tuple(range(len(group.shares)))
             self._counterfactuals = {k: group.behaviour() for k in self.levels if group.shares[k]}
+
+    def _deal(self) -> int:
+        shares = list(accumulate(self.group.shares))
+        return self.model.draws.choice(shares, "level", *self.key, self.model.round)
+
+    @property
+    def witnesses(self) -> tuple[int, ...] | None:
+        """The advisors who have rated it, in rising order, if that is public."""
+        return None
 
     def _renames(self, now: Moment) -> bool:
         for behaviour in self._counterfactuals.values():
@@ -206,11 +214,14 @@ class Roster(Generic[T]):
             trader.open_round()
         nameless = [trader for trader in traders if trader.present and trader.name is None]
         for place in draws.sample(len(nameless), len(nameless), "names", traders[0].role, round):
-            nameless[place].name = self._next_name
-            self._next_name += 1
+            nameless[place].name = self._new_name()
         if names_before != [trader.name for trader in traders]:
             self.relist()
         return True
+
+    def _new_name(self) -> int:
+        self._next_name += 1
+        return self._next_name - 1
 
     def relist(self) -> None:
         """Take stock of who may trade."""

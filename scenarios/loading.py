@@ -14,8 +14,9 @@ from agents.settings import fold
 from market.support.errors import InputError
 from scenarios.catalogue import builtin_file
 from scenarios.gathering import gather
-from scenarios.overrides import assign, label_of
+from scenarios.overrides import assign, label_of, within
 from scenarios.schema.base import BadKey, Section, UnknownKey
+from scenarios.schema.recorded import with_full_paths
 from scenarios.schema.scenario import USERS_OF_TABLES, Scenario
 from scenarios.schema.traders import Advisors, Sellers
 from scenarios.stored import drop_written_defaults
@@ -49,20 +50,22 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
             folders.insert(0, path.parent)
     code = carried.copy()
     try:
-        data = gather(data, folders, code)
+        data = with_full_paths(gather(data, folders, code), folders)
+        changes = with_full_paths(gather(dict(overrides or {}), folders, code), folders)
+        stated = [key for key, value in (data | changes).items() if value is not None]
+        recorded = any(within(key, "recorded") for key in stated)
         if not isinstance(source, Scenario):
             drop_written_defaults(data, code)
         for name, traders in ("sellers", Sellers), ("advisors", Advisors):
             key = next((key for key in data if fold(key) == name), name)
-            data[key] = traders.with_counts(data.get(key, {}))  # type: ignore[operator]
+            data[key] = traders.with_counts(data.get(key, {}), empty=recorded)
         lists = {fold(key) for key in data} & USERS_OF_TABLES.keys()
-        changes = gather(dict(overrides or {}), folders, code)
         # A whole table is set before the keys in it, which it would otherwise undo.
         for key, value in sorted(changes.items(), key=lambda item: item[0].count(".")):
             value = [] if value is None and fold(key) in lists else value
             assign(data, key, value)
         # The points of a sweep share their code, which is then packed and digested once.
-        return _check(data, code if code.adds_to(carried) else carried)
+        return _check(data, code if code.adds_to(carried) else carried, source)
     except InputError as error:
         raise InputError(f"{origin}{error}") from None
 
@@ -104,7 +107,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML. {error}: {line.strip()[:100]}") from None
 
 
-def _check(data: dict[str, Any], code: plugins.Code) -> Scenario:
+def _check(data: dict[str, Any], code: plugins.Code, source: Source) -> Scenario:
     with _errors_in_words("", data):
         scenario = Scenario.model_validate(data)
     scenario.carry(code)
@@ -113,6 +116,7 @@ def _check(data: dict[str, Any], code: plugins.Code) -> Scenario:
             _try_out(scenario.factory(entry), entry.role_name)
     with _errors_in_words("", data):
         scenario.require_within_limits()
+        scenario.read_crowd(source)
         scenario.try_bank(scenario.factory)
         # A sweep is checked at each of its points instead.
         if not scenario.sweep:

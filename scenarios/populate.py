@@ -16,7 +16,7 @@ from market.support.rng import KeyedRNG
 from scenarios.loading import Source, load
 from scenarios.schema.buyers import BuyerEntry
 from scenarios.schema.scenario import Scenario
-from scenarios.schema.traders import AdvisorEntry, GroupEntry
+from scenarios.schema.traders import AdvisorEntry, GroupEntry, SellerEntry
 
 
 class ScenarioMarket(Market):
@@ -61,12 +61,18 @@ def _population(scenario: Scenario) -> Population:
         )
         for entry in scenario.sellers.all_groups
     ]
+    advisors = [AdvisorGroup(**_terms(scenario, e)) for e in scenario.advisors.all_groups]
+    if crowd := scenario.crowd:
+        # The sellers' number and levels may depend on the replication, which fills them in.
+        sellers = [SellerGroup(**_terms(scenario, SellerEntry(label="sellers")), shares=())]
+        advisors.insert(0, _voices(scenario, "raters", crowd.advisors, "honest"))
     return Population(
         sellers=sellers,
-        advisors=[AdvisorGroup(**_terms(scenario, e)) for e in scenario.advisors.all_groups],
+        advisors=advisors,
         buyers=[_buyers(scenario, entry) for entry in scenario.buyers if entry.count],
         per_task=scenario.sellers.offers,
         platform=_platform(scenario),
+        crowd=crowd,
     )
 
 

@@ -15,7 +15,7 @@ from agents.buyers.planners.exploration import TrialPurchases
 from agents.buyers.planning import Parts, PlanningBuyer
 from agents.ranges import NO_SEARCH, Search
 from agents.settings import Amount, one_of
-from market import AskAdvisor, AskSeller, Briefing, Reasons, Rules, Task
+from market import Action, AskAdvisor, AskSeller, Briefing, Reasons, Rules, Task
 
 # This many particles take as much memory as one buyer with `large_memory`.
 _PARTICLES_A_BUYER = 64
@@ -41,6 +41,13 @@ class AdaptiveBuyer(PlanningBuyer):
         planner = PredictivePlanner(belief, forecaster)
         information = AdvisorInformation(belief, planner, forecaster, prices)
         return Parts(belief, planner, [information, TrialPurchases(belief, briefing, rounds)])
+
+    def act(self, task: Task) -> Action:
+        action = super().act(task)
+        if task.witnesses and isinstance(action, AskSeller):
+            witness = self._sampler.witness_for(action.advisor, action.seller)
+            return replace(action, advisor=witness or 0)
+        return action
 
     def memory_weight(self, rules: Rules) -> float:
         tables = max(len(rules.levels), len(rules.types), _USUAL_SIZE) / _USUAL_SIZE

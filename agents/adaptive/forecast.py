@@ -51,7 +51,8 @@ class Forecaster:
         on_sellers = _information(chances @ features.T, masses, which) * (1 - tests[:, :, 0, -1])
 
         on_advisors = np.empty((0, len(advisors)))
-        if most > self._rules.query_cost and len(belief.history.without_references) < 2:
+        have_references = not task.witnesses and len(belief.history.without_references) < 2
+        if most > self._rules.query_cost and have_references:
             tables, which = self._on_advisors(advisors)
             seen = belief.traits[SEEN_AS, slots, None] == np.arange(tables.shape[2])[:, None]
             subjects = seen.astype(np.float32), np.arange(len(slots)), belief.weights
@@ -76,6 +77,8 @@ class Forecaster:
         else:
             tables, which = self._next_verdicts(channel, AskSeller, sellers, advisors)
         _mark_spent(which, sellers, advisors, belief.history.on_sellers)
+        for row, seller in enumerate(sellers if belief.history.recorded else ()):
+            which[row] = [SPENT if belief.witness_for(a, seller) is None else 0 for a in advisors]
         return tables, which
 
     def _on_advisors(self, advisors: list[int]) -> tuple[Floats32, Ints]:

@@ -157,11 +157,8 @@ class JointFilter(SellerFilter):
         cache, stranger = self.advisors, self.prior.rules.advisor_prior
         if None not in (rows := list(map(cache.rows.get, advisors))):
             return self.mixture.means(np.array(rows, np.int64), self._lying)
-        lying = self.mixture.means(self.in_view, self._lying).tolist()
-        known = {
-            self.names[row]: chance
-            for row, chance in zip(self.in_view.tolist(), lying, strict=True)
-        }
+        lying = self.mixture.means(np.fromiter(cache.rows.values(), np.int64), self._lying)
+        known = dict(zip(cache.rows, lying.tolist(), strict=True))
         if cache.evicted:
             evicted = (cache.evicted.recall_all() @ self._lying).tolist()
             known = dict(zip(cache.evicted, evicted, strict=True)) | known

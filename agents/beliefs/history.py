@@ -1,6 +1,8 @@
 """Telling news from what a buyer has heard before (SALE paper, section 5.1)."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import filterfalse
 from math import ceil, log
 
 from market import Answer, AskSeller, Briefing, Query, Task
@@ -20,6 +22,8 @@ class QueryHistory:
         rules = briefing.rules
         self._repeats_inform = rules.repeats_inform
         self._always_open = briefing.peers and peer_rate is None
+        self.recorded = briefing.recorded
+        self._witnesses: dict[int, tuple[int, ...]] = {}  # by the seller on offer
         self._reports_grow = briefing.reports_grow
         self._purchase_rate = rules.purchase_rate if rules.knowledge == "experience" else 0.0
         if briefing.peers and peer_rate:
@@ -43,15 +47,23 @@ class QueryHistory:
         """Start a task. `change` is the chance each round that the truth behind an answer changes.
 
         A question is open again once its answer has faded to half, or the advisor is expected to
-        have bought again. Among peers with no `peer_rate` it is open at once.
+        have bought again. Among peers with no `peer_rate` it is open at once. A recorded answer
+        never changes.
         """
         self._round, self._silences = task.round, 0
-        if self._always_open:
+        if task.witnesses:
+            self._witnesses = dict(zip(task.sellers, task.witnesses, strict=True))
+        elif self._always_open:
             self.on_sellers.clear()
         elif (rate := max(change / log(2), self._purchase_rate)) and self.on_sellers:
             for seller in task.sellers:
                 if (task.round - self._first_asked.get(seller, task.round)) * rate > 1:
                     del self.on_sellers[seller], self._first_asked[seller]
+
+    def unheard(self, seller: int) -> Sequence[int]:
+        """In a recorded market, the witnesses of a seller on offer who are yet to be asked."""
+        witnesses, spent = self._witnesses[seller], self.on_sellers.get(seller)
+        return list(filterfalse(spent.__contains__, witnesses)) if spent else witnesses
 
     def is_final(self, answer: Answer | None) -> bool:
         """Whether asking again would bring this same answer."""

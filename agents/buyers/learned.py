@@ -28,10 +28,14 @@ MAX_ACTIONS = 250_000
 
 
 class Actions:
-    """The number of each action, for sellers by their place in the offer and advisors by slot."""
+    """The number of each action, for sellers by their place in the offer and advisors by slot.
 
-    def __init__(self, advisors: int, sellers: int) -> None:
-        sizes = [sellers, advisors * sellers, advisors * advisors, advisors]
+    A `recorded` market has no questions about advisors.
+    """
+
+    def __init__(self, advisors: int, sellers: int, recorded: bool = False) -> None:
+        others = 0 if recorded else advisors
+        sizes = [sellers, advisors * sellers, advisors * others, advisors]
         self.count = 1 + sum(sizes)
         if self.count > MAX_ACTIONS:
             raise InputError(
@@ -42,7 +46,7 @@ class Actions:
         self.decline = 0
         self.buy = numbers[0]  # [seller]
         self.ask_seller = numbers[1].reshape(advisors, sellers)  # [advisor, seller]
-        self.ask_advisor = numbers[2].reshape(advisors, advisors)  # [advisor, other]
+        self.ask_advisor = numbers[2].reshape(advisors, others)  # [advisor, other]
         self.survey = numbers[3]  # [advisor]
 
 
@@ -52,13 +56,13 @@ class ObservingBuyer(Strategy):
     def join(self, briefing: Briefing) -> None:
         super().join(briefing)
         advisors, sellers = briefing.advisors, briefing.offers
-        self.actions = Actions(advisors, sellers)
+        self.actions = Actions(advisors, sellers, briefing.recorded)
         self._name_in_slot: list[int | None] = [None] * advisors
         self._slot_of: dict[int, int] = {}
         self._outcomes_by_seller: dict[int, list[int]] = {}
         # The last axis is good, bad and times asked; or right and wrong; or satisfied and not.
         self._answers = np.zeros((advisors, sellers, 3), np.float32)
-        self._references = np.zeros((advisors, advisors, 3), np.float32)
+        self._references = np.zeros((*self.actions.ask_advisor.shape, 3), np.float32)
         self._records = np.zeros((advisors, 2), np.float32)
         self._purchases = np.zeros((sellers, 2), np.float32)
         self._platform_scores = np.zeros(sellers, np.float32)
@@ -79,6 +83,11 @@ class ObservingBuyer(Strategy):
         self._decisions_mask[:] = 0
         self._decisions_mask[[actions.decline, *actions.buy[:offers]]] = 1
         self._full_mask = mask = self._decisions_mask.copy()
+        if task.witnesses:
+            for place, witnesses in enumerate(task.witnesses):
+                slots = [self._slot_of[name] for name in witnesses]
+                mask[actions.ask_seller[slots, place]] = mask[actions.survey[slots]] = 1
+            return
         mask[actions.ask_seller[present, :offers]] = mask[actions.survey[present]] = 1
         mask[actions.ask_advisor[np.ix_(present, present)]] = 1
         mask[actions.ask_advisor.diagonal()] = 0
@@ -87,10 +96,12 @@ class ObservingBuyer(Strategy):
         for name, slot in self._slot_of.items():
             if not task.has_advisor(name):
                 self._name_in_slot[slot] = None
-                self._records[slot] = self._references[slot] = self._references[:, slot] = 0
+                self._records[slot] = self._references[slot] = 0
+                self._references[:, slot : slot + 1] = 0
+        free = (slot for slot, name in enumerate(self._name_in_slot) if name is None)
         for name in task.advisors:
             if name not in self._slot_of:
-                self._name_in_slot[self._name_in_slot.index(None)] = name
+                self._name_in_slot[next(free)] = name
         self._slot_of = {
             name: slot for slot, name in enumerate(self._name_in_slot) if name is not None
         }
@@ -138,7 +149,7 @@ class ObservingBuyer(Strategy):
         if number <= actions.ask_seller[-1, -1]:
             slot, place = divmod(number - actions.ask_seller[0, 0], len(actions.buy))
             return AskSeller(names[slot], task.sellers[place])
-        if number <= actions.ask_advisor[-1, -1]:
+        if number < actions.survey[0]:
             slot, other = divmod(number - actions.ask_advisor[0, 0], len(names))
             return AskAdvisor(names[slot], names[other])
         return Survey(names[number - actions.survey[0]])
@@ -151,7 +162,7 @@ class ObservingBuyer(Strategy):
                 return int(actions.buy[place(seller)])
             case AskSeller(advisor, seller):
                 return int(actions.ask_seller[slots[advisor], place(seller)])
-            case AskAdvisor(advisor, other):
+            case AskAdvisor(advisor, other) if actions.ask_advisor.size:
                 return int(actions.ask_advisor[slots[advisor], slots[other]])
             case Survey(advisor):
                 return int(actions.survey[slots[advisor]])

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, filterfalse, islice
 from random import Random
 
 from market import Task
@@ -28,6 +28,8 @@ class AdvisorRanking:
 
     def begin(self, task: Task) -> None:
         """Drop those who left, note who came, and sort by the latest scores."""
+        if task.witnesses:
+            return
         if task.advisors is self._present:
             self.order.sort(key=self._scores.__getitem__, reverse=True)
             return
@@ -42,10 +44,21 @@ class AdvisorRanking:
         """Keep this advisor in the order from now on, and let another stranger in."""
         if advisor not in self._asked:
             self._asked.add(advisor)
+            if not self._present:  # It keeps no order where tasks list witnesses.
+                self.rescore(advisor)
+                return
             if advisor not in self.order:
                 self.order.append(advisor)
                 self.rescore(advisor)
             self._rank()
+
+    def best_of(self, advisors: Sequence[int]) -> int | None:
+        """The most useful of these, in place of `order`. One stranger stands for all."""
+        few = sorted(self._asked.intersection(advisors))
+        for stranger in islice(filterfalse(self._asked.__contains__, advisors), 1):
+            self.rescore(stranger)
+            few.append(stranger)
+        return max(few, key=self._scores.__getitem__, default=None)
 
     def rescore(self, advisor: int) -> None:
         """Read its usefulness anew."""

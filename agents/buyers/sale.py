@@ -8,6 +8,7 @@ from annotated_types import Interval
 from agents.beliefs.filters import JointFilter
 from agents.beliefs.panel import largest_panel
 from agents.beliefs.priors import FixedPrior
+from agents.beliefs.witnesses import WitnessFilter
 from agents.buyers.planners.exploration import MostLikelyType, TrialPurchases
 from agents.buyers.planners.planners import WindowPlanner
 from agents.buyers.planning import Parts, PlanningBuyer
@@ -34,8 +35,9 @@ class Sale(PlanningBuyer):
 
     def parts(self, briefing: Briefing) -> Parts:
         prior = FixedPrior(briefing.rules, self.seller_change, self.advisor_change)
-        belief = JointFilter(briefing, prior, self.memory, self.panel)
-        planner = WindowPlanner(belief, briefing, self.advisor_queries)
+        kind = WitnessFilter if briefing.recorded else JointFilter
+        belief = kind(briefing, prior, self.memory, self.panel)
+        planner = WindowPlanner(belief, briefing, self._asks_about_advisors(briefing))
         rounds = self.horizon(briefing)
         explorers = (
             MostLikelyType(belief, planner, rounds),
@@ -45,7 +47,10 @@ class Sale(PlanningBuyer):
 
     def policy_specs(self, briefing: Briefing) -> list[PolicySpec]:
         size = briefing.offers, briefing.advisors
-        return [WindowPlanner.spec(briefing.rules, *size, self.advisor_queries)]
+        return [WindowPlanner.spec(briefing.rules, *size, self._asks_about_advisors(briefing))]
+
+    def _asks_about_advisors(self, briefing: Briefing) -> bool:
+        return self.advisor_queries and not briefing.recorded
 
 
 @dataclass

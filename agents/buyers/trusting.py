@@ -61,7 +61,7 @@ class TrustBuyer(Strategy):
     answer_weight: Annotated[float, Interval(gt=0, le=1e6), Search(0.5, 10, log=True)] = 1.0
     """The ratings that one verdict counts for."""
     memory: Annotated[Probability, Search(0.5, 1)] = 1.0
-    """The forgetting factor of the evidence about a seller, applied each round."""
+    """The forgetting factor of the evidence about a simulated seller, applied each round."""
     advisor_memory: Annotated[Probability, Search(0.7, 1)] = 1.0
     """The forgetting factor of an advisor's record, applied each time it is judged."""
 
@@ -109,7 +109,7 @@ class TrustBuyer(Strategy):
         self._trial_schedule.begin()
         self._queries = 0
         self._outlook_by_trust.clear()
-        if self.memory < 1:
+        if self.memory < 1 and not self.briefing.recorded:
             for seller in task.sellers:
                 if seller in self._round_last_offered:
                     self.model.fade(
@@ -173,8 +173,12 @@ class TrustBuyer(Strategy):
         answers, random = self._fresh.get(seller, {}), self.briefing.random
         if sum(answers.values()) >= self.depth or not task.advisors:
             return None
+        curious = self.curiosity and random.random() < self.curiosity
+        if task.witnesses:
+            unheard = self._history.unheard(seller)
+            return random.choice(unheard) if curious and unheard else self._ranking.best_of(unheard)
         askable: Iterable[int] = self._ranking.order
-        if self.curiosity and random.random() < self.curiosity:
+        if curious:
             askable = chain([random.choice(task.advisors)], askable)
         if spent := self._history.on_sellers.get(seller):
             askable = (advisor for advisor in askable if advisor not in spent)

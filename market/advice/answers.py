@@ -78,6 +78,10 @@ class Advice:
         kind, level = self._speak(stance, level)
         return table.draw(kind, level, self._draws, key)
 
+    def verdict(self, level: int) -> Answer:
+        """The answer that a seller has this level."""
+        return self._sellers.answers[level]
+
     def on_advisor(self, kind: int, other_kind: int, key: Key) -> Answer:
         """An answer about another advisor."""
         return self._advisors.draw(kind, other_kind, self._draws, key)

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from math import log
 
 import numpy as np
 
@@ -23,9 +22,14 @@ class AnswerModel:
     @cached_property
     def distance(self) -> float:
         """The Bhattacharyya distance between the rows, averaged over pairs. 0 tells nothing."""
-        roots, levels = np.sqrt(self.table), len(self.table)
-        overlap = ((roots @ roots.T).sum() - levels) / (levels * (levels - 1))
-        return round(-log(max(overlap, 1e-12)), 9)
+        return float(distances(self.table))
+
+
+def distances(tables: Floats) -> Floats:
+    """The `distance` of each of these tables, which fill the last two axes."""
+    levels = tables.shape[-2]
+    overlap = ((np.sqrt(tables).sum(axis=-2) ** 2).sum(axis=-1) - levels) / (levels * (levels - 1))
+    return -np.log(np.maximum(overlap, 1e-12)).round(9)
 
 
 @dataclass(frozen=True, slots=True)

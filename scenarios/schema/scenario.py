@@ -12,12 +12,14 @@ from agents.advisors import Liar, Steady
 from agents.attacker import Attacker
 from agents.platform_sellers import Fraudster, ProfitSeeker
 from agents.settings import pick
+from market.advice.crowd import Crowd
 from market.rules import Rules, advisor_advice, seller_advice
 from scenarios.schema.bank import BankKeys, models_of
 from scenarios.schema.base import BadKey, Section, require_at_most, require_length, require_unique
 from scenarios.schema.buyers import Beliefs, BuyerEntry, Rewards
 from scenarios.schema.display import scenario_html
 from scenarios.schema.platform import MAX_REVIEWS, MAX_ROWS, MAX_SCORES, PlatformKeys
+from scenarios.schema.recorded import SENSELESS, RecordedKeys, require_a_task, require_sense
 from scenarios.schema.roles import Factory, RoleEntry
 from scenarios.schema.sweep import SweepKeys
 from scenarios.schema.traders import MAX_GROUPS, MAX_RECORD, Advisors, Sellers
@@ -36,6 +38,9 @@ USERS_OF_TABLES = {
     "buyers": ("sellers", "advisors", "rewards", "beliefs"),
     "bankers": ("bank", "customers"),
 }
+
+RECORDED_ACCURACY = 0.8
+"""What the buyers of a recorded market are told of an honest advisor, unless [beliefs] says."""
 
 T = TypeVar("T")
 
@@ -58,6 +63,7 @@ class MarketKeys(Section):
     rewards: Rewards = Field(default_factory=Rewards)
     beliefs: Beliefs = Field(default_factory=Beliefs)
     platform: PlatformKeys | None = None
+    recorded: RecordedKeys | None = None
     buyers: Annotated[tuple[BuyerEntry, ...], Field(max_length=MAX_GROUPS)] = ()
 
 
@@ -65,6 +71,7 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
     """A checked scenario. Make one with `scenarios.load`."""
 
     _code: Code = PrivateAttr(default_factory=Code)
+    _crowd: Crowd | None = PrivateAttr(None)
 
     @property
     def code(self) -> Code:
@@ -74,6 +81,26 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
     def carry(self, code: Code) -> None:
         """Take on the code that the scenario's keys name."""
         self._code = code
+
+    @property
+    def crowd(self) -> Crowd | None:
+        """What the files of [recorded] held. It travels with the scenario, as its code does."""
+        return self._crowd
+
+    def read_crowd(self, source: object) -> None:
+        """Read the files of [recorded], unless this scenario was made from one that holds them."""
+        if not self.recorded:
+            return
+        levels = len(self.sellers.satisfaction)
+        held = source.crowd if isinstance(source, Scenario) else None
+        same = held and held.levels == levels and getattr(source, "recorded") == self.recorded  # noqa: B009
+        self._crowd = crowd = held if held and same else self.recorded.read(levels)
+        require_a_task(crowd, self.sellers.offers)
+
+    @property
+    def advisor_count(self) -> int:
+        """The advisors who are neither buyers nor a platform."""
+        return self.advisors.total + (self.crowd.advisors if self.crowd else 0)
 
     @property
     def files(self) -> dict[str, str]:
@@ -102,7 +129,9 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         if self.buyers and not any(buyer.count for buyer in self.buyers):
             raise BadKey("buyers", "every `count` is 0; at least one buyer is needed")
         require_unique("buyers", [buyer.label for buyer in self.buyers])
-        if self.buyers and (empty := self._first_round_without_sellers()):
+        if self.recorded:
+            self._check_recorded()
+        elif self.buyers and (empty := self._first_round_without_sellers()):
             raise BadKey("sellers.count", f"the market is empty: round {empty} has no seller")
         for entry in self.advisors.types:
             key = f"advisors.types.{entry.name}.about_sellers"
@@ -120,6 +149,21 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
             except ValueError as error:
                 raise BadKey(f"buyers.{buyer.label}.advises", str(error)) from None
         return self
+
+    def _check_recorded(self) -> None:
+        if not self.buyers:
+            raise BadKey("recorded", "this table does nothing without [[buyers]]")
+        if self.platform:
+            raise BadKey(
+                "platform", "a log's raters post no new reviews; remove this, or [recorded]"
+            )
+        for name in SENSELESS:
+            require_sense(name, getattr(self, name))
+        for buyer in self.buyers:
+            require_sense(f"buyers.{buyer.label}.beliefs", buyer.beliefs or Beliefs())
+            if buyer.advises:
+                message = "the log says who has rated whom; remove this key, or [recorded]"
+                raise BadKey(f"buyers.{buyer.label}.advises", message)
 
     def require_within_limits(self) -> None:
         """Refuse numbers that are each within their own limit, but too large together."""
@@ -209,6 +253,8 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         tables = priors if buyer else Beliefs()
         if buyer and self.factory(buyer).role.informed:
             tables = buyer.beliefs or Beliefs()
+        elif buyer and self.recorded:
+            tables = tables.over(Beliefs(accuracy=RECORDED_ACCURACY))
         return self.cached((priors, tables), lambda: self._rules(priors, tables))
 
     def _rules(self, priors: Beliefs, tables: Beliefs) -> Rules:
@@ -241,7 +287,7 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         return Rules(
             levels=sellers.level_names,
             types=advisors.type_names,
-            **advisors.in_rules(self.rounds),
+            **({"answers": "consistent"} if self.recorded else advisors.in_rules(self.rounds)),
             **self.rewards.model_dump(),
             **given,
         )
@@ -258,7 +304,7 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
             counts.append(
                 (group.count, not isinstance(behaviour, Steady) or behaviour.type in liars)
             )
-        total = sum(count for count, _ in counts)
+        total = sum(count for count, _ in counts) + self.advisor_count - self.advisors.total
         return sum(count for count, attacks in counts if attacks) / total if total else None
 
     def role_entries(self) -> Iterator[tuple[str, RoleEntry]]:
@@ -302,5 +348,8 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         if not isinstance(value, Section):
             return value
         keys = {key: getattr(value, key) for key in type(value).model_fields}
+        for name, senseless in SENSELESS.items() if self.recorded else ():
+            if value is getattr(self, name):
+                keys |= dict.fromkeys(senseless)
         table = {key: self._written(each) for key, each in keys.items() if each is not None}
         return table | (self.factory(value).table() if isinstance(value, RoleEntry) else {})

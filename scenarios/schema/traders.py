@@ -37,11 +37,15 @@ class Traders(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def with_counts(cls, given: Any) -> Any:
-        """Give a table the usual population only if it says nothing of who is there."""
+    def _usual_counts(cls, given: Any) -> Any:
+        return cls.with_counts(given)
+
+    @classmethod
+    def with_counts(cls, given: Any, *, empty: bool = False) -> Any:
+        """Give a table the usual population, or none, only if it says nothing of who is there."""
         if not isinstance(given, dict) or {*cls.usual, "groups", "types"} & set(map(fold, given)):
             return given
-        return {**cls.usual, **given}
+        return {**(dict.fromkeys(cls.usual, 0) if empty else cls.usual), **given}
 
     def states_plain_ones(self) -> bool:
         """Whether the table counts any agents outside its groups, even as 0."""
@@ -124,7 +128,7 @@ class Sellers(Traders):
     @property
     def offers(self) -> int:
         """The sellers on offer in a task."""
-        return self.per_task or min(5, self.total)
+        return self.per_task or min(5, self.total or 5)
 
     @property
     def level_names(self) -> tuple[str, ...]:

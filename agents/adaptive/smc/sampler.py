@@ -130,6 +130,14 @@ class Sampler:
         slots = map(self.roster.stand_in, advisors)
         return np.array([usual if slot is None else chances[slot] for slot in slots])
 
+    def witness_for(self, advisor: int, seller: int) -> int | None:
+        """This advisor, if it is an unheard witness. A stranger stands for any other such."""
+        unheard = self.history.unheard(seller)
+        if advisor in unheard:
+            return advisor
+        others = unheard if advisor in self.roster.strangers.values() else ()
+        return min(others, key=self.roster.slots.__contains__, default=None)
+
     def stranger_weights(self) -> dict[str, float]:
         """How much each model of the hierarchy counts in the prior of an unknown advisor."""
         weights = model_weights(*self.particles.cohort_sizes)

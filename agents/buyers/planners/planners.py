@@ -102,7 +102,11 @@ class RoundRobinPlanner:
 
     def _next_for(self, seller: int) -> int | None:
         """The next advisor in turn that may have something new to say of this seller."""
-        done, line = self._belief.history.on_sellers.get(seller, ()), self._advisors
+        history = self._belief.history
+        if history.recorded:
+            unheard = history.unheard(seller)
+            return unheard[self._turn % len(unheard)] if unheard else None
+        done, line = history.on_sellers.get(seller, ()), self._advisors
         for turn in range(self._turn, self._turn + len(line)):
             if line[turn % len(line)] not in done:
                 return line[turn % len(line)]
@@ -110,7 +114,7 @@ class RoundRobinPlanner:
 
     def values(self, task: Task) -> BestActions:
         belief, spent = self._belief, self._spent
-        if belief.history.on_sellers or not self._advisors:
+        if belief.history.on_sellers or task.witnesses or not self._advisors:
             exhausted = [self._next_for(seller) is None for seller in task.sellers]
             spent[self._anybody[0], belief.offered] = exhausted
         values = self._window.values(
@@ -125,7 +129,8 @@ class RoundRobinPlanner:
         return BestActions(question, *values[1:])
 
     def asked(self, query: Query) -> None:
-        self._turn += self._advisors[self._turn % len(self._advisors)] == query.advisor
+        was_next = self._advisors[self._turn % len(self._advisors)] == query.advisor
+        self._turn += was_next or self._belief.history.recorded
 
 
 class InformedPlanner:

@@ -1,0 +1,234 @@
+"""A recorded market: a log's ratees are the sellers, and its raters the advisors.
+
+A log may hold far more of them than a replication meets, so each agent is made when first needed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from market.actions import Answer
+from market.advice.answers import Key
+from market.advice.disclosure import AnswerModel, Disclosure, distances
+from market.advisors import Advisor
+from market.environment import Environment
+from market.informant import Informant, Sources
+from market.population import Population
+from market.support.arrays import Floats, Ints
+from market.traders import Roster, Seller, Trader
+
+T = TypeVar("T", bound=Trader)
+
+
+class Ratee(Seller):
+    """A seller whose level is its true rating."""
+
+    def __init__(self, recording: Recording, serial: int) -> None:
+        group, disclosed = recording.seller_group, recording.disclosed
+        super().__init__(recording.market, group, serial, disclosed=disclosed)
+        self._recording = recording
+
+    def _deal(self) -> int:
+        return int(self._recording.truth[self.key[1]])
+
+    @cached_property
+    def ratings(self) -> dict[int, int]:
+        """The level that each of its raters gave it, by the rater's name."""
+        return self._recording.ratings_of(self.key[1])
+
+    @cached_property
+    def added_witnesses(self) -> list[AddedAdvisor]:
+        """The added advisors who have rated it, whether or not they are present."""
+        return self._recording.draw_witnesses(self.key[1], len(self.ratings))
+
+    @property
+    def witnesses(self) -> tuple[int, ...]:
+        added = [each.name for each in self.added_witnesses if each.name is not None]
+        return tuple(sorted([*self.ratings, *added]))
+
+
+class Witness(Advisor):
+    """An advisor in a recorded market, where nobody has anything to say of other advisors."""
+
+    def on_advisor(self, other: Advisor, occasion: Key, buyer: int | None = None) -> None:
+        return None
+
+
+class Rater(Witness):
+    """A real person, who gives the rating that the log holds. None counts as a liar."""
+
+    def on_seller(
+        self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
+    ) -> Answer | None:
+        assert isinstance(seller, Ratee)
+        level = seller.ratings.get(self.name or 0)
+        return None if level is None else self.model.advice.verdict(level)
+
+
+class AddedAdvisor(Witness):
+    """A simulated advisor among the raters. It is as sure in a survey as they are."""
+
+    def knows(self, seller: Seller) -> bool:
+        assert isinstance(seller, Ratee)
+        return self in seller.added_witnesses
+
+    def on_seller(
+        self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
+    ) -> Answer | None:
+        return super().on_seller(seller, occasion, buyer)
+
+
+class RecordedRoster(Roster[T], Mapping[int, T]):
+    """The log's traders by name, and those `added` to them, who alone are in `everybody`.
+
+    One lot names all who are there at the start, so a name does not tell who was added.
+    """
+
+    def __init__(
+        self, make: Callable[[int], T], count: int, added: Sequence[T], rng: np.random.Generator
+    ) -> None:
+        super().__init__(added)
+        self._make, self._count, self._next_name = make, count, count
+        self.lot = rng.permutation(count + sum(each.group.present(1) for each in added))
+        """[serial]: its name. The added traders take the names at the end."""
+        self.serials = np.argsort(self.lot)  # [name]
+        self._made: dict[int, T] = {}
+        self.relist()
+
+    def _new_name(self) -> int:
+        place = super()._new_name()
+        return int(self.lot[place]) if place < len(self.lot) else place
+
+    def relist(self) -> None:
+        super().relist()
+        self._added, self.by_name = self.by_name, self
+        self.names = tuple(np.sort(np.r_[self.lot[: self._count], self.names].astype(int)).tolist())
+
+    def __getitem__(self, name: int) -> T:
+        if trader := self._made.get(name) or self._added.get(name):
+            return trader
+        if name not in range(len(self.lot)) or self.serials[int(name)] >= self._count:
+            raise KeyError(name)
+        trader = self._made[name] = self._make(int(self.serials[int(name)]))
+        trader.open_round()
+        trader.name, trader.named_in = int(name), 1
+        return trader
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+class Recording:
+    """A crowd in one replication. With no truth, one rater is drawn, whose ratings stand for it."""
+
+    def __init__(self, market: Environment, population: Population, disclosed: bool) -> None:
+        assert population.crowd
+        self.market, self.crowd, self.disclosed = market, population.crowd, disclosed
+        crowd, rng = self.crowd, market.draws.generator("recording")
+        self._raters = np.arange(len(crowd.activity))  # [serial]: its number in the crowd
+        self._buyer: int | None = None
+        if crowd.truth is None:
+            self._buyer = int(rng.choice(self._raters[crowd.activity >= population.per_task]))
+            self._raters = np.delete(self._raters, self._buyer)
+            self._ratees, self.truth = crowd.rated_by(self._buyer)
+        else:
+            self._ratees, self.truth = np.arange(len(crowd.truth)), crowd.truth
+
+        size = len(self.truth)
+        shares = (np.bincount(self.truth, minlength=crowd.levels) / size).tolist()
+        self.seller_group = replace(population.sellers[0], count=size, shares=shares)
+        self._rater_group, *groups = population.advisors
+        members = enumerate(group for group in groups for _ in range(group.count))
+        self.added = [AddedAdvisor(market, group, serial) for serial, group in members]
+        self.sellers = RecordedRoster[Seller](self._ratee, size, [], rng)
+        self.advisors = RecordedRoster[Advisor](self._rater, crowd.advisors, self.added, rng)
+        self._names: Ints = self.advisors.lot[: crowd.advisors]  # [rater], and -1 for the buyer
+        if self._buyer is not None:
+            self._names = np.insert(self._names, self._buyer, -1)
+        like = market.draws.generator("activity").choice(crowd.activity, len(self.added))
+        self._shares_of_ratings = like / len(crowd.ratings)  # [added advisor]
+
+    def _ratee(self, serial: int) -> Ratee:
+        return Ratee(self, serial)
+
+    def _rater(self, serial: int) -> Rater:
+        return Rater(self.market, self._rater_group, len(self.added) + serial)
+
+    def ratings_of(self, serial: int) -> dict[int, int]:
+        """The level that each advising rater gave this seller, by the rater's name."""
+        crowd = self.crowd
+        rows = crowd.rows(self._ratees[serial])
+        names = self._names[crowd.raters[rows]].tolist()
+        ratings = dict(zip(names, crowd.ratings[rows].tolist(), strict=True))
+        ratings.pop(-1, None)
+        return ratings
+
+    def draw_witnesses(self, serial: int, raters: int) -> list[AddedAdvisor]:
+        """The added advisors who have rated this seller, which has so many real raters.
+
+        Each is as active as a rater drawn at random, and as drawn to popular sellers (Chung and
+        Lu, 2002). So neither how many sellers it has rated, nor which, gives it away.
+        """
+        if not self.added:
+            return []
+        luck = self.market.draws.generator("witnesses", serial).random(len(self.added))
+        chances = self._shares_of_ratings * (raters + (self._buyer is not None))
+        return [self.added[place] for place in np.flatnonzero(luck < chances)]
+
+    def rates(self) -> Floats:
+        """[rater's name, true level, rating], over all that it has rated of the sellers."""
+        crowd = self.crowd
+        if self._buyer is None:
+            rates = crowd.true_rates
+        else:
+            rates = crowd.rates(self._ratees, self.truth, without=self._buyer)
+        return rates[self._raters.take(self.advisors.serials, mode="clip")]
+
+
+class RecordedInformant(Informant):
+    """Discloses each rater's true rates, and how the added advisors answer."""
+
+    def __init__(self, recording: Recording, offers: int) -> None:
+        super().__init__(recording.market, recording.sellers, recording.advisors, offers)
+        self._rates = recording.rates()
+        self._distances = distances(self._rates)
+        self._rater_models: dict[int, AnswerModel] = {}
+
+    def note_advisors(self) -> None:
+        """The raters never change, and the added advisors are looked at in each task."""
+
+    def disclose(self, offered: dict[int, Seller], buyer: int) -> Disclosure:
+        sellers, identities = {}, dict[int, Hashable]()
+        for name, seller in offered.items():
+            assert isinstance(seller, Ratee)
+            raters = self._most_informative(seller)
+            identities.update(zip(raters, raters, strict=True))
+            sources: Sources = {self._model(rater): (rater,) for rater in raters}
+            for advisor in seller.added_witnesses:
+                if advisor.name is not None and (model := advisor.answer_model(seller, buyer)):
+                    identities[advisor.name] = advisor.key, advisor.identity
+                    if model.distance > 0:
+                        sources[model] = (*sources.get(model, ()), advisor.name)
+            sellers[name] = self._seller(seller, sources)
+        return Disclosure(sellers, identities)
+
+    def _most_informative(self, seller: Ratee) -> list[int]:
+        """As many of a seller's raters as a task has questions for."""
+        names = np.fromiter(seller.ratings, int)
+        names = names[self._distances[names] > 0]
+        order = np.argsort(-self._distances[names], kind="stable")
+        return names[order[: self._market.rules.max_queries]].tolist()
+
+    def _model(self, rater: int) -> AnswerModel:
+        if rater not in self._rater_models:
+            model = self._rater_models[rater] = AnswerModel(self._rates[rater], False)
+            vars(model)["distance"] = self._distances.item(rater)
+        return self._rater_models[rater]

@@ -1,0 +1,95 @@
+"""The [recorded] table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from agents.settings import fold
+from market.advice.crowd import Crowd
+from market.support.errors import InputError
+from scenarios.schema.base import BadKey, Section
+
+FILE_KEYS = ("recorded.ratings", "recorded.truth")
+
+_BY_THE_LOG = "the sellers and their quality come from the log"
+_AS_RECORDED = "raters give the ratings that the log holds"
+_NO_REFERENCES = "no advisor of a recorded market knows another"
+SENSELESS = {
+    "sellers": dict.fromkeys(["count", "high_quality", "shares", "turnover"], _BY_THE_LOG)
+    | {"groups": _BY_THE_LOG},
+    "advisors": dict.fromkeys(["answers", "experience", "coverage", "knowledge"], _AS_RECORDED)
+    | dict.fromkeys(["purchase_rate", "history", "turnover", "types"], _AS_RECORDED)
+    | {"accuracy_about_advisors": _NO_REFERENCES},
+    "beliefs": {"accuracy_about_advisors": _NO_REFERENCES},
+}
+"""The keys of each table that make no sense beside [recorded], each with the reason."""
+
+
+class RecordedKeys(Section):
+    """The two files, and then the options of `read_log`."""
+
+    ratings: str
+    truth: str | None = None
+
+    rater: str | int | None = None
+    ratee: str | int | None = None
+    rating: str | int | None = None
+    time: str | int | None = None
+    verified: str | int | None = None
+    good_from: float | None = None
+    unrated: float | None = None
+    day_first: bool | None = None
+    shared_names: bool | None = None
+    delimiter: str | None = None
+    encoding: str = "utf-8"
+
+    def read(self, levels: int) -> Crowd:
+        """The crowd in these files, for a market with this many levels of quality."""
+        from market.ratings.crowds import read_crowd  # late, as it loads pandas
+
+        try:
+            return read_crowd(levels=levels, **self.model_dump())
+        except InputError as error:
+            raise BadKey("recorded", _with_keys_for_options(str(error))) from None
+
+
+def _with_keys_for_options(message: str) -> str:
+    """The reader's message, with the keys of this table in place of the command's options."""
+    message = message.replace("--separate-names", "recorded.shared_names = false")
+    message = message.replace("--month-first", "recorded.day_first = false")
+    for key in RecordedKeys.model_fields:
+        message = message.replace(f"--{key.replace('_', '-')}", f"recorded.{key}")
+    return message
+
+
+def require_sense(name: str, table: Section) -> None:
+    """Refuse the keys that make no sense beside [recorded]. An empty or true one does no harm."""
+    for key, reason in SENSELESS[name.rpartition(".")[2]].items():
+        if key in table.model_fields_set and getattr(table, key) not in (0, (), "consistent"):
+            raise BadKey(f"{name}.{key}", f"{reason}; remove this key, or [recorded]")
+
+
+def require_a_task(crowd: Crowd, offers: int) -> None:
+    """Refuse a crowd that cannot fill one task."""
+    if crowd.truth is None:
+        most, what = (
+            crowd.activity.max(initial=0),
+            "the most ratees that a rater shares with others",
+        )
+    else:
+        most, what = len(crowd.truth), "the ratees with a truth"
+    if most < offers:
+        problem = f"{what} are {most}, and sellers.per_task is {offers}"
+        raise BadKey("recorded", f"too few ratings for one task: {problem}")
+
+
+def with_full_paths(value: Any, folders: Sequence[Path], key: str = "") -> Any:
+    """A scenario's keys, with each recorded file found in the first of the folders that has it."""
+    if isinstance(value, dict):
+        return {k: with_full_paths(v, folders, f"{key}.{fold(str(k))}") for k, v in value.items()}
+    if isinstance(value, list):
+        return [with_full_paths(each, folders, key) for each in value]
+    if isinstance(value, str | Path) and key.endswith(FILE_KEYS):
+        paths = [folder / Path(str(value).replace("\\", "/")).expanduser() for folder in folders]
+        return str(next(filter(Path.exists, paths), paths[0]).resolve())
+    return value
