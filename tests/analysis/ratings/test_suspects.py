@@ -91,7 +91,7 @@ def test_a_reason_names_the_target_and_claims_no_dissent_where_nobody_else_rated
 def test_a_stray_mark_does_not_move_the_end_of_the_scale(honest):
     table = honest.table().drop(columns="good").rename(columns={"ratee": "item"})
     table.loc[0, "rating"] = 0
-    log = read_log(table)
+    log = read_log(table, good_from=4)
     assert set(log.ratings[log.extreme]) == {0, 1, 5}
 
 
