@@ -5,7 +5,7 @@ stops poor trials early by successive halving (Li et al., MLSys 2020). Candidate
 worlds. The search, the choice of its winner and the report on it each have worlds of their own.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 
@@ -56,16 +56,18 @@ class Optimiser:
         for trial, start in zip(batch, starts, strict=True):
             # A start plays as it is, even if a value of it lies outside the space.
             trial.set_user_attr("candidate", start)
+        planned: Iterator[Candidate] | None = None
         while batch:
             self._play(study, batch, "search", _SEARCH_RUNGS)
             # If a start has failed, this ends the search with its error.
             self.scorer.sound_scores(starts, [])
             tried(len(seen))
             ranked, batch = _ranked(study), []
+            planned = planned or _other_choices(space, ranked[:2])
             size = min(_BATCH, budget - len(seen))
             # The proposals are limited, because a small space runs out of new candidates.
             for _ in range(_PROPOSALS_PER_TRIAL * size):
-                trial = _ask(study, space, _inherited(space, ranked, rng))
+                trial = _ask(study, space, next(planned, None) or _inherited(space, ranked, rng))
                 if (name := name_of(trial.user_attrs["candidate"])) in seen:
                     study.tell(trial, state=TrialState.FAIL)
                     continue
@@ -182,6 +184,15 @@ def _distribution(values: Range | Choice) -> distributions.BaseDistribution:
     if values.whole:
         return distributions.IntDistribution(int(values.low), int(values.high), log=values.log)
     return distributions.FloatDistribution(values.low, values.high, log=values.log)
+
+
+def _other_choices(space: Space, starts: Sequence[Candidate]) -> Iterator[Candidate]:
+    """Each start with one choice made otherwise, as one value says nothing of the others."""
+    for start in starts:
+        inside = {key: values.nearest(start.get(key)) for key, values in space.items()}
+        for key, values in space.items():
+            if isinstance(values, Choice):
+                yield from (inside | {key: each} for each in values.values if each != inside[key])
 
 
 def _inherited(space: Space, ranked: Sequence[Candidate], rng: np.random.Generator) -> Candidate:

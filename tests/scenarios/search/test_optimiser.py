@@ -72,6 +72,12 @@ def test_one_seed_gives_the_same_trials_with_every_allowed_optuna():
     ]
 
 
+def test_every_other_choice_is_tried_on_the_best_start():
+    space = SPACE | {"word": Choice(tuple("abcdefghijkl"))}
+    scorer = NoisyScorer(lambda x, y, word: 5 * (word == "k" and x == y == 0), noise=0.1)
+    assert Optimiser(scorer).search(space, [START | {"word": "a"}], 12)[0]["word"] == "k"
+
+
 def test_a_small_space_ends_the_search_when_all_of_it_is_tried():
     scorer = NoisyScorer(lambda x, y: x + y, noise=0.1)
     space = {"x": Range(0, 2, whole=True), "y": Choice((False, True))}
