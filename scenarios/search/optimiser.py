@@ -63,7 +63,10 @@ class Optimiser:
             self.scorer.sound_scores(starts, [])
             tried(len(seen))
             ranked, batch = _ranked(study), []
-            planned = planned or _other_choices(space, ranked[:2])
+            if not planned:
+                # The second best start is passed over if it scores as the best does.
+                scores = self.scorer.scores(ranked[:2], problem.worlds("search", self._unit))
+                planned = _other_choices(space, ranked[: len(np.unique(scores, axis=0))])
             size = min(_BATCH, budget - len(seen))
             # The proposals are limited, because a small space runs out of new candidates.
             for _ in range(_PROPOSALS_PER_TRIAL * size):
