@@ -13,21 +13,22 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from campaigns import Campaign, plant
+from fairness import fairness, unfairness
 from scipy.stats import rankdata
 
 from agents.attacker import Attacker
-from analysis.ratings.detectors import burst, fairness, rev2
+from analysis.ratings.burst import burst
 from analysis.ratings.rings import FLAGGED
 from analysis.ratings.suspects import Suspects
 from market.ratings.log import Log
 from market.ratings.reading import read_log
 
 DETECTORS = {
-    "suspicion": lambda log: Suspects(log).suspicion,
+    "suspicion": lambda log: Suspects(log).ranking[0],
     "burst": burst,
     "burst-sum": lambda log: burst(log, pool=np.add),
-    "rev2": rev2,
-    "rev2-fairness": lambda log: -fairness(log),
+    "unfairness": unfairness,
+    "least-fair": lambda log: -fairness(log),
 }
 PACES = {"burst": 1 / 60, "drip": 1 / 2}
 CONDUCTS = {"praise": {"praise_bad": 1.0}, "smear": {"slander_good": 1.0}}
@@ -90,7 +91,7 @@ def main() -> None:
     log = made_up(*SHAPES[options.log]) if options.log in SHAPES else read_log(options.log)
     print(log.notes[0])
     clean = Suspects(log)
-    print(f"Unplanted: {(clean.suspicion > FLAGGED).sum()} flagged, in {len(clean.listed)} rings.")
+    print(f"Unplanted: {(clean.ranking[0] > FLAGGED).sum()} flagged, in {len(clean.listed)} rings.")
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     table = pd.DataFrame(
         {"kind": " ".join(kind), "detector": name, **measure(detect(planted)[raters], truth)}

@@ -1,11 +1,12 @@
 """A log as the search for rings sees it, and the null model of who rates whom."""
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 
 from analysis.ratings.traits import traits
 from market.ratings.log import Log
-from market.support.arrays import Floats, Ints
+from market.support.arrays import Bools, Floats, Ints
 
 
 class Entries:
@@ -14,6 +15,7 @@ class Entries:
     def __init__(self, log: Log) -> None:
         targets = 2 * log.ratees + log.good
         rows = np.sort(np.unique(log.raters << 32 | targets, return_index=True)[1])
+        rows = rows[~_copies(log)[log.ratees[rows]]]
         rows = rows[np.argsort(targets[rows], kind="stable")]
         self.rater, self.target, self.clock = log.raters[rows], targets[rows], log.clock[rows]
         found = traits(log)
@@ -57,6 +59,19 @@ class Entries:
     def null(self, takers: Floats, theta: Floats) -> float:
         """The log-likelihood of who took these targets, less a term that θ does not touch."""
         return (takers * np.log(theta) - np.interp(np.log(theta), self._grid, self._norm)).sum()
+
+
+def _copies(log: Log) -> Bools:
+    """[trader]: whether it has exactly the ratings of an earlier ratee, as a product's sizes do.
+
+    With no times, a ring may leave the same mark on each of its targets, so the marks must vary.
+    """
+    ratings = pd.DataFrame({"rater": log.raters, "rating": log.ratings, "time": log.times})
+    digests = pd.util.hash_pandas_object(ratings, index=False).groupby(log.ratees).sum()
+    varied = ratings["rating"].groupby(log.ratees).nunique() > 1
+    return np.isin(
+        np.arange(len(log.names)), digests.index[digests.duplicated() & (varied | log.timed)]
+    )
 
 
 def gather(starts: Ints, keys: Ints) -> tuple[Ints, Ints]:

@@ -91,7 +91,7 @@ def over_time(predictions: pd.DataFrame, good: Bools) -> Figure:
 def timeline(log: Log, pushed: Ints) -> Figure:
     """Every rating of a ring's targets, with the ring's own, the rows `pushed`, picked out."""
     targets = pd.Series(log.ratees[pushed]).value_counts().index[:MOST_TARGETS]
-    ax = new_axes(8, 0.95 + 0.3 * len(targets))
+    ax = new_axes(8, 1.15 + 0.3 * len(targets))
     times = (log.times * 1000).astype("M8[ms]") if log.dated else log.times
     rows = np.flatnonzero(np.isin(log.ratees, targets))
     others = np.setdiff1d(rows, pushed)
@@ -105,7 +105,7 @@ def timeline(log: Log, pushed: Ints) -> Figure:
                 times[these], height, marker, color=colour, alpha=0.7, markeredgewidth=0
             )
     ax.set_yticks(range(len(targets)), [plain(log.names[target], 18, 1) for target in targets])
-    ax.set(ylim=(len(targets) - 0.5, -0.5), ylabel="Target")
+    ax.set(ylim=(len(targets) - 0.5, -0.5), xlabel="Date" if log.dated else "Time", ylabel="Target")
     if log.dated:
         ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
     labels = ["Others, good", "Others, bad", "Ring, good", "Ring, bad"]

@@ -1,70 +1,83 @@
-"""Why a ring or a rater is suspect, in words."""
+"""Why a ring or a rater is suspect, in words. Each sentence is counted from the ratings."""
+
+from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from agents.trust.replay.latent_classes import TYPES
 from analysis.ratings.rings import Ring
-from market.support.arrays import Ints
+from analysis.text import listed
+from market.ratings.log import Log
+from market.support.arrays import Bools, Floats, Ints
 
-NOTABLE = 0.3  # the least evidence, in nats, that is given as a reason
-HURRIED = 1.5  # the evidence of timing from which a ring's window is called short
+HURRIED = 1.5  # the evidence of timing, in nats, from which a ring's window is called short
+MARGIN = 0.15  # by which a share must exceed the usual one to be given as a reason
+SEVERAL = 3  # ratings
 
-_OF_A_RING = {
-    "together": "rate the same ratees far more often than chance has it",
-    "timing": "rate within a short time",
-    "new": "use new accounts",
-    "extreme": "give extreme ratings",
-    "unreturned": "are not rated back",
+_SIGNS = {
+    "new": "came from new accounts",
+    "extreme": "are at an end of the scale",
+    "unreturned": "were not returned",
     "unverified": "have no verified purchase",
-    "dissent": "go against the other raters",
+    "dissent": "go against most other raters",
 }
-_OF_A_RATING = {
-    "new": "came from a new account",
-    "extreme": "was extreme",
-    "unreturned": "was not returned",
-    "unverified": "was not verified",
-    "dissent": "went against most other raters",
-}
-_OF_A_TYPE = {
-    "deceptive": "It rates good ratees low and poor ones high.",
-    "praiser": "It praises nearly everybody.",
-    "smearer": "It runs down nearly everybody.",
-    "shill": "It praises the same poor ratees as others of its kind.",
-}
-SIGNS = tuple(_OF_A_RATING)  # in the order of their bits
+_OF_A_RATER = _SIGNS | {"new": "came while the account was new"}
 
 
-def of_a_ring(ring: Ring, names: list[str]) -> str:
-    """Whom its members push, and what marks them, the weightiest first. It follows "whose"."""
-    weightiest = sorted(ring.evidence, key=lambda name: -ring.evidence[name])
-    signs = [name for name in weightiest if ring.evidence[name] > NOTABLE] or weightiest[:1]
-    words = dict(_OF_A_RING)
-    if len(ring.targets) == 1:
-        words["together"] = "are alike in how much they rate"
-    if ring.evidence.get("timing", 0) < HURRIED:
-        words["timing"] = "rate mostly in one period"
-    pushes = [
-        f"{push} {_first_of([names[ratee] for ratee in ratees])}"
-        for push, praise in (("praise", 1), ("smear", 0))
-        if len(ratees := ring.targets[ring.targets % 2 == praise] // 2)
-    ]
-    marks = _listed([words[name] for name in signs])
-    return f"{len(ring.members):,} members {', and '.join(pushes)}. They {marks}."
+def of_a_ring(log: Log, ring: Ring, rows: Ints, signs: dict[str, Bools]) -> Iterator[str]:
+    """What marks these `rows`, in which the members of a ring push its targets."""
+    members, targets = np.unique(log.raters[rows]), np.unique(log.ratees[rows])
+    near = np.flatnonzero(np.isin(log.ratees, targets, kind="table"))
+    of_them = "its target" if len(targets) == 1 else f"its {len(targets)} targets"
+    yield f"The ring gave {len(rows):,} of the {len(near):,} ratings of {of_them}."
+    each = len(np.unique(log.raters[rows] << 32 | log.ratees[rows])) / len(members)
+    if each >= 1.5:
+        yield f"A member rates {each:.1f} of the targets on average."
+    if ring.evidence.get("timing", 0) > HURRIED:
+        early, late = (
+            log.when(log.times[rows[at]]) for at in (len(rows) // 10, ~(len(rows) // 10))
+        )
+        when = (
+            f"{'on' if log.dated else 'at time'} {early}"
+            if early == late
+            else f"from {early} to {late}"
+        )
+        yield f"At least 80% of its ratings came {when}."
+    for name, has in signs.items():
+        share, usual = has[rows].mean(), has.mean()
+        if name != "dissent" and share > max(0.5, usual + MARGIN):
+            yield f"{share:.0%} of its ratings {_SIGNS[name]}, against {usual:.0%} in the log."
+    others = near[~np.isin(log.raters[near], members, kind="table")]
+    agree = np.isin(2 * log.ratees[others] + log.good[others], ring.targets)
+    if len(others) and agree.mean() < 0.5:
+        yield f"Of the {len(others):,} ratings by others, {(~agree).sum():,} go the other way."
 
 
-def of_raters(types: Ints, signs: Ints) -> np.ndarray:
-    """[rater]: what its type and its oddest rating show. `signs` has a bit for each of `SIGNS`."""
-    sentences = np.full((len(TYPES), 2 ** len(SIGNS)), "", object)
-    for kind, bits in np.ndindex(sentences.shape):
-        shown = [sign for bit, sign in enumerate(_OF_A_RATING.values()) if bits >> bit & 1]
-        rating = f"One of its ratings {_listed(shown)}." if shown else ""
-        sentences[kind, bits] = f"{_OF_A_TYPE.get(TYPES[kind], '')} {rating}".strip()
-    return sentences[types, signs]
+def of_raters(shares: dict[str, Floats], good: Floats, given: Ints) -> np.ndarray:
+    """[rater]: what marks its ratings, of which these `shares` have each sign and `good` are good.
+
+    A sign is named if most of a rater's ratings have it, and most ratings in the log do not.
+    """
+    several = given >= SEVERAL
+    facts = {"all good": several & (good == 1), "all bad": several & (good == 0)}
+    facts |= {
+        name: share > 0.5 for name, share in shares.items() if share @ given < given.sum() / 2
+    }
+    codes, kinds = pd.factorize(np.column_stack([*facts.values()]) @ 2 ** np.arange(len(facts)))
+    sentences = []
+    for kind in kinds:
+        names = [name for bit, name in enumerate(facts) if kind >> bit & 1]
+        parts = [f"Its ratings are {name}." for name in names if name not in _SIGNS]
+        if marks := [_OF_A_RATER[name] for name in names if name in _SIGNS]:
+            parts.append(f"Most of its ratings {listed(marks)}.")
+        sentences.append(" ".join(parts))
+    return np.array(sentences, object)[codes]
 
 
-def _first_of(names: list[str]) -> str:
-    return _listed(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(items) if len(items) < 3 else f"{', '.join(items[:-1])}, and {items[-1]}"
+def pushes(targets: pd.DataFrame) -> str:
+    """Whom a ring pushes, as in "praises a and 3 more", from its rows in the table of rings."""
+    words = []
+    for push, names in targets.groupby("push", sort=False)["target"]:
+        shown = list(names) if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more"]
+        words.append(f"{push}s {listed(shown)}")
+    return ", and ".join(words)

@@ -11,9 +11,12 @@ from agents.trust.replay.history import History, usual_rate
 from agents.trust.replay.logistic import calibrate
 from agents.trust.replay.prequential import replay_eigentrust
 from agents.trust.replay.stacking import stacked
-from analysis.ratings.rings import Ring
+from analysis.ratings.conduct import FOLDS
+from analysis.ratings.reasons import pushes
+from analysis.ratings.rings import FLAGGED
 from analysis.ratings.scores import calibration, score
 from analysis.ratings.suspects import Suspects
+from analysis.results.record import counted
 from market.ratings.log import Log
 from market.support.arrays import Floats
 
@@ -38,7 +41,8 @@ class Replay:
     traders: pd.DataFrame  # least trusted first
     raters: pd.DataFrame  # most suspect first
     rings: pd.DataFrame  # a row for each ring and target
-    groups: list[Ring]  # the same rings, as they were fitted
+    ring_ratings: pd.DataFrame  # the ratings with which they push their targets
+    known: pd.Series | None  # how many raters were known, and the cross-validated AUC on them
 
     def __repr__(self) -> str:
         if not self.log.timed:
@@ -51,6 +55,33 @@ class Replay:
         shown = self.scores[["model", "log_loss", "auc", "calibration_error"]]
         table = shown.to_html(index=False, na_rep="", float_format="{:.4f}".format)
         return f"<b>Replay of {len(self.predictions):,} ratings</b>, best model first{table}"
+
+    def summary(self) -> list[str]:
+        """Sentences on how many are flagged, and how far the known raters bear out the ranking."""
+        flagged, members = (self.raters["suspicion"] > FLAGGED).sum(), self.raters["ring"].count()
+        rings = counted(self.rings["ring"].nunique(), "ring")
+        lines = [
+            f"Flagged raters: {flagged:,} of {len(self.raters):,}.",
+            f"The log has {rings}, with {members:,} members." if members else "No ring was found.",
+        ]
+        if (known := self.known) is not None:
+            lines.append(f"Known raters: {known.fraud:,.0f} frauds and {known.honest:,.0f} honest.")
+            lines.append(
+                f"Their cross-validated AUC is {known.auc:.3f} (95% interval {known.auc_low:.2f} "
+                f"to {known.auc_high:.2f}), where 0.5 is chance and 1 puts every fraud first."
+                if min(known.fraud, known.honest) >= FOLDS
+                else f"With {FOLDS} of each, the ranking would be cross-validated."
+            )
+        return lines
+
+    def overview(self) -> pd.DataFrame:
+        """A row for each ring: whom it pushes, and from when to when."""
+        rows = []
+        for number, ratings in self.ring_ratings.groupby("ring"):
+            targets = self.rings[self.rings["ring"] == number]
+            size, dates = targets.iloc[0][["members", "suspicion"]], ratings["time"].iloc[[0, -1]]
+            rows.append((number, pushes(targets), *size, *dates))
+        return pd.DataFrame(rows, columns=["ring", "push", "members", "suspicion", "first", "last"])
 
     def figures(self) -> dict[str, "Figure"]:
         """The scores, the calibration, and the loss as the log goes on."""
@@ -66,28 +97,22 @@ class Replay:
         }
 
 
-def replay_models(log: Log, chances: dict[str, Floats]) -> Replay:
+def replay_models(log: Log, chances: dict[str, Floats], known: Floats | None) -> Replay:
     """Score the models that gave these `chances` beside the `BUILT_IN` ones, and find suspects."""
-    belief, low_quality = bayesian(log)
-    traders, raters, rings, groups = _suspects(log, low_quality)
+    suspects = Suspects(log, known)
+    found = suspects.traders(), suspects.raters(), suspects.rings(), suspects.ring_ratings()
+    check = suspects.ranking[1]
+    del suspects  # whose workings are large
     if log.timed:
-        chances = chances | _built_in(log, belief)
+        chances = chances | _built_in(log)
     table = pd.DataFrame(chances, copy=False)
     scored, bins = score(table, log.good, log.ratees), calibration(table, log.good)
     predictions = pd.DataFrame(dict(log.table()) | chances, copy=False)
-    return Replay(log, scored, predictions, bins, traders, raters, rings, groups)
+    return Replay(log, scored, predictions, bins, *found, check)
 
 
-def _suspects(
-    log: Log, low_quality: Floats
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[Ring]]:
-    """Only what they show is kept, as their workings are large."""
-    suspects = Suspects(log)
-    rings = suspects.rings()
-    return suspects.traders(low_quality), suspects.raters(), rings, suspects.listed
-
-
-def _built_in(log: Log, belief: Floats) -> dict[str, Floats]:
+def _built_in(log: Log) -> dict[str, Floats]:
+    belief = bayesian(log)
     stack = stacked(log, belief)  # first, while little else is in memory
     received, good = History(log, log.ratees, log.ratees), log.good.astype(float)
     return {

@@ -7,50 +7,45 @@ from matplotlib.figure import Figure
 
 from analysis.ratings import figures
 from analysis.ratings.replay import UNTIMED, Replay
-from analysis.ratings.rings import FLAGGED, SUSPECT
+from analysis.ratings.rings import SUSPECT
 from analysis.report.templating import TEMPLATES
 from analysis.style import render
 from analysis.text import true_minus, visible
 
-MOST_RINGS, MOST_ROWS, MOST_NAMES = 20, 25, 100
+MOST_RINGS, MOST_ROWS, MOST_RATINGS = 20, 25, 200
 
 
 def page(result: Replay, drawn: dict[str, Figure]) -> str:
     """The HTML report, which needs no other file. `drawn` holds the figures of the scores."""
-    log, raters = result.log, result.raters
-    rings = []
-    for number, ring in enumerate(result.groups[:MOST_RINGS], 1):
-        rows = result.rings[result.rings["ring"] == number]
-        timeline = figures.timeline(log, ring.rows(log)) if log.timed else None
+    log, raters, rings = result.log, result.raters, []
+    overview = result.overview()[:MOST_RINGS]
+    for ring in overview.to_dict("records"):
+        targets = result.rings[result.rings["ring"] == ring["ring"]]
+        ratings = result.ring_ratings[result.ring_ratings["ring"] == ring["ring"]]
+        timeline = _image(figures.timeline(log, ratings.index.to_numpy())) if log.timed else None
+        shown = ratings.drop(columns="ring").sort_values("rater", kind="stable")[:MOST_RATINGS]
         rings.append(
-            {
-                "suspicion": ring.suspicion,
-                "reasons": rows["reasons"].iloc[0],
-                "targets": _cells(rows.loc[:, "target":"score_without"]),
-                "members": [visible(log.names[member]) for member in ring.members],
-                "timeline": timeline and _image(timeline),
+            ring
+            | {
+                "reasons": targets["reasons"].iloc[0].removesuffix(".").split(". "),
+                "targets": _cells(targets.loc[:, "target":"score_without"]),
+                "ratings": _cells(shown.assign(rating=shown["rating"].map("{:g}".format))),
+                "all_ratings": len(ratings),
+                "timeline": timeline,
             }
         )
-    flagged = raters["suspicion"] > FLAGGED
-    baselines = {
-        title: int(flagged[raters[column].nlargest(flagged.sum()).index].sum())
-        for column, title in {"burst": "the burst detector", "rev2": "REV2"}.items()
-        if raters[column].notna().all()
-    }
-    ranks = raters[["burst", "rev2"]].rank(ascending=False, method="max").astype("Int64")
-    ranked = raters[["rater", "suspicion", "ring", "ratings"]].join(ranks.add_suffix(" rank"))
-    ranked = ranked.join(raters["reasons"])[raters["suspicion"] >= SUSPECT]
+    loners = raters[raters["ring"].isna() & (raters["suspicion"] >= SUSPECT)]
     return TEMPLATES.get_template("ratings.html").render(
         log=log,
+        summary=result.summary(),
+        overview=_cells(overview),
         rings=rings,
-        all_rings=len(result.groups),
-        most_names=MOST_NAMES,
-        flagged=int(flagged.sum()),
-        rater_count=len(raters),
-        baselines=baselines,
-        raters=_cells(ranked.head(MOST_ROWS)),
-        loners=_cells(ranked[ranked["ring"].isna()].head(MOST_ROWS // 2)),
-        traders=_cells(result.traders.head(MOST_ROWS)),
+        all_rings=result.rings["ring"].nunique(),
+        known="known" in raters,
+        loners=_cells(
+            loners.filter(["rater", "suspicion", "known", "ratings", "reasons"])[:MOST_ROWS]
+        ),
+        traders=_cells(result.traders[:MOST_ROWS].drop(columns=[] if log.timed else "latest")),
         untimed=None if log.timed else UNTIMED,
         scores=_cells(result.scores[["model", "log_loss", "auc", "calibration_error"]], 4),
         figures={name: _image(figure) for name, figure in drawn.items()},
@@ -62,20 +57,18 @@ def _image(figure: Figure) -> str:
 
 
 def _cells(table: pd.DataFrame, digits: int = 2) -> dict[str, object]:
-    """A table as text, without its empty columns. A score that nobody gave is shown as a dash."""
+    """A table as text, without its empty columns. A missing value is shown as a dash."""
 
     def shown(cell: object) -> str:
         if pd.isna(cell):
             return "–"
+        if isinstance(cell, bool):
+            return "yes" if cell else "no"
         return true_minus(f"{cell:.{digits}f}") if isinstance(cell, float) else visible(cell)
 
-    filled = (table.notna() & (table.astype(str) != "")).any()
-    table = table.astype(object).loc[:, filled | (table.columns == "score_without")]
-    titles = (
-        name.replace("_", " ").replace("auc", "AUC").replace("rev2", "REV2") for name in table
-    )
+    table = table.astype(object).loc[:, (table.astype(str) != "").any()]
     return {
-        "header": list(titles),
+        "header": [name.replace("_", " ").replace("auc", "AUC") for name in table],
         "words": [any(isinstance(cell, str) for cell in column) for _, column in table.items()],
         "rows": table.map(shown).to_numpy().tolist(),
     }

@@ -172,12 +172,12 @@ class _Model(Entries):
         weights = membership[raters.searchsorted(self.rater[entries])]
         evidence = {name: part @ membership / membership.sum() for name, part in parts.items()}
         evidence["together"] = gain - sum(evidence.values())
-        dissent, lead, unanimity = self._contrast(targets, raters, membership) @ hits / hits.sum()
+        lead, unanimity = self._contrast(targets, raters, membership) @ hits / hits.sum()
         return Ring(
             raters,
             membership,
             targets,
-            evidence | {"dissent": dissent},
+            evidence,
             gain,
             each=weights.sum() / membership.sum(),
             share=hits / (self.size[targets] + self.size[targets ^ 1]) @ hits / hits.sum(),
@@ -185,6 +185,7 @@ class _Model(Entries):
             lead=lead,
             unanimity=unanimity,
             related=self._related(targets, raters[membership > 0.5]),
+            breadth=membership.sum() / (self.population + 1),
         )
 
     def _timing(self, entries: Ints, weights: Floats) -> Floats:
@@ -210,22 +211,20 @@ class _Model(Entries):
         return np.log((each @ (each - 1) + 4) / (due + 4)).clip(0)
 
     def _contrast(self, targets: Ints, raters: Ints, membership: Floats) -> Floats:
-        """[measure, target]: the dissent, the lead and the unanimity.
+        """[measure, target]: the lead and the unanimity.
 
-        Dissent is −ln of the share of outsiders who rate the ratee the ring's way, and 0 unless
-        they are the fewer. A rater with one rating is not counted among the outsiders, as nothing
-        shows that it is no member.
+        A rater with one rating is no outsider here, as nothing shows that it is no member.
         """
         known = np.zeros(len(self.degree))
         known[raters] = membership
         entries, which = gather(self.by_target, np.append(targets, targets ^ 1))
         inside, rank = known[self.rater[entries]], self.rank[entries]
         outside = (1 - inside) * (self.degree[self.rater[entries]] > 1)
-        members, outsiders, theirs, others = (  # each is [the ring's way or not, target]
+        # Each of these sums is [the ring's way or not, target].
+        members, outsiders, theirs, others = (
             np.bincount(which, weights, 2 * len(targets)).reshape(2, -1)
             for weights in (inside, outside, inside * rank, outside * rank)
         )
-        dissent = -np.log((outsiders[0] + 0.5) / (outsiders.sum(0) + 1)) * np.less(*outsiders)
         given = members.sum(0) + 1e-9
         lead = theirs.sum(0) / given - others.sum(0) / (outsiders.sum(0) + 1)
-        return np.array([dissent, np.where(targets % 2, lead, -lead), members[0] / given])
+        return np.array([np.where(targets % 2, lead, -lead), members[0] / given])

@@ -12,6 +12,8 @@ from market.support.arrays import Floats, Ints
 
 FLAGGED = 0.5  # a ring or a rater above this suspicion is flagged
 SUSPECT = 0.005  # a rater below this, which shows as 0.00, is in no list of suspects
+LEAST_TIE = 0.5  # the evidence, in nats a member, that sets a ring apart from other customers
+FAR = 0.3  # a lead, where praise against the bad ratings of everybody else has about 0.5
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Ring:
     lead: float  # how far its ratings lie beyond the outsiders', as a share of all ratings
     unanimity: float  # the share of its members' ratings of those ratees that go its way
     related: float  # ln of how much more often than by chance outsiders rate two of those ratees
+    breadth: float = 0  # the share of all raters that are members
 
     @cached_property
     def suspicion(self) -> float:
@@ -40,10 +43,26 @@ class Ring:
         the planting benchmark's tuning seeds. Traits were kept above 0, and returns above −5.
         """
         traits = sum(max(self.evidence.get(name, 0), 0) for name in TRAITS)
-        gain, members = np.clip(self.gain / self.each**0.5, 0.1, 8), min(self.membership.sum(), 60)
+        # A ring that holds many of the raters makes its own conduct look usual.
+        gain = self.gain - np.log1p(-self.breadth)
+        gain, members = np.clip(gain / self.each**0.5, 0.1, 8), min(self.membership.sum(), 60)
         odd = 2.4 * np.log(gain) + np.log(members * self.share) + traits / 4 + 3 * self.lead
         ordinary = 5 * (self.returned + 1 - self.unanimity) + 1.5 * self.related
-        return float(expit(odd - ordinary - 5.4))
+        return float(expit(odd - ordinary - 5.4)) * (1 if self._stands_apart else FLAGGED)
+
+    @property
+    def _stands_apart(self) -> bool:
+        """Whether it is more than its targets' ordinary customers, who are never flagged.
+
+        Those may all give the top mark and not be rated back, so a ring must have more in common.
+        It must also rate beyond what others do, and by far in two cases. If it both praises and
+        smears, it may be a panel that was given the same things to judge. If it gave nearly all of
+        the ratings and shares only their time, that may be when the ratee was in business.
+        """
+        tie = self.gain - sum(self.evidence.get(name, 0) for name in ("extreme", "unreturned"))
+        panel = 0.1 < (self.targets % 2).mean() < 0.9
+        season = self.share > 0.9 and tie - self.evidence.get("timing", 0) < LEAST_TIE
+        return tie >= LEAST_TIE and self.lead > (FAR if panel or season else 0)
 
     @property
     def members(self) -> Ints:

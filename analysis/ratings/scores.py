@@ -49,7 +49,7 @@ def calibration_error(chances: Floats, good: Bools) -> Measure:
     return _mean(gaps * np.sign(np.bincount(bins, gaps))[bins])
 
 
-def _with_interval(name: str, measure: Measure, traders: Ints, top: float) -> dict[str, float]:
+def with_interval(name: str, measure: Measure, traders: Ints, top: float) -> dict[str, float]:
     value, influence = measure
     sums = np.bincount(traders, influence)[np.bincount(traders) > 0]
     deviation = np.sqrt((sums**2).sum() / max(len(sums) - 1, 1)) * len(sums) / len(traders)
@@ -72,7 +72,7 @@ def score(predictions: pd.DataFrame, good: Bools, traders: Ints) -> pd.DataFrame
             ("second_half_log_loss", log_loss, late, np.inf),
             ("second_half_auc", auc, late, 1),
         ]:
-            row |= _with_interval(name, measure(chances[part], good[part]), traders[part], top)
+            row |= with_interval(name, measure(chances[part], good[part]), traders[part], top)
         rows.append(row)
     if not rows:
         return pd.DataFrame(columns=["model", "log_loss", "auc", "calibration_error"])

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import expit
 
-from agents.trust.replay.latent_classes import DECEPTIVE, HONEST, RANDOM, TYPES, sample_types
-from analysis.ratings.detectors import burst, rev2
-from analysis.ratings.reasons import SIGNS, of_a_ring, of_raters
+from agents.trust.replay.latent_classes import DECEPTIVE, RANDOM, sample_types
+from agents.trust.replay.quality import low_quality
+from analysis.ratings.burst import burst
+from analysis.ratings.conduct import Conduct, among_others
+from analysis.ratings.reasons import of_a_ring, of_raters
 from analysis.ratings.ring_search import find_rings
 from analysis.ratings.rings import FLAGGED, Ring
+from analysis.ratings.seeds import LEAST_MEMBERS
 from analysis.ratings.traits import traits
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats, Ints
@@ -24,156 +26,178 @@ RING_COLUMNS = "ring suspicion members target push ratings first last score_with
 
 @dataclass
 class Suspects:
-    """What a whole log shows. Raters are judged with hindsight, or the first to warn of a scam
-    would pass for a liar. Arrays are [trader] unless they say otherwise."""
+    """What a whole log shows. Arrays are [trader] unless they say otherwise.
+
+    Raters are judged with hindsight, or the first to warn of a scam would pass for a liar.
+    """
 
     log: Log
+    known: Floats | None = None  # 1 for fraud, 0 for an honest rater, and otherwise NaN
 
     @cached_property
-    def suspicion(self) -> Floats:
-        """From 0 to 1: the greater of a rater's part in a ring, and what its ratings show alone.
+    def listed(self) -> list[tuple[Ring, Ints]]:
+        """The flagged rings, most suspect first, each with the ratings that push its targets.
 
-        The first is the ring's suspicion times the chance of membership. The second stays below
-        `FLAGGED`: it grows with the chance of a dishonest type, and a little with the
-        surprise of its oddest rating, less ln of the number of ratings that it is the oddest of.
+        A rater counts in one ring only.
         """
-        dissents = np.bincount(self.log.raters, self._dissents, len(self.log.names))
-        dishonest = self._types[:, DECEPTIVE:].sum(1, float).clip(max=1) * dissents / (dissents + 2)
-        given = np.bincount(self.log.raters, minlength=len(dissents)).clip(1)
-        odd = expit((self._oddest[1] - np.log(given) - 5) / 2)
-        alone = FLAGGED * (1 - (1 - dishonest**2) * (1 - 0.02 * odd))
+        taken, found = np.zeros(len(self.log.names), bool), []
         for ring in self._fitted:
-            alone[ring.raters] = np.maximum(alone[ring.raters], ring.suspicion * ring.membership)
-        return alone
+            if ring.suspicion > FLAGGED and (~taken[ring.members]).sum() >= LEAST_MEMBERS:
+                rows = ring.rows(self.log)
+                found.append((ring, rows[~taken[self.log.raters[rows]]]))
+                taken[ring.members] = True
+        return found
 
     @cached_property
-    def listed(self) -> list[Ring]:
-        """The rings that are suspect enough to list, the most suspect first."""
-        return [ring for ring in self._fitted if ring.suspicion > FLAGGED]
+    def ranking(self) -> tuple[Floats, pd.Series | None]:
+        """Each rater's suspicion from 0 to 1, and how well it ranks the known raters, if any.
+
+        With none known, the members of flagged rings are above `FLAGGED`. Any other rater has the
+        greatest of its part in a weaker ring, its likeness to members, and its dishonest type.
+        """
+        log, raters = self.log, self._conduct.traders
+        in_ring, suspicion = np.zeros((2, len(log.names)))
+        for ring in self._fitted:
+            in_ring[ring.raters] = np.maximum(
+                in_ring[ring.raters], ring.suspicion * ring.membership
+            )
+        dissents = np.bincount(log.raters, self._signs["dissent"])[raters]
+        dishonest = self._types[:, DECEPTIVE:].sum(1).clip(max=1) * dissents / (dissents + 2)
+        alike = self._conduct.resemblance(in_ring[raters] * (self._ring_of[raters] > 0))
+        alone = FLAGGED * np.maximum(alike, dishonest**2)
+        suspicion[raters] = np.maximum(alone, in_ring[raters].clip(max=FLAGGED))
+        for number, (ring, _) in enumerate(self.listed, 1):
+            own = self._ring_of[ring.raters] == number
+            lead = (ring.suspicion - FLAGGED) * (2 * ring.membership[own] - 1)
+            suspicion[ring.raters[own]] = FLAGGED + lead
+        if self.known is None:
+            return suspicion, None
+        suspicion[raters], check = self._conduct.with_known(suspicion[raters], self.known[raters])
+        return suspicion, check
 
     def rings(self) -> pd.DataFrame:
         """A row for each ring and target. A score is a mean rating, with or without members'."""
         log, rows = self.log, []
-        for number, ring in enumerate(self.listed, 1):
-            pushed = ring.rows(log)
+        for number, (ring, pushed) in enumerate(self.listed, 1):
             near = np.flatnonzero(np.isin(log.ratees, ring.targets // 2, kind="table"))
-            reasons = f"Its {self._describe(number)}"
-            for target in np.unique(2 * log.ratees[pushed] + log.good[pushed]):
-                ratee, praise = divmod(target, 2)
-                theirs = pushed[(log.ratees[pushed] == ratee) & (log.good[pushed] == praise)]
+            reasons = " ".join(of_a_ring(log, ring, pushed, self._signs))
+            who = number, ring.suspicion, np.count_nonzero(self._ring_of == number)
+            targets = 2 * log.ratees[pushed] + log.good[pushed]
+            for target in np.unique(targets):
+                ratee, theirs = target // 2, pushed[targets == target]
                 every = near[log.ratees[near] == ratee]
-                others = every[~np.isin(log.raters[every], ring.members)]
+                others = every[self._ring_of[log.raters[every]] != number]
                 dates = [log.when(time) if log.timed else "" for time in log.times[theirs[[0, -1]]]]
-                who = number, ring.suspicion, len(ring.members), log.names[ratee]
                 scores = [pd.Series(log.ratings[part]).mean() for part in (every, others)]
-                push = "praise" if praise else "smear"
-                rows.append((*who, push, len(theirs), *dates, *scores, reasons))
+                push = "praise" if target % 2 else "smear"
+                rows.append((*who, log.names[ratee], push, len(theirs), *dates, *scores, reasons))
         table = pd.DataFrame(rows, columns=[*RING_COLUMNS.split(), "reasons"])
         return table.sort_values(["ring", "ratings"], ascending=[True, False], ignore_index=True)
 
+    def ring_ratings(self) -> pd.DataFrame:
+        """The ratings in which each ring pushes its targets, indexed by their place in the log."""
+        log, rows = self.log, np.flatnonzero(self._pushed)
+        table = log.table().iloc[rows].drop(columns="good")
+        table["time"] = [log.when(time) if log.timed else "" for time in log.times[rows]]
+        table.insert(0, "ring", self._ring_of[log.raters[rows]])
+        return table.sort_values("ring", kind="stable")
+
     def raters(self) -> pd.DataFrame:
-        """Every rater, the most suspect first, with the two baselines' scores."""
-        log, size = self.log, len(self.log.names)
-        likely = np.where(self._types.max(1) > 0.5, self._types.argmax(1), HONEST)
-        numbers, reasons = np.zeros(size, int), of_raters(likely, self._oddest[0])
-        for ring in self._fitted:  # where a rater's suspicion comes from a weak or doubtful tie
-            near = ring.raters[ring.suspicion * ring.membership >= self.suspicion[ring.raters]]
-            reasons[near] = f"It rates like a group whose {of_a_ring(ring, log.names)}"
-        for number, ring in reversed(list(enumerate(self.listed, 1))):
-            numbers[ring.members] = number
-            reasons[ring.members] = f"It is in ring {number}, whose {self._describe(number)}"
+        """Every rater, the most suspect first."""
+        log, conduct, dissents = self.log, self._conduct, self._signs["dissent"]
+        raters = conduct.traders
+        given, numbers = np.bincount(log.raters)[raters], self._ring_of[raters]
+        shares = {name: conduct.measures[name] for name in self._signs}
+        reasons = of_raters(shares, conduct.mean(log.good), given)
+        for ring in reversed(self._fitted):
+            target = log.names[ring.targets[0] // 2]
+            near = (ring.suspicion * ring.membership >= self.ranking[0][ring.raters]) & (
+                self._ring_of[ring.raters] == 0
+            )
+            places = raters.searchsorted(ring.raters[near])
+            reasons[places] += f" It rates like an unflagged group around {target}."
+        members = numbers > 0
+        reasons[members] = [f"It is in ring {n}. " for n in numbers[members]] + reasons[members]
         table = pd.DataFrame(
             {
-                "rater": self._names,
-                "suspicion": self.suspicion,
-                "ring": pd.array(np.where(numbers, numbers, np.nan), "Int64"),
-                "reasons": pd.Categorical(reasons),
-                "chance_deceptive": self._types[:, DECEPTIVE].astype(float).round(2),
-                "dissents": np.bincount(log.raters[self._dissents], minlength=size),
-                "ratings": np.bincount(log.raters, minlength=size),
-                "chance_random": self._types[:, RANDOM].astype(float).round(2),
-                "latest_dissents": self._latest(log.raters, " to ", log.ratees, self._dissents),
-                "burst": burst(log) if log.timed else np.nan,
-                "rev2": rev2(log),
-            },
-            copy=False,
+                "rater": self._names[raters],
+                "suspicion": self.ranking[0][raters],
+                "ring": pd.array(np.where(members, numbers, np.nan), "Int64"),
+                "reasons": pd.Categorical([each.strip() for each in reasons]),
+                "chance_deceptive": self._types[:, DECEPTIVE].round(2),
+                "dissents": np.bincount(log.raters, dissents)[raters].astype(int),
+                "ratings": given,
+                "chance_random": self._types[:, RANDOM].round(2),
+                "latest_dissents": self._latest(log.raters, " to ", log.ratees, dissents)[raters],
+                "burst": burst(log)[raters] if log.timed else np.nan,
+            }
         )
-        raters = np.unique(log.raters)
-        order = raters[np.argsort(-self.suspicion[raters], kind="stable")]
-        return table.take(order).reset_index(drop=True)
+        if self.known is not None:
+            table.insert(3, "known", pd.array(self.known[raters], "Int64"))
+        return table.sort_values("suspicion", ascending=False, kind="stable", ignore_index=True)
 
-    def traders(self, low_quality: Floats) -> pd.DataFrame:
-        """Every ratee, the likeliest to be of low quality first, with its ratings."""
-        log, rated, every = self.log, np.unique(self.log.ratees), np.ones(len(self.log), bool)
+    def traders(self) -> pd.DataFrame:
+        """Every ratee, the likeliest to be of low quality first. Paid ratings do not count."""
+        log, rated = self.log, np.unique(self.log.ratees)
+        # Those who smear a ratee that nobody else has rated are most likely warning of a cheat.
+        paid = self._pushed & (log.good | (np.bincount(log.ratees, ~self._pushed) > 0)[log.ratees])
+        if self.known is not None:
+            paid = np.where(np.isnan(self.known[log.raters]), paid, self.known[log.raters] == 1)
+        counts = {"bad": ~log.good, "good": log.good, "left_out": paid}
         table = pd.DataFrame(
             {
                 "trader": self._names[rated],
-                "chance_low_quality": low_quality[rated],
-                "bad": np.bincount(log.ratees, ~log.good)[rated].astype(int),
-                "good": np.bincount(log.ratees, log.good)[rated].astype(int),
-                "latest": self._latest(log.ratees, " from ", log.raters, every)[rated],
+                "chance_low_quality": low_quality(log, ~paid)[rated],
+                **{
+                    name: np.bincount(log.ratees, of)[rated].astype(int)
+                    for name, of in counts.items()
+                },
+                "latest": self._latest(log.ratees, " from ", log.raters, ~paid)[rated],
             }
         )
         order = np.lexsort((-table["bad"], -table["chance_low_quality"].round(2)))
         return table.iloc[order].reset_index(drop=True)
-
-    def _describe(self, number: int) -> str:
-        """A listed ring may be a wider circle around a more suspect one."""
-        *earlier, ring = self.listed[:number]
-        return of_a_ring(ring, self.log.names) + "".join(
-            f" They include most of ring {inner}."
-            for inner, core in enumerate(earlier, 1)
-            if np.isin(core.members, ring.members).mean() > 0.5
-        )
 
     @cached_property
     def _fitted(self) -> list[Ring]:
         return find_rings(self.log)
 
     @cached_property
+    def _pushed(self) -> Bools:
+        """[rating]: whether a flagged ring pushes a target with it."""
+        pushed = np.zeros(len(self.log), bool)
+        for _, rows in self.listed:
+            pushed[rows] = True
+        return pushed
+
+    @cached_property
+    def _ring_of(self) -> Ints:
+        """The number of its flagged ring, or 0."""
+        numbers = np.zeros(len(self.log.names), int)
+        for number, (_, rows) in enumerate(self.listed, 1):
+            numbers[self.log.raters[rows]] = number
+        return numbers
+
+    @cached_property
     def _names(self) -> pd.api.extensions.ExtensionArray:
         return pd.array(self.log.names, "string[pyarrow]")
 
     @cached_property
-    def _types(self) -> np.ndarray:
-        """[trader, type]"""
-        types = np.zeros((len(self.log.names), len(TYPES)), np.float16)
-        types[np.unique(self.log.raters)] = sample_types(self.log, draws=25, burn_in=40).types
-        return types
+    def _types(self) -> Floats:
+        """[rater, type], with the raters in order of number."""
+        return sample_types(self.log, draws=25, burn_in=40).types
 
     @cached_property
-    def _others(self) -> tuple[Floats, Floats]:
-        """[rating]: how many of other raters' ratings of its ratee agree with it, and do not."""
+    def _signs(self) -> dict[str, Bools]:
+        """[rating]: its traits, and whether most other raters of its ratee disagree with it."""
         log = self.log
-        pairs = pd.factorize(log.raters << 32 | log.ratees)[0]
-        good, bad = (
-            np.bincount(log.ratees, side)[log.ratees] - np.bincount(pairs, side)[pairs]
-            for side in (log.good, ~log.good)
-        )
-        return np.where(log.good, good, bad), np.where(log.good, bad, good)
+        lead = among_others(log, 2.0 * log.good - 1)
+        dissent = np.where(log.good, lead < 0, lead > 0)
+        return {name: has for name, (has, _) in traits(log).items()} | {"dissent": dissent}
 
     @cached_property
-    def _dissents(self) -> Bools:
-        return np.less(*self._others)
-
-    @cached_property
-    def _oddest(self) -> tuple[Ints, Floats]:
-        """Each rater's oddest rating: its signs, as bits, and its surprise.
-
-        That is −Σ ln of the rates of its traits and its direction, in the log and for its ratee.
-        """
-        log, (agree, differ) = self.log, self._others
-        usual = np.where(log.good, log.good.mean(), 1 - log.good.mean())
-        surprise = -np.log(usual * (agree + usual) / (agree + differ + 1))
-        signs = self._dissents.astype(int) << SIGNS.index("dissent")
-        for name, (has, rate) in traits(log).items():
-            surprise -= has * np.log(rate)
-            signs |= (has & (rate < 0.5)).astype(int) << SIGNS.index(name)
-        most, bits = np.zeros(len(log.names)), np.zeros(len(log.names), int)
-        np.maximum.at(most, log.raters, surprise)
-        oddest = surprise == most[log.raters]
-        bits[log.raters[oddest]] = signs[oddest]
-        return bits, most
+    def _conduct(self) -> Conduct:
+        return Conduct(self.log, self._signs)
 
     def _latest(
         self, owners: Ints, link: str, others: Ints, among: Bools

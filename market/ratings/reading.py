@@ -17,6 +17,7 @@ from market.support.arrays import Bools, Floats, Ints
 from market.support.errors import InputError
 
 Source: TypeAlias = str | Path | pd.DataFrame | Log
+BINARY = {"1": 1, "yes": 1, "true": 1, "0": 0, "no": 0, "false": 0}
 
 
 def read_log(
@@ -79,10 +80,13 @@ def read_log(
     )
 
 
-def read_values(file: str | Path | pd.DataFrame, encoding: str = "utf-8") -> pd.Series:
-    """Read a name and a rating, or a name and 1 or 0, from each row. A header is optional.
+def read_values(
+    file: str | Path | pd.DataFrame, encoding: str = "utf-8", binary: bool = False
+) -> pd.Series:
+    """Read a name and a rating, or if `binary` a name and 1 or 0, from each row.
 
-    The values are indexed by name, spelt as in a log. Rows with no value are left out.
+    A header is optional. The values are indexed by name, spelt as in a log. Rows with no value are
+    left out.
     """
     raw = read_raw(file, encoding, None, width=2)
     used = raw.used_columns()
@@ -94,6 +98,10 @@ def read_values(file: str | Path | pd.DataFrame, encoding: str = "utf-8") -> pd.
         rows, values = rows[1:], values[1:]
     if rows.empty:
         raise InputError(f"{raw.source} holds no values")
+    if binary:
+        # Words such as "good" and a −1 are refused, as they could mean either.
+        values = rows[used[1]].str.lower().str.removesuffix(".0").map(BINARY).astype(float)
+        raw.refuse(rows[used[1]], values.isna(), "the value {} is not 1 or 0, or yes or no")
     raw.refuse(rows[used[1]], values.isna(), "the value {} is neither a number nor yes or no")
     check_names(raw, rows[used[0]], "name")
     names = spelling(rows[used[0]])

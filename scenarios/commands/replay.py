@@ -21,6 +21,10 @@ def command(
     log: "Log",
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="For the report.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+    known: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Settled raters: a name, and 1 for fraud or 0."),
+    ] = None,
     model: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Add a trust model, such as habit or FILE.py:CLASS."),
@@ -37,7 +41,9 @@ def command(
 
     from scenarios.ratings.replaying import replay
 
-    result = replay(log, models=model or (), memory=memory, window=window, out=out, jobs=jobs)
+    result = replay(
+        log, models=model or (), memory=memory, window=window, known=known, out=out, jobs=jobs
+    )
     if json:
         if not log.timed:
             print(result, file=sys.stderr)
@@ -53,7 +59,7 @@ def _show(result: "Replay") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from analysis.ratings.rings import FLAGGED, SUSPECT
+    from analysis.ratings.rings import SUSPECT
     from analysis.text import visible
 
     def show(title: str, columns: dict[str, list[str]]) -> None:
@@ -84,22 +90,12 @@ def _show(result: "Replay") -> None:
         )
     else:
         print(f"\n{result}")
-    flagged = (result.raters["suspicion"] > FLAGGED).sum()
-    rings = result.rings.groupby("ring", as_index=False).agg(
-        suspicion=("suspicion", "first"),
-        members=("members", "first"),
-        targets=("target", "size"),
-        reasons=("reasons", "first"),
-    )
     raters = result.raters
-    loners = raters[raters["ring"].isna() & (raters["suspicion"] >= SUSPECT)].head(LISTED)
-    reasons = loners["reasons"].astype(str)
-    repeated = (reasons == reasons.shift()) & (reasons != "")
-    loners = loners[["rater", "suspicion", "ratings"]].join(reasons.mask(repeated, "As above."))
+    loners = raters[raters["ring"].isna() & (raters["suspicion"] >= SUSPECT)]
     for title, table in {
-        "The traders that the Bayesian model trusts least": result.traders,
-        "The most suspect rings": rings,
-        "The most suspect raters" + " who are in no ring" * bool(len(rings)): loners,
+        "The ratees likeliest to be of low quality": result.traders.drop(columns="latest"),
+        "The most suspect rings": result.overview().replace("", None).dropna(axis=1),
+        "The most suspect raters in no ring": loners[["rater", "suspicion", "ratings", "reasons"]],
     }.items():
         columns = {
             name.replace("_", " "): [
@@ -109,4 +105,4 @@ def _show(result: "Replay") -> None:
         }
         if len(table):
             show(title, columns)
-    print(f"\nRings: {len(rings):,}. Flagged raters: {flagged:,} of {len(result.raters):,}.")
+    print("", *result.summary(), sep="\n")

@@ -12,6 +12,7 @@ from random import Random
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from rich.console import Console
 from rich.progress import track
 
@@ -24,7 +25,7 @@ from analysis.files import write_atomically, write_csv
 from analysis.ratings.replay import BUILT_IN, Replay, replay_models
 from market import Briefing, InputError, Rules
 from market.ratings.log import Log
-from market.ratings.reading import Source, read_log
+from market.ratings.reading import Source, read_log, read_values
 from market.support.arrays import Floats
 from scenarios.gathering import gather
 from scenarios.runner.workers import start_workers
@@ -43,6 +44,7 @@ def replay(
     models: Mapping[str, Any] | Iterable[Any] = (),
     memory: float | None = None,
     window: int = WINDOW,
+    known: str | Path | pd.DataFrame | Mapping[Any, float] | pd.Series | None = None,
     out: str | Path | None = None,
     jobs: int | None = None,
     **reading: Any,
@@ -53,9 +55,9 @@ def replay(
     `models` adds your own, in a list or by name: a `TrustModel` or a `TrustBuyer`, its class, or
     its name, which may be a registered one such as "habit". They and the market's baselines keep
     the share `memory` of a ratee's evidence at each new rating (by default learned from the past),
-    and tell its latest `window` raters apart. Tables, figures and a report go into the folder
-    `out`. A long log uses `jobs` processes, by default one for each core. Other keywords
-    are `read_log`'s.
+    and tell its latest `window` raters apart. `known` gives settled raters, each with 1 for fraud
+    or 0. Tables, figures and a report go into the folder `out`. A long log uses `jobs` processes,
+    by default one for each core. Other keywords are `read_log`'s.
     """
     if memory is not None and not 0 <= memory <= 1:
         raise InputError(f"--memory: {memory} is not from 0 to 1")
@@ -63,14 +65,30 @@ def replay(
         raise InputError(f"--window: {window} is not 1 or more")
     own = _own_models(models)
     log = read_log(log, **reading)
+    statuses = None if known is None else _statuses(log, known)
     receipt = _receipt(log, own, memory, window)
+    if statuses is not None:
+        receipt += f"Known raters: {sha256(statuses.tobytes()).hexdigest()[:16]}\n"
     if out is not None:
         _claim(Path(out), receipt)
 
-    result = replay_models(log, _chances(log, own, memory, window, jobs) if log.timed else {})
+    chances = _chances(log, own, memory, window, jobs) if log.timed else {}
+    result = replay_models(log, chances, statuses)
     if out is not None:
         _save(result, Path(out), receipt)
     return result
+
+
+def _statuses(log: Log, known: Any) -> Floats:
+    """[trader]: 1 for a known fraud, 0 for a rater known to be honest, and otherwise NaN."""
+    if isinstance(known, Mapping | pd.Series):
+        known = pd.DataFrame(known.items(), columns=["rater", "fraud"])
+    values = read_values(known, binary=True)
+    statuses, raters = np.full(len(log.names), np.nan), np.unique(log.raters)
+    statuses[raters] = values.reindex([log.names[rater] for rater in raters])
+    if np.isnan(statuses).all():
+        raise InputError(f"--known: no name, such as '{values.index[0]}', is a rater of the log")
+    return statuses
 
 
 def _chances(
@@ -164,7 +182,7 @@ def _save(result: Replay, folder: Path, receipt: str) -> None:
     from analysis.style import save
 
     write_atomically(folder / RECEIPT, receipt)
-    for name in ("scores", "calibration", "traders", "raters", "rings"):
+    for name in ("scores", "calibration", "traders", "raters", "rings", "ring_ratings"):
         write_csv(getattr(result, name), folder / f"{name}.csv")
     write_atomically(folder / "predictions.parquet", result.predictions.to_parquet())
     figures = result.figures()

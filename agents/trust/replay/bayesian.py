@@ -11,8 +11,8 @@ FIRST_FIT = 40
 LATEST = 20_000  # ratings that the parameters are learned from
 
 
-def bayesian(log: Log) -> tuple[Floats, Floats]:
-    """[rating]: the chance that it is good. [trader]: its chance of low quality at the end.
+def bayesian(log: Log) -> Floats:
+    """[rating]: the chance that it is good.
 
     Each rating r gives b'(u, q) ∝ P(r | u, q) b(u) b(q) (SALE paper, equation 1). The `RatingModel`
     is refitted each time the log has grown by half, and the beliefs are then worked out anew.
@@ -22,6 +22,6 @@ def bayesian(log: Log) -> tuple[Floats, Floats]:
     for stretch in stretches(len(log), 0.5, FIRST_FIT):
         if known := log.earlier[stretch.start]:
             model = model.refitted(*(column[max(known - LATEST, 0) : known] for column in columns))
-        found, levels = model.filter(*(c[: stretch.stop] for c in (*columns, log.earlier)))
+        found = model.filter(*(c[: stretch.stop] for c in (*columns, log.earlier)))
         chances[stretch] = found[stretch]
-    return chances, levels[:, 0]
+    return chances

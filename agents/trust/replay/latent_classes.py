@@ -23,6 +23,7 @@ LENIENCIES, THEIR_SHARES = np.arange(-2, 3), np.array([1, 4, 6, 4, 1]) / 16
 TYPE_OF = np.array([HONEST] * 5 + [RANDOM, DECEPTIVE, PRAISER, SMEARER, SHILL])  # [rater's class]
 QUALITIES = np.array([*range(-4, 5), *range(-4, 1)])  # [ratee's class]; the last five pay shills
 PAYS = np.arange(len(QUALITIES)) > 8
+PRIOR_RATERS = 0.25  # of each type; few, so that absent types take no share of a small log
 LEAST_ZEAL = 0.85  # the chance that a praiser or a smearer gives its mark
 MOST_SPREAD = 1.0  # of leniency, in log odds
 SHILL_EVIDENCE = 1.0  # the mean log-likelihood ratio below which shills are just honest raters
@@ -109,8 +110,7 @@ class _Sampler:
             types[[HONEST, DECEPTIVE]] = types[[DECEPTIVE, HONEST]]
             self.mix = (types + 1) / (types + 1).sum()
             return
-        types[SHILL] = (types[SHILL] + 1) * self.shills - 1
-        self.mix = rng.dirichlet(types + 1)
+        self.mix = rng.dirichlet((types + PRIOR_RATERS) * [1, 1, 1, 1, 1, self.shills])
         ratees = np.bincount(self.ratees, minlength=len(QUALITIES))
         self.shares = rng.dirichlet((ratees + 1) * (self.shills | ~PAYS))
 

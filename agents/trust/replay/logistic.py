@@ -38,26 +38,31 @@ def predict(
     for stretch in stretches(len(log), growth, 10):
         known = log.earlier[stretch.start]
         x, y = features[folded:known].astype(float, order="C"), good[folded:known]
-        weights, reached = _fit(x, y, weights, prior, curvature)
+        weights, reached = fit_weights(x, y, weights, prior, curvature)
         if known - folded > RECENT:
             prior, curvature, folded = weights, reached, known
         chances[stretch] = expit(features[stretch] @ weights)
     return chances
 
 
-def _fit(
-    x: Floats, y: Floats, weights: Floats, prior: Floats, precision: Floats
+def fit_weights(
+    x: Floats,
+    y: Floats,
+    weights: Floats,
+    prior: Floats,
+    precision: Floats,
+    counts: Floats | float = 1,
 ) -> tuple[Floats, Floats]:
     """The w that minimises Σ [ln(1 + exp(x·w)) − y x·w] + (w − prior)ᵀ precision (w − prior) / 2.
 
-    It comes with the Hessian. Newton's steps start from `weights`, and are damped so that no
-    rating's log odds move by more than 2 at once.
+    It comes with the Hessian. Each row counts `counts` times. Newton's steps start from `weights`,
+    and are damped so that no row's log odds move by more than 2 at once.
     """
     for _ in range(50):
         chances = expit(x @ weights)
-        scaled = x * np.sqrt(chances * (1 - chances))[:, None]
+        scaled = x * np.sqrt(counts * chances * (1 - chances))[:, None]
         hessian = scaled.T @ scaled + precision
-        gradient = (chances - y) @ x + precision @ (weights - prior)
+        gradient = (counts * (chances - y)) @ x + precision @ (weights - prior)
         step = np.linalg.solve(hessian, gradient)
         weights = weights - step / max(1, np.abs(x @ step).max(initial=0) / 2)
         if gradient @ step < 0.1:

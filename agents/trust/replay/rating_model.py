@@ -40,13 +40,10 @@ class RatingModel:
         shares = np.array([1 - chances[0], chances[0]])
         return cls(odds, shares, softmax([0, *odds[5:]]), chances[1:3], chances[3:5])
 
-    def filter(
-        self, raters: Ints, ratees: Ints, good: Ints, earlier: Ints
-    ) -> tuple[Floats, Floats]:
-        """[rating]: its chance of good, after `earlier` ones. [ratee, level]: the last belief."""
+    def filter(self, raters: Ints, ratees: Ints, good: Ints, earlier: Ints) -> Floats:
+        """[rating]: its chance of being good, after this many `earlier` ones."""
         tables = self.shares, self.mix, rating_table(self.praised), self.change
-        chances, levels = _filter(raters, ratees, good, earlier, *tables)
-        return chances, levels + self.shares
+        return _filter(raters, ratees, good, earlier, *tables)
 
     def refitted(self, raters: Ints, ratees: Ints, good: Ints) -> Self:
         """The maximum a posteriori estimate: θ minimises log loss + ‖θ − mean‖² / 2σ²."""
@@ -54,7 +51,7 @@ class RatingModel:
         earlier = np.arange(len(good))
 
         def cost(odds: Floats) -> float:
-            chances = self.of(odds).filter(raters, ratees, good, earlier)[0]
+            chances = self.of(odds).filter(raters, ratees, good, earlier)
             penalty = (((odds - PRIOR_MEAN) / PRIOR_DEVIATION) ** 2).sum() / 2
             return (penalty - np.log(np.abs(1 - good - chances)).sum()) / len(good)
 
@@ -72,16 +69,15 @@ def _filter(
     mix: Floats,
     table: Floats,
     change: Floats,
-) -> tuple[Floats, Floats]:
+) -> Floats:
     """Filtering on marginals (Boyen and Koller, 1998). Beliefs are kept less their prior."""
-    levels, types = np.zeros((ratees.max() + 1, 2)), np.zeros((raters.max() + 1, 3))
+    lows, types = np.zeros(ratees.max() + 1), np.zeros((raters.max() + 1, 3))
     chances, learned = np.zeros(len(good)), 0
     seller_stays, rater_stays = 1 - change[0], 1 - change[1]
-    for i in range(len(good) + 1):
-        known = earlier[i] if i < len(good) else i
-        for past in range(learned, known):
+    for i in range(len(good)):
+        for past in range(learned, earlier[i]):
             j, k, said = ratees[past], raters[past], good[past]
-            low = shares[0] + seller_stays * levels[j, 0]
+            low = shares[0] + seller_stays * lows[j]
             if_low = if_high = 0.0
             for kind in range(3):
                 rater = mix[kind] + rater_stays * types[k, kind]
@@ -89,13 +85,12 @@ def _filter(
                 if_low, if_high = if_low + joint[0], if_high + joint[1]
                 types[k, kind] = joint[0] + joint[1]
             scale = 1 / (if_low + if_high)
-            levels[j, 0], levels[j, 1] = if_low * scale - shares[0], if_high * scale - shares[1]
+            lows[j] = if_low * scale - shares[0]
             for kind in range(3):
                 types[k, kind] = types[k, kind] * scale - mix[kind]
-        learned = known
-        if i < len(good):
-            low = shares[0] + seller_stays * levels[ratees[i], 0]
-            for kind in range(3):
-                praises = low * table[kind, 0, 1] + (1 - low) * table[kind, 1, 1]
-                chances[i] += (mix[kind] + rater_stays * types[raters[i], kind]) * praises
-    return chances, levels
+        learned = earlier[i]
+        low = shares[0] + seller_stays * lows[ratees[i]]
+        for kind in range(3):
+            praises = low * table[kind, 0, 1] + (1 - low) * table[kind, 1, 1]
+            chances[i] += (mix[kind] + rater_stays * types[raters[i], kind]) * praises
+    return chances

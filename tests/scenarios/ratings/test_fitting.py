@@ -200,3 +200,9 @@ def test_a_fit_is_printed_in_words(fitted):
     assert text.count("95% interval") == 2
     assert f"{fitted.estimates.estimate['honest']:.3f}" in text.partition("honest raters")[2][:40]
     assert not any(raw in text for raw in ("_", "True", "False"))
+
+
+def test_a_small_log_with_repeats_and_no_times_gives_absent_types_no_share():
+    market = {"rounds": 300, "sellers": {"count": 20}, "advisors": {"honest": 24, "deceptive": 6}}
+    found = fit(rating_log(market | {"buyers": ["random"]}).drop(columns="time")).estimates
+    assert list(found["estimate"][["honest", "deceptive"]]) == pytest.approx([0.8, 0.2], abs=0.04)

@@ -178,7 +178,7 @@ def test_the_command_prints_json_writes_files_and_spares_other_work(tmp_path):
     assert (out / "calibration.png").stat().st_size
     with pytest.raises(InputError, match="holds other work"):
         replay(random_log(61), out=out)
-    assert "trusts least" in CliRunner().invoke(app, [str(tmp_path / "log.csv")]).stdout
+    assert "of low quality" in CliRunner().invoke(app, [str(tmp_path / "log.csv")]).stdout
 
 
 def test_every_registered_model_is_scored_by_its_name():

@@ -1,34 +1,12 @@
-"""Two baselines for finding fraud. Each gives [trader] scores, higher for a more suspect rater."""
+"""A baseline for finding fraud, from the equations of REV2 (Kumar et al., WSDM 2018).
+
+It is not the published method, which adds behavioural priors and averages over many settings.
+"""
 
 import numpy as np
 
 from market.ratings.log import Log
-from market.support.arrays import Bools, Floats, Ints
-
-BURST = 1 / 60  # of the log's time: a month in five years
-
-
-def burst(log: Log, window: float = BURST, pool: np.ufunc = np.maximum) -> Floats:
-    """The greatest k (k / n)³ of the ratings that a rater gave in the window after it appeared.
-
-    Within a window of such a rating its ratee got n ratings, and k of them were from new accounts
-    and agreed with it. With `np.add` as the `pool` it is their sum, which does as well on the
-    benchmark's tuning seeds, but puts busy newcomers first where people rate much on joining.
-    """
-    time = (log.times - log.times[0]) / (np.ptp(log.times) or 1)
-    born = np.ones(len(log.names))
-    np.minimum.at(born, np.append(log.raters, log.ratees), np.tile(time, 2))
-    new = time - born[log.raters] <= window
-
-    def near(groups: Ints, counted: Bools) -> Ints:
-        keys = 3 * groups + time
-        ordered, own = np.sort(keys[counted]), keys[new]
-        return np.searchsorted(ordered, own + window, "right") - ordered.searchsorted(own - window)
-
-    alike, every = near(2 * log.ratees + log.good, new), near(log.ratees, np.ones_like(new))
-    scores = np.zeros(len(log.names))
-    pool.at(scores, log.raters[new], alike * (alike / every) ** 3)
-    return scores
+from market.support.arrays import Floats
 
 
 def fairness(
@@ -61,7 +39,7 @@ def fairness(
     return found
 
 
-def rev2(log: Log) -> Floats:
+def unfairness(log: Log) -> Floats:
     """(median F − F) ln(1 + ratings), by which the authors' code ranks raters."""
     fair = fairness(log)
     return (np.nanmedian(fair) - fair) * np.log1p(np.bincount(log.raters, minlength=len(fair)))
