@@ -76,11 +76,12 @@ class Advisor(Trader):
         """The buyer has bought from a seller after hearing this advisor on it."""
         self._relied[buyer] += 1
 
+    def spares(self, buyer: int) -> bool:
+        """Whether it holds its attack back until this buyer has relied on it."""
+        return self.attack is not None and self._relied[buyer] < self.attack.reliance
+
     def _attack_on(self, buyer: int | None) -> Attack | None:
-        attack = self.attack
-        if attack and buyer is not None and self._relied[buyer] < attack.reliance:
-            return None
-        return attack
+        return None if buyer is not None and self.spares(buyer) else self.attack
 
     def manner(self, buyer: int | None) -> Hashable:
         """Advisors with the same manner take the same `stances`."""

@@ -42,6 +42,8 @@ class Offer:
         # Under a discount, it may pay to put a loss off by asking.
         self.ceiling = max(best, rules.utility(best, rules.max_queries if anybody_to_ask else 0))
         """The expected utility of the task to a buyer who sees the sellers' qualities."""
+        self.reports: dict[tuple[int, ...], list[tuple[AskSeller, Answer]]] = {}
+        """A broadcast, which is drawn once for all the buyers whom the same attackers spare."""
 
 
 class Buyer(mesa.Agent):
@@ -61,6 +63,7 @@ class Buyer(mesa.Agent):
     ) -> None:
         super().__init__(model)
         self.group, self.index, self.voice = group, index, voice
+        self.broadcast = briefing.broadcast
         self.met: set[int] = set()  # the advisors that it has heard from or about
         self.offered: dict[int, Seller] = {}
         self.actions: list[Action] = []  # in this task, one for each tick
@@ -86,6 +89,27 @@ class Buyer(mesa.Agent):
         parties, queries = (offer.names, offer.categories, advisors.names), market.rules.max_queries
         self.task = Task(market.round, *parties, queries, disclosure, scores, offer.witnesses)
         self.strategy.begin(self.task)
+        if self.broadcast:
+            self._hear_everybody()
+
+    def _hear_everybody(self) -> None:
+        """Each report is the answer that a first question would have brought."""
+        offer, by_name, listener = self.offer, self._advisors.by_name, self.unique_id
+        names = sorted(set().union(*offer.witnesses)) if offer.witnesses else self._advisors.names
+        spared_by = tuple([name for name in names if by_name[name].spares(listener)])
+        if (reports := offer.reports.get(spared_by)) is None:
+            occasion = (self.index, self.model.round, 1) if self.model.rules.repeats_inform else ()
+            reports = offer.reports[spared_by] = [
+                (AskSeller(advisor, name), answer)
+                for advisor in names
+                for name, seller in offer.sellers.items()
+                if (answer := by_name[advisor].on_seller(seller, occasion, listener))
+            ]
+        if self.voice:
+            reports = [report for report in reports if report[0].advisor != self.voice.name]
+        self.heard += reports
+        self.met.update([query.advisor for query, _ in reports])
+        self.strategy.hear_reports(tuple(reports))
 
     def step(self) -> None:
         """Take the strategy's next action. A decision ends the buyer's part in the round."""
@@ -157,7 +181,7 @@ class Buyer(mesa.Agent):
         return {
             query.advisor
             for query, answer in self.heard
-            if answer and isinstance(query, AskSeller) and query.seller == seller
+            if isinstance(query, AskSeller) and query.seller == seller and answer
         }
 
     def _occasion(self, question: Key) -> Key:

@@ -9,6 +9,7 @@ import numpy as np
 from market.advice.disclosure import LEAST_LIKELIHOOD, AnswerModel, Disclosure, SellerDisclosure
 from market.advisors import Advisor, Peer
 from market.environment import Environment
+from market.population import Population
 from market.support.arrays import Floats
 from market.traders import Roster, Seller
 
@@ -47,10 +48,15 @@ class Informant:
     """Discloses tasks. It reads every level that a seller might have, and never the real one."""
 
     def __init__(
-        self, market: Environment, sellers: Roster[Seller], advisors: Roster[Advisor], offers: int
+        self,
+        market: Environment,
+        sellers: Roster[Seller],
+        advisors: Roster[Advisor],
+        population: Population,
     ) -> None:
         self._market, self._sellers, self._advisors = market, sellers, advisors
-        self._offers = offers
+        self._offers = population.per_task
+        self._most_heard = None if population.broadcast else market.rules.max_queries
 
     def note_advisors(self) -> None:
         """Take stock of the advisors, once any of them has changed."""
@@ -103,18 +109,18 @@ class Informant:
         return sources
 
     def _answer_models(self, seller: Seller, alike: Alike, buyer: int) -> Models:
-        """Of many advisors with one manner, only as many as a task has questions for."""
+        """Of many advisors with one manner, only as many as a buyer can hear in a task."""
         rules, by_name = self._market.rules, self._advisors.by_name
         # On a platform, the seller's customers have said all that they know in their reviews.
         customers = seller.customers if seller.likelihood is None else {}
-        singly = list(islice(reversed(customers), rules.max_queries))
+        singly = list(islice(reversed(customers), self._most_heard))
         for members, names in alike:
             if rules.coverage < 1:
                 knowing = (name for name in names if by_name[name].knows(seller))
-                names = tuple(islice(knowing, rules.max_queries))
+                names = tuple(islice(knowing, self._most_heard))
             if rules.knowledge == "truth":
                 yield members[0].answer_model(seller, buyer), names
             else:
-                singly += names[: rules.max_queries]
+                singly += names[: self._most_heard]
         for name in singly:
             yield by_name[name].answer_model(seller, buyer), (name,)

@@ -73,9 +73,9 @@ class Market(Environment):
         self.trace = Trace(rules, self.advisors) if trace else None
         self._informant: Informant | None = None
         if informed and recording:
-            self._informant = RecordedInformant(recording, population.per_task)
+            self._informant = RecordedInformant(recording, population)
         elif informed:
-            self._informant = Informant(self, self.sellers, self.advisors, population.per_task)
+            self._informant = Informant(self, self.sellers, self.advisors, population)
         self.platform = platform and Platform(
             self, platform, self.sellers, self.advisors, self.buyers, population.per_task
         )

@@ -68,6 +68,7 @@ class Population:
     buyers: Sequence[BuyerGroup]
     per_task: int  # sellers on offer
     platform: PlatformRules | None = None
+    broadcast: bool = False
     crowd: Crowd | None = None
     """In a recorded market, those who make up the first group of sellers and of advisors."""
 
@@ -76,4 +77,5 @@ class Population:
         peers = [each.advises for each in (*self.buyers, self.platform) if each and each.advises]
         advisors = sum(advisors.count for advisors in [*self.advisors, *peers])
         sizes = self.per_task, advisors, rounds
-        return Briefing(group.rules, *sizes, Random(seed), bool(peers), bool(self.crowd))
+        advice = bool(peers), bool(self.crowd), self.broadcast
+        return Briefing(group.rules, *sizes, Random(seed), *advice)

@@ -196,8 +196,8 @@ class Recording:
 class RecordedInformant(Informant):
     """Discloses each rater's true rates, and how the added advisors answer."""
 
-    def __init__(self, recording: Recording, offers: int) -> None:
-        super().__init__(recording.market, recording.sellers, recording.advisors, offers)
+    def __init__(self, recording: Recording, population: Population) -> None:
+        super().__init__(recording.market, recording.sellers, recording.advisors, population)
         self._rates = recording.rates()
         self._distances = distances(self._rates)
         self._rater_models: dict[int, AnswerModel] = {}
@@ -221,11 +221,11 @@ class RecordedInformant(Informant):
         return Disclosure(sellers, identities)
 
     def _most_informative(self, seller: Ratee) -> list[int]:
-        """As many of a seller's raters as a task has questions for."""
+        """As many of a seller's raters as a buyer can hear in a task."""
         names = np.fromiter(seller.ratings, int)
         names = names[self._distances[names] > 0]
         order = np.argsort(-self._distances[names], kind="stable")
-        return names[order[: self._market.rules.max_queries]].tolist()
+        return names[order[: self._most_heard]].tolist()
 
     def _model(self, rater: int) -> AnswerModel:
         if rater not in self._rater_models:

@@ -14,7 +14,7 @@ from typing import ClassVar
 import numpy as np
 
 from market.accounts import Account
-from market.actions import Action, Answer, Buy, Decline, Query
+from market.actions import Action, Answer, AskSeller, Buy, Decline, Query
 from market.advice.attacks import Attack
 from market.advice.disclosure import Disclosure
 from market.rules import Rules
@@ -36,6 +36,7 @@ class Briefing:
     random: Random  # this buyer's own stream, the same for every strategy
     peers: bool = False  # whether some advisors are buyers, whose experience grows
     recorded: bool = False  # whether tasks list witnesses, and no advisor knows another
+    broadcast: bool = False  # whether it hears every report as a task begins, and cannot ask
 
     @property
     def reports_grow(self) -> bool:
@@ -107,6 +108,11 @@ class Strategy(ABC):
 
     def hear(self, query: Query, answer: Answer | None) -> None:  # noqa: B027
         """Take in an answer, which is None if the advisor does not know the subject."""
+
+    def hear_reports(self, reports: Sequence[tuple[AskSeller, Answer]]) -> None:
+        """Take in a broadcast, right after `begin`. Override it to be quicker than one by one."""
+        for query, answer in reports:
+            self.hear(query, answer)
 
     def learn(self, seller: int, satisfied: bool) -> None:  # noqa: B027
         """Take in how a purchase turned out."""

@@ -15,7 +15,7 @@ QUERIES = {
     "round": "int64",
     "label": "string",
     "buyer": "int64",
-    "tick": "int64",  # of the task, from 1; a survey's answers share one
+    "tick": "int64",  # of the task, from 1; a survey's answers share one, and a broadcast's have 0
     "advisor": "int64",
     "about": "string",
     "subject": "int64",
@@ -44,6 +44,7 @@ class Trace:
             for tick, action in enumerate(buyer.actions[:-1], 1)
             for _ in range(len(buyer.offered) if isinstance(action, Survey) else 1)
         ]
+        ticks = [0] * len(buyer.heard) if buyer.broadcast else ticks
         for tick, (query, answer) in zip(ticks, buyer.heard, strict=True):
             if isinstance(query, AskSeller):
                 seller = buyer.offered[query.seller]

@@ -41,6 +41,7 @@ _MARKETS: dict[str, dict[str, Any]] = {
     },
     "reports of counts": {"advisors.answers": "counts", "advisors.experience": 3},
     "advisors who know only their own purchases": {"advisors.knowledge": "experience"},
+    "a broadcast of every report": {"advisors.broadcast": True},
     "agents who come, go and change names": {
         "sellers": {"count": 1, "turnover": 0.3, "groups": [{"count": 9, "arrives": 3}]},
         "advisors": {"groups": [{"behaviour": "liar", "count": 3, "whitewash": True, "leaves": 6}]},
@@ -106,7 +107,7 @@ def _decides(scenario: Scenario) -> str | None:
     market = populate(scenario)
     for _ in _ticks(market):
         for buyer in market.undecided:
-            if len(buyer.actions) == market.rules.max_queries:
+            if len(buyer.actions) == market.rules.max_queries and not buyer.broadcast:
                 buyer.task.queries_left = 0
                 if not isinstance(buyer.strategy.act(buyer.task), Buy | Decline):
                     return "it still asked when task.queries_left was 0"

@@ -72,6 +72,7 @@ def _population(scenario: Scenario) -> Population:
         buyers=[_buyers(scenario, entry) for entry in scenario.buyers if entry.count],
         per_task=scenario.sellers.offers,
         platform=_platform(scenario),
+        broadcast=scenario.advisors.broadcast,
         crowd=crowd,
     )
 

@@ -25,6 +25,8 @@ class QueryHistory:
         self.recorded = briefing.recorded
         self._witnesses: dict[int, tuple[int, ...]] = {}  # by the seller on offer
         self._reports_grow = briefing.reports_grow
+        # A broadcast repeats a final answer whenever its seller is on offer.
+        self._hears_again = briefing.broadcast and not briefing.reports_grow
         self._purchase_rate = rules.purchase_rate if rules.knowledge == "experience" else 0.0
         if briefing.peers and peer_rate:
             self._purchase_rate = max(self._purchase_rate, peer_rate)
@@ -90,6 +92,8 @@ class QueryHistory:
 
     def news(self, query: Query, answer: Answer | None) -> Answer | None:
         """`note` an answer, and return the part of it that has not been counted yet, if any."""
+        if self._hears_again and self.is_spent(query):
+            return None
         self.note(query, answer)
         if answer and self._reports_grow and self.is_final(answer):
             answer = self._growth(query, answer)

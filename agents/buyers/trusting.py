@@ -116,7 +116,12 @@ class TrustBuyer(Strategy):
                         seller, self.memory ** (task.round - self._round_last_offered[seller])
                     )
                 self._round_last_offered[seller] = task.round
-        self._trust = {seller: self.model.trust(seller) for seller in task.sellers}
+        self._sellers, self._trust = task.sellers, dict[int, float]()
+        if not self.briefing.broadcast:
+            self._work_out_trust()
+
+    def _work_out_trust(self) -> None:
+        self._trust = {seller: self.model.trust(seller) for seller in self._sellers}
 
     def act(self, task: Task) -> Action:
         trust = self._trust
@@ -193,18 +198,30 @@ class TrustBuyer(Strategy):
     def hear(self, query: Query, answer: Answer | None) -> None:
         if not isinstance(query, AskSeller):
             return
-        advisor, seller = query.advisor, query.seller
-        self._ranking.note_asked(advisor)
+        self._ranking.note_asked(query.advisor)
         self._history.note(query, answer)
-        if answer is None:
-            return
-        if self._history.is_final(answer):
-            self.model.retract(advisor, seller)
-        good, bad = self._count_weights if answer.says is None else (self.answer_weight,) * 2
-        self.model.report(advisor, seller, answer.good * good, answer.bad * bad)
-        answers = self._fresh.setdefault(seller, {})
-        answers[advisor] = answers.get(advisor, 0) + 1
-        self._trust[seller] = self.model.trust(seller)
+        if answer:
+            self._pass_to_model([(query, answer)])
+            self._trust[query.seller] = self.model.trust(query.seller)
+
+    def hear_reports(self, reports: Sequence[tuple[AskSeller, Answer]]) -> None:
+        if type(self).hear is TrustBuyer.hear:
+            self._pass_to_model(reports)
+        else:
+            super().hear_reports(reports)
+        self._work_out_trust()
+
+    def _pass_to_model(self, reports: Sequence[tuple[AskSeller, Answer]]) -> None:
+        model, fresh, repeats_inform = self.model, self._fresh, self.briefing.rules.repeats_inform
+        verdict_weights = self.answer_weight, self.answer_weight
+        for query, answer in reports:
+            advisor, seller = query.advisor, query.seller
+            if answer.says is None or not repeats_inform:
+                model.retract(advisor, seller)
+            good, bad = self._count_weights if answer.says is None else verdict_weights
+            model.report(advisor, seller, answer.good * good, answer.bad * bad)
+            answers = fresh.get(seller) or fresh.setdefault(seller, {})
+            answers[advisor] = answers.get(advisor, 0) + 1
 
     def learn(self, seller: int, satisfied: bool) -> None:
         self._trial_schedule.bought(satisfied)
@@ -215,7 +232,7 @@ class TrustBuyer(Strategy):
 
     def _judge(self, seller: int, satisfied: bool | None) -> None:
         self.model.judge(seller, self._fresh.pop(seller, ()), satisfied)
-        for advisor in self.model.reports[seller]:
+        for advisor in () if self.briefing.broadcast else self.model.reports[seller]:
             self._ranking.rescore(advisor)
 
     def seller_beliefs(self, task: Task) -> list[float]:

@@ -16,6 +16,7 @@ from market.support.arrays import Floats
 
 CAPACITY = 100
 """How many of the latest sellers a seller is compared with. It keeps a decision's cost flat."""
+_NO_OPINIONS = np.zeros((3, CAPACITY))
 
 
 @dataclass
@@ -80,13 +81,12 @@ class Habit(TrustModel):
         components[:, :size] += self._outcomes[:, :size]
         weights = np.zeros(size + 1)
         weights[size] = log(self.concentration)
-        for advisor, report in self.reports[seller].items():
-            good[size] += self.prior_reports * report.good
-            bad[size] += self.prior_reports * report.bad
-            if advisor in self._opinions:
-                r, s, scale = self._opinions[advisor][:, :size]
-                a, b = report.good + 1, report.bad + 1
-                weights[:size] += betaln(r + a, s + b) - scale - betaln(a, b)
+        if reports := self.reports[seller]:
+            counts = np.array([(report.good, report.bad) for report in reports.values()])
+            components[:, size] += self.prior_reports * counts.sum(axis=0)
+            opinions = [self._opinions.get(advisor, _NO_OPINIONS)[:, :size] for advisor in reports]
+            (r, s, scale), (a, b) = np.stack(opinions, axis=1), counts.T[..., None] + 1
+            weights[:size] = (betaln(r + a, s + b) - scale - betaln(a, b)).sum(axis=0)
         if own.total:
             weights += betaln(good + own.good, bad + own.bad) - betaln(good, bad)
         if seller in self._columns:

@@ -31,7 +31,7 @@ MAX_LARGE_BUYERS = 20_000  # whose strategy has `large_memory`
 MAX_LARGE_OFFERS = 1_000_000  # such buyers × sellers on offer
 MAX_TASKS = 5_000_000
 MAX_OFFERS = 25_000_000  # tasks × sellers on offer
-MAX_TRACED = 20_000_000  # tasks × max_queries
+MAX_TRACED = 20_000_000  # tasks × max_queries, or the reports of a broadcast
 MAX_BANK_COUNTS = 50_000_000  # rounds × bankers × offers × responses
 
 USERS_OF_TABLES = {
@@ -174,6 +174,10 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         questions = self.trace * tasks * self.rewards.max_queries
         require_at_most("trace", questions, "questions (tasks × max_queries)", MAX_TRACED)
         offers = tasks * self.sellers.offers
+        if self.advisors.broadcast:
+            speakers = self.advisors.total + sum(b.count for b in self.buyers if b.advises)
+            what = "reports (tasks × per_task × advisors)"
+            require_at_most("advisors.broadcast", offers * speakers, what, MAX_TRACED)
         require_at_most("sellers.per_task", offers, "offers (tasks × per_task)", MAX_OFFERS)
         large = [buyer for buyer in self.buyers if self.factory(buyer).role.large_memory]
         count = round(sum(b.count * self.factory(b)().memory_weight(self.rules(b)) for b in large))
@@ -288,7 +292,7 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
             levels=sellers.level_names,
             types=advisors.type_names,
             **({"answers": "consistent"} if self.recorded else advisors.in_rules(self.rounds)),
-            **self.rewards.model_dump(),
+            **self.rewards.model_dump() | ({"max_queries": 0} if advisors.broadcast else {}),
             **given,
         )
 

@@ -177,6 +177,7 @@ class Advisors(Traders):
     answers: Annotated[Answers, one_of(*get_args(Answers))] = "independent"
     experience: Annotated[int, Field(ge=1, le=MAX_EXPERIENCE)] = 10
     coverage: Annotated[float, Field(gt=0, le=1)] = 1.0
+    broadcast: bool = False
     knowledge: Annotated[Knowledge, one_of(*get_args(Knowledge))] = "truth"
     purchase_rate: Annotated[float, Field(gt=0, le=10)] = 0.1
     history: Annotated[int, Field(ge=0, le=10_000)] = 30

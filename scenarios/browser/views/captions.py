@@ -67,11 +67,12 @@ def _introduction(history: BuyerHistory) -> Caption:
             f"Each reports its own purchases, and stands among the advisors too. {headline}. "
             "Press Play.",
         )
+    advice = f"a question costs {market.rules.query_cost:g}"
+    advice = "hears every report on them" if history.buyer.broadcast else advice
     return Caption(
         headline if advisors else "There is nobody to ask, for now",
         f"The buyer “{name_of(history.buyer)}” {knows}. It may pick one of "
-        f"{len(history.buyer.offered)} sellers, and a question costs "
-        f"{market.rules.query_cost:g}. Press Play.",
+        f"{len(history.buyer.offered)} sellers, and {advice}. Press Play.",
     )
 
 

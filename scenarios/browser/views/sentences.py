@@ -33,7 +33,10 @@ def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
     """A sentence for each of the latest things that the buyer has done in this task."""
     buyer, decision = history.buyer, history.decision
     lines = [join([f"Is offered {numbered('seller', sorted(buyer.offered), 6)}."])]
-    lines += [_question(buyer, query, answer) for query, answer in buyer.heard[-most:]]
+    if buyer.broadcast:
+        lines += [_reports_on(buyer, seller) for seller in sorted(buyer.offered)[-most:]]
+    else:
+        lines += [_question(buyer, query, answer) for query, answer in buyer.heard[-most:]]
     if isinstance(decision, Buy):
         lines.append(tag("b", f"Buys from seller {decision.seller}."))
     elif decision:
@@ -62,6 +65,12 @@ def speaker(buyer: Buyer, name: int, noun: str = "advisor") -> str:
     if isinstance(advisor, Peer):
         return f"{noun} {name} (a buyer, “{short(advisor.group.label, 20)}”)"
     return f"{noun} {name}"
+
+
+def _reports_on(buyer: Buyer, seller: int) -> Markup:
+    tones = [tone(answer) for query, answer in buyer.heard if subject(query) == f"seller {seller}"]
+    good, bad = (tag(f"b.{word}", f"{tones.count(word):,} {word}") for word in ("good", "bad"))
+    return join([f"Hears reports on seller {seller}: ", good, " and ", bad, "."])
 
 
 def _question(buyer: Buyer, query: Query, answer: Answer | None) -> Markup:
