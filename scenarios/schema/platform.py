@@ -1,5 +1,6 @@
 """The [platform] table."""
 
+from collections.abc import Mapping, Sequence
 from typing import Annotated, get_args
 
 import numpy as np
@@ -10,13 +11,24 @@ from agents.settings import PositiveCount, one_of
 from agents.trust.model import TrustModel
 from market.accounts import Ranking, Reviewing, Terms
 from scenarios.schema.base import BadKey, Section, require_length
-from scenarios.schema.roles import RoleEntry
+from scenarios.schema.roles import Factory, RoleEntry
+from scenarios.user_code.plugins import Code
 
 MAX_REVIEWS = 20_000_000
 MAX_SCORES = 100_000_000  # rounds × sellers
 MAX_ROWS = 5_000_000  # rounds × groups of sellers
 
 Money = Annotated[float, Field(ge=0, le=1e9)]
+
+IDLE_SETTINGS = {
+    "beta": ("advisor_memory", "window"),
+    "travos": ("error", "confidence"),
+    "habit": ("bought_only", "advisor_memory"),
+    "iclub": ("local_from", "tolerance", "advisor_memory"),
+    "majority": ("advisor_memory",),
+    "eigentrust": ("advisor_memory",),
+}
+"""A score's settings that concern own purchases or single reviewers, which it never reads."""
 
 
 class ScoreEntry(RoleEntry):
@@ -27,6 +39,14 @@ class ScoreEntry(RoleEntry):
     registry = SCORES
 
     model: str = "beta"
+
+    def factory(self, code: Code, names: Mapping[str, Sequence[str]]) -> Factory:
+        """Also refuse a setting that would do nothing, unless it has its default."""
+        score = super().factory(code, names)
+        for key in IDLE_SETTINGS.get(self.model, ()):
+            if key in score.given and score.given[key] != getattr(score.role, key):
+                raise BadKey(key, f"it does not bear on a platform's {self.model} score; remove it")
+        return score
 
 
 class PlatformKeys(Section):
