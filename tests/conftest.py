@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["browsers"]
+pytest_plugins = ["browsers", "small"]
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Tests share solved policies with one another, but never with the user.

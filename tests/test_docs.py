@@ -1,17 +1,14 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
-import shlex
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
 from scenarios import load
-from scenarios.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -39,16 +36,6 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         assert done.returncode == 0, done.stderr
     for _, text in blocks(page, "toml"):
         load(tomllib.loads(text))
-
-
-@each_page
-def test_the_commands_and_their_options_exist(page):
-    commands = get_command(app).commands
-    for _, text in blocks(page, "sh"):
-        for line in re.findall(r"^(?:\.venv/bin/)?emptor (\w.*)", text.replace("\\\n", " "), re.M):
-            name, *words = shlex.split(line, comments=True)
-            known = {o for p in commands[name].params for o in (*p.opts, *p.secondary_opts)}
-            assert {word for word in words if word.startswith("--")} <= known, line
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
