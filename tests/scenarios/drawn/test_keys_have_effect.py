@@ -102,7 +102,8 @@ def test_two_values_of_a_key_give_different_rows(name, rough_policies, language_
     for attempt in range(MOST_ATTEMPTS):
         draft, path, values = rng.choice(CASES[name]) if attempt else CASES[name][0]
         if attempt:
-            draft = with_other_keys_drawn(rng, draft | {"seed": attempt}, path)
+            longer = {"seed": attempt, "rounds": draft["rounds"] + 2 * attempt}
+            draft = with_other_keys_drawn(rng, draft | longer, path)
         seen = set()
         for value in rng.sample(values, min(len(values), 5)):
             seen |= {rows(json.dumps(changed(draft, path, value)))} - {None}
