@@ -34,11 +34,12 @@ class BladeScore(Blade):
 
 @dataclass
 class NaiveBayesScore(NaiveBayes):
-    """Weighs each review by its log likelihood ratio, from its reviewer's learned way of rating.
+    """Weighs each review by how well its reviewer tells good sellers from bad ones.
 
-    A review trains that once, with the chance that the seller's other reviews are mostly good.
-    The score is the beta mean of the weights for and against the seller. Their plain sum would
-    give odds that luck alone drives to 0 or 1.
+    The weight is half the log odds ratio of the reviewer's learned way of rating. It is the same
+    for praise and blame, or the score would lean towards whichever is rarer, and a negative one
+    turns the review round. The score is the beta mean of the weighed reviews. A review trains its
+    reviewer's way of rating once, with the chance that the seller's other reviews are mostly good.
     """
 
     prior_true: PseudoCount = 2.0
@@ -57,9 +58,9 @@ class NaiveBayesScore(NaiveBayes):
         weights = Evidence()
         for reviewer, report in self.reports[seller].items():
             p, q = self.evaluations.get(reviewer, self._stranger).chances()
-            for weight in report.good * log(p / q), report.bad * log((1 - p) / (1 - q)):
-                weights.good += max(weight, 0)
-                weights.bad += max(-weight, 0)
+            weight = log(p * (1 - q) / (q * (1 - p))) / 2
+            weights.good += abs(weight) * (report.good if weight > 0 else report.bad)
+            weights.bad += abs(weight) * (report.bad if weight > 0 else report.good)
         return weights.mean
 
 

@@ -48,6 +48,11 @@ def test_hardly_any_good_seller_is_banned(score):
     assert mean(good, "banned") <= 0.1
 
 
+def test_naive_bayes_scores_good_sellers_near_their_chance_of_satisfying():
+    (good,) = played([sellers("good", 30)], score="naive-bayes")
+    assert mean(good, "score") == pytest.approx(0.8, abs=0.1)
+
+
 @every_score
 def test_most_bad_sellers_are_banned(score):
     groups = [sellers("good", 10), sellers("bad", 10)]
