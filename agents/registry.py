@@ -14,6 +14,7 @@ TRUST_MODELS = {
     "habit": "agents.trust.habit:Habit",
     "iclub": "agents.trust.iclub:IClub",
     "naive-bayes": "agents.trust.naive_bayes:NaiveBayes",
+    "dawid-skene": "agents.trust.dawid_skene:DawidSkene",
     "majority": "agents.trust.majority:Majority",
 }
 

@@ -64,6 +64,7 @@ STRATEGY_STYLES = {
     "habit": Style("#9970AB", "H", "-."),
     "iclub": Style("#EE8866", "8", "-."),
     "naive-bayes": Style("#225555", r"$\bowtie$", "-."),
+    "dawid-skene": Style("#77AADD", r"$\clubsuit$", "-."),
     "majority": Style("#6B3E00", "p", "-."),
     ORACLE: Style("#000000", "*", "--"),
     "random": Style("#8C8C8C", "h", ":"),

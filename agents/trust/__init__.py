@@ -2,6 +2,7 @@
 
 from agents.trust.beta import BRS, Beta
 from agents.trust.blade import Blade
+from agents.trust.dawid_skene import DawidSkene
 from agents.trust.iclub import IClub
 from agents.trust.majority import Majority
 from agents.trust.model import Evidence, TrustModel
@@ -13,6 +14,7 @@ __all__ = [
     "BRS",
     "Beta",
     "Blade",
+    "DawidSkene",
     "Evidence",
     "IClub",
     "Majority",

@@ -61,6 +61,11 @@ class EvaluationModel(TrustModel):
     prior_false: Annotated[PseudoCount, Search(0.05, 2, log=True)] = 1.0
     """The ratings that do not."""
 
+    def _start_evidence(self) -> None:
+        super()._start_evidence()
+        # [seller][advisor]: the counts that it added to that advisor's evaluation, and when
+        self._added: defaultdict[int, dict[int, tuple[Counts, int]]] = defaultdict(dict)
+
     @cached_property
     def evaluations(self) -> defaultdict[int, Evaluation]:
         return defaultdict(partial(Evaluation, self.prior_true, self.prior_false))
@@ -68,6 +73,22 @@ class EvaluationModel(TrustModel):
     @cached_property
     def _stranger(self) -> Evaluation:
         return Evaluation(self.prior_true, self.prior_false)
+
+    def _left(self, rates: Evaluation, added: tuple[Counts, int] | None) -> Counts:
+        """What forgetting has left of the counts that were added to an evaluation."""
+        if added is None:
+            return NOTHING
+        if self.advisor_memory == 1:
+            return added[0]
+        (a, b, c, d), kept = added[0], self.advisor_memory ** (rates.updates - added[1])
+        return a * kept, b * kept, c * kept, d * kept
+
+    def _recount(self, advisor: int, seller: int, feature: float) -> None:
+        """Count a report in its advisor's evaluation, in place of what it added there before."""
+        rates, report = self.evaluations[advisor], self.reports[seller][advisor]
+        earlier = self._left(rates, self._added[seller].get(advisor))
+        counts = rates.add(feature, report.good, report.bad, self.advisor_memory, earlier)
+        self._added[seller][advisor] = counts, rates.updates
 
     def expects(self, advisor: int, seller: int) -> float:
         p, q = self.evaluations.get(advisor, self._stranger).chances()
@@ -126,17 +147,6 @@ class Blade(EvaluationModel):
     def _start_evidence(self) -> None:
         super()._start_evidence()
         self._outcomes: defaultdict[int, Evidence] = defaultdict(Evidence)
-        # [seller][advisor]: the counts that it added to that advisor's evaluation, and when
-        self._added: defaultdict[int, dict[int, tuple[Counts, int]]] = defaultdict(dict)
-
-    def _left(self, rates: Evaluation, added: tuple[Counts, int] | None) -> Counts:
-        """What forgetting has left of the counts that were added to an evaluation."""
-        if added is None:
-            return NOTHING
-        if self.advisor_memory == 1:
-            return added[0]
-        (a, b, c, d), kept = added[0], self.advisor_memory ** (rates.updates - added[1])
-        return a * kept, b * kept, c * kept, d * kept
 
     def trust(self, seller: int) -> float:
         own = self.own[seller]
@@ -163,12 +173,9 @@ class Blade(EvaluationModel):
         return good / total
 
     def judge(self, seller: int, fresh: Collection[int], satisfied: bool | None) -> None:
-        reports, outcomes, added = self.reports[seller], self._outcomes[seller], self._added[seller]
+        reports, outcomes = self.reports[seller], self._outcomes[seller]
         if satisfied is not None:
             outcomes.count(satisfied, self.advisor_memory)
         mean = (outcomes.good + self.prior_feature) / (outcomes.total + 2 * self.prior_feature)
         for advisor in fresh if satisfied is None else reports:
-            rates, report = self.evaluations[advisor], reports[advisor]
-            earlier = self._left(rates, added.get(advisor))
-            counts = rates.add(mean, report.good, report.bad, self.advisor_memory, earlier)
-            added[advisor] = counts, rates.updates
+            self._recount(advisor, seller, mean)

@@ -32,6 +32,7 @@ _STRATEGIES = {
     "habit": "Expects a seller to be like others of whom the advisors spoke alike (HABIT).",
     "iclub": "Clusters the reports on a seller, and believes those like its own (iCLUB).",
     "naive-bayes": "Applies Bayes’ rule to the reports, with each advisor’s learned way of rating.",
+    "dawid-skene": "Learns each advisor’s two error rates from how advisors agree (Dawid-Skene).",
     "majority": "Follows the advisors’ vote, and trusts those who dissent less and less.",
     "oracle": "A yardstick that does not compete. It is told everything but each seller’s "
     "quality, so it knows who lies, though it must still ask.",

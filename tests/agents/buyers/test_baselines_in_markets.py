@@ -114,7 +114,7 @@ def test_habit_learns_what_praise_is_worth_from_the_sellers_that_had_it():
     assert trust_after_praise(honest=0, deceptive=3) < 0.45
 
 
-@pytest.mark.parametrize("strategy", ["blade", "naive-bayes"])
+@pytest.mark.parametrize("strategy", ["blade", "naive-bayes", "dawid-skene"])
 def test_a_liar_is_read_backwards(strategy):
     model, _, liars = after_trading(strategy, honest=0, deceptive=3)
     assert mean(shift(model, liar) for liar in liars) < -0.05

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from agents.trust import BRS, Blade, IClub, Personalized, Travos
+from agents.trust import BRS, Blade, DawidSkene, IClub, Personalized, Travos
 from agents.trust.habit import Habit
 
 CASES = tomllib.loads(Path(__file__).with_name("peers.toml").read_text(encoding="utf-8"))
@@ -58,3 +58,17 @@ def test_personalized(case):
     for seller, own in enumerate(case["own"]):
         if own == [0, 0]:  # the peer has no private reputation of a seller
             assert found[seller] == pytest.approx(case["personalized"][seller], abs=1e-5)
+
+
+@cases("dawid-skene")
+def test_dawid_skene_fitted_to_a_whole_log(case):
+    ratings = [
+        (rater, ratee, rating == "1")
+        for rater, text in enumerate(case["ratings"])
+        for ratee, rating in enumerate(text)
+        if rating != "."
+    ]
+    for steps, chances in case["dawid-skene"].items():
+        model = DawidSkene.fitted(ratings, int(steps))
+        ours = [model.chance_of_good(ratee) for ratee in range(len(chances))]
+        assert ours == pytest.approx(chances, abs=1e-5)
