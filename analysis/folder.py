@@ -321,6 +321,7 @@ class Results:
                 if path.is_file() and not path.is_symlink()
             },
             versions=record.versions,
+            notes=record.notes,
         )
         write_report(self.analysis, provenance, folder, each)
 

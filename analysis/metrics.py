@@ -82,6 +82,11 @@ def _regret(tasks: pd.DataFrame) -> pd.Series:
     return means - tasks.expected_utility
 
 
+def _decided_rightly(tasks: pd.DataFrame) -> pd.Series:
+    missed = tasks.expected_utility < -tasks.query_cost
+    return ~tasks.bad_purchase.fillna(missed)
+
+
 def _late_utility(tasks: pd.DataFrame) -> pd.Series:
     last = tasks.groupby("point")["round"].transform("max")
     return tasks.expected_utility.where(tasks["round"] > last // 2)
@@ -159,6 +164,14 @@ METRICS = {
         table=EARNINGS,
         of=lambda t: t.bad_purchase,
         meaning="A bad purchase is one from a seller of unacceptable quality.",
+    ),
+    "right_decisions": _share(
+        "Share of right decisions",
+        "right decisions",
+        1,
+        of=_decided_rightly,
+        meaning="A decision is right if it buys from an acceptable seller, or declines and misses "
+        "nothing.",
     ),
     "dishonest_share": _share(
         "Dishonest sellers’ share",

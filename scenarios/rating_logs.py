@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from market.ratings.reading import read_log as read_log
+from market.support.errors import InputError
 
 if TYPE_CHECKING:
     from scenarios.loading import Source
@@ -21,6 +22,8 @@ def rating_log(source: "Source", replication: int = 0) -> pd.DataFrame:
     from scenarios.populate import populate
 
     base = load(source, {"buyers": ["random"], "sweep": None})
+    if base.recorded:
+        raise InputError(f"a recorded market has no ratings but those in {base.recorded.ratings}")
     if base.platform:  # whose buyers review too
         base = load(source, {"sweep": None})
     return simulate_ratings(populate(base, replication))

@@ -20,7 +20,7 @@ class WitnessFilter(JointFilter):
         self.spent = self.spent.copy()
         self._candour = prior.rules.candour.copy()
         self._usefulness: dict[int, float] = {}  # of each advisor that has been in view
-        self._of_a_stranger = abs(prior.rules.advisor_prior @ self._candour)
+        self._of_a_stranger = float(abs(prior.rules.advisor_prior @ self._candour))
 
     def begin(self, task: Task) -> None:
         if self._memory == "none":

@@ -158,6 +158,7 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
         remark = " Each family of like markets counts once." * (analysis.families is not None)
         title = "What each buyer earns, averaged over all markets"
         yield _strategies(analysis.overall, title, remark)
+    yield from _trade_off(analysis)
     grid = [axis for axis in analysis.axes if axis not in analysis.sampled]
     for y, x in islice(combinations(grid, 2), _MOST_PAIRS):
         suffix = _suffix(analysis, y, x) * (len(grid) > 2)
@@ -194,6 +195,15 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
     yield from _estimation_error(analysis)
     for y, x in islice(combinations(analysis.sampled, 2), _MOST_PAIRS):
         yield from _winners(analysis, plots.winners_scatter, y, x, "", _suffix(analysis, y, x))
+
+
+def _trade_off(analysis: Analysis, cost: str = "rewards.query_cost") -> Iterator[FigureSpec]:
+    if cost in analysis.axes and cost not in analysis.sampled and "buyer" in analysis.roles:
+        summary = analysis.over(cost).summary
+        note = f"{_terms(summary, 'right_decisions')} Each mark is one query cost. "
+        note += _spread(analysis, bands=False) + _averaged(analysis, 1)
+        draw = partial(plots.trade_off, summary, cost)
+        yield FigureSpec("trade-off", "Right decisions against questions asked", note, draw)
 
 
 def _estimation_error(analysis: Analysis) -> Iterator[FigureSpec]:

@@ -10,7 +10,7 @@ from analysis.metrics import coordinate_text
 from analysis.plots.common import having, name_axis, one_row_each
 from analysis.style import legend, new_axes, plain, styled
 
-__all__ = ["by_round", "sweep_lines", "sweep_scatter"]
+__all__ = ["by_round", "sweep_lines", "sweep_scatter", "trade_off"]
 
 _MARKS_ON_A_LINE = 10
 # More points than this are drawn as an image, to keep SVG and PDF files small.
@@ -74,6 +74,25 @@ def sweep_scatter(
         trend = own[[key, metric]].groupby(groups).mean()
         lines += ax.plot(trend[key], trend[metric], **style.line)
     _name_axes(ax, rows[key], metric)
+    legend(ax, lines, styles)
+    return ax
+
+
+@styled()
+def trade_off(
+    summary: pd.DataFrame, key: str, metric: str = "right_decisions", ax: Axes | None = None
+) -> Axes:
+    """Each label's mean and 95% interval against its queries, at each value of a swept key."""
+    rows, styles = having(summary, metric)
+    one_row_each(rows, "label", key)
+    ax = ax or new_axes(height=3.2)
+    lines: list[Line2D] = []
+    for label, style in styles.items():
+        own = rows[rows.label == label].sort_values(key)
+        lines += ax.plot(own.queries, own[metric], **style.line)
+        ax.vlines(own.queries, own.low, own.high, color=style.colour, lw=0.8)
+    name_axis(ax.xaxis, "queries")
+    name_axis(ax.yaxis, metric)
     legend(ax, lines, styles)
     return ax
 

@@ -40,6 +40,7 @@ class Provenance:
     failures: Sequence[str]
     sources: Mapping[str, str]  # the text of the scenario and of the user's own files, by name
     versions: Mapping[str, str]
+    notes: Sequence[str] = ()  # how any recorded files were read
 
 
 @dataclass(frozen=True)

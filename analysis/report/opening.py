@@ -28,7 +28,10 @@ def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:
     varied = {key.partition(".")[0] for keys in settings for key in keys}
     scenario = {name: keys for name, keys in scenario.items() if name not in varied}
     sellers, advisors = scenario.get("sellers", {}), scenario.get("advisors", {})
-    if "count" in sellers and _all_counted(sellers):
+    if recorded := scenario.get("recorded"):
+        truth = "a file of true ratings" if "truth" in recorded else "one rater’s own taste"
+        yield f"The advisors are the raters of a real log, and the sellers’ quality is {truth}."
+    elif "count" in sellers and _all_counted(sellers):
         groups = _groups(sellers, "seller")
         total = sellers["count"] + sum(group["count"] for group in sellers.get("groups", []))
         yield f"The market has {counted(total, 'seller')}" + (
@@ -49,7 +52,7 @@ def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:
             if advisors[key]
         ]
         if groups := groups + _groups(advisors, "advisor"):
-            yield f"Advice comes from {listed(groups)}."
+            yield f"Advice {'also ' * bool(recorded)}comes from {listed(groups)}."
     rewards = scenario.get("rewards", {})
     stakes = [rewards.get(key) for key in ("query_cost", "satisfied", "unsatisfied", "missed")]
     if all(isinstance(stake, int | float) for stake in stakes):

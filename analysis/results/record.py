@@ -54,6 +54,7 @@ class Record(BaseModel):
     Rows are added only to a run with the same `versions` and the same three digests: `code` of
     Emptor's source, `fingerprint` of the scenario, and `own_code` of the user's files, modules and
     objects. `sources` has the text of the scenario and of the user's `files` as they were run.
+    `recorded` has the SHA-256 digest of each file of [recorded], and `notes` how they were read.
     `rows` counts each table's rows at the last report, and `sampled` names a hypercube's axes.
     """
 
@@ -64,6 +65,8 @@ class Record(BaseModel):
     code: str
     fingerprint: str
     own_code: dict[str, str] = {}
+    recorded: dict[str, str] = {}
+    notes: list[str] = []
     files: list[Annotated[str, Field(pattern=r"^[^/\\]+\.py$")]]
     sources: dict[str, str] = {}
     rows: dict[Annotated[str, Field(pattern=r"^\w+$")], int] = {}

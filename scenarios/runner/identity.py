@@ -43,7 +43,7 @@ class Reuse:
 
 
 def fingerprint(points: Sequence[Point]) -> str:
-    """A digest of all in the scenarios' keys that decides the rows of a replication."""
+    """A digest of all in the scenarios, and in their recorded files, that decides a row."""
     return digest_of(
         json.dumps([point.coordinates, _resolved(point.scenario)], sort_keys=True)
         for point in points
@@ -110,4 +110,5 @@ def _gives(base: dict[str, Any], point: Point) -> bool:
 
 
 def _resolved(scenario: Scenario) -> str:
-    return scenario.model_copy(update={"title": "", "replications": 1}).to_toml()
+    keys = scenario.model_copy(update={"title": "", "replications": 1}).to_toml()
+    return keys + "".join(scenario.crowd.files.values() if scenario.crowd else ())

@@ -19,6 +19,7 @@ from scenarios.loading import Source, load
 from scenarios.runner import identity, provenance
 from scenarios.runner.points import Point, column_of, points_of, require_unswept
 from scenarios.runner.workers import start_workers
+from scenarios.schema.recorded import with_keys_for_options
 from scenarios.schema.scenario import Scenario
 from scenarios.schema.sweep import Hypercube, read_axes
 from scenarios.user_code import plugins
@@ -74,7 +75,8 @@ def run(
             from scenarios.runner.store import Store
 
             console.print(printable(record.title), style="bold")
-            console.print(record.size)
+            for line in *record.notes, record.size:
+                console.print(printable(line), soft_wrap=True)
             store = Store(
                 record,
                 origin if origin and origin.is_file() else None,
@@ -121,6 +123,7 @@ def _check(source: Source, overrides: Mapping[str, Any]) -> tuple[Scenario, list
 def _record(scenario: Scenario, points: list[Point]) -> Record:
     cubes = [axis for axis in read_axes(scenario.sweep or {}) if isinstance(axis, Hypercube)]
     sources = {"scenario.toml": identity.scenario_file(scenario, points), **scenario.files}
+    crowds = dict.fromkeys(point.scenario.crowd for point in points if point.scenario.crowd)
     return Record(
         title=scenario.title,
         seed=scenario.seed,
@@ -130,6 +133,8 @@ def _record(scenario: Scenario, points: list[Point]) -> Record:
         files=list(scenario.files),
         sources=sources,
         own_code=identity.own_code(points),
+        recorded={path: digest for crowd in crowds for path, digest in crowd.files.items()},
+        notes=[with_keys_for_options(note) for crowd in crowds for note in crowd.notes],
         sampled=[column_of(key) for cube in cubes for key in cube.spans],
         points=[
             Place(

@@ -101,6 +101,9 @@ class Store:
         new = self.record
         if old.code != new.code:
             return f"rows from another version of Emptor's code (then {old.versions.get('emptor')})"
+        for path, digest in new.recorded.items():
+            if old.recorded.get(path, digest) != digest:
+                return f"rows made before {Path(path).name} changed"
         if old.fingerprint != new.fingerprint:
             return f"the results of a different scenario{_change(old.sources, new.sources)}"
         if other := provenance.difference(old.versions, new.versions):

@@ -11,18 +11,18 @@ from scenarios.schema.base import BadKey, Section
 
 FILE_KEYS = ("recorded.ratings", "recorded.truth")
 
-_BY_THE_LOG = "the sellers and their quality come from the log"
+_BY_LOG = "the sellers and their quality come from the log"
 _AS_RECORDED = "raters give the ratings that the log holds"
 _NO_REFERENCES = "no advisor of a recorded market knows another"
 SENSELESS = {
-    "sellers": dict.fromkeys(["count", "high_quality", "shares", "turnover"], _BY_THE_LOG)
-    | {"groups": _BY_THE_LOG},
+    "sellers": dict.fromkeys(["count", "high_quality", "shares", "turnover", "groups"], _BY_LOG),
     "advisors": dict.fromkeys(["answers", "experience", "coverage", "knowledge"], _AS_RECORDED)
     | dict.fromkeys(["purchase_rate", "history", "turnover", "types"], _AS_RECORDED)
     | {"accuracy_about_advisors": _NO_REFERENCES},
     "beliefs": {"accuracy_about_advisors": _NO_REFERENCES},
 }
 """The keys of each table that make no sense beside [recorded], each with the reason."""
+_HARMLESS = ("count", 0), ("groups", ()), ("types", ()), ("answers", "consistent")
 
 
 class RecordedKeys(Section):
@@ -50,10 +50,10 @@ class RecordedKeys(Section):
         try:
             return read_crowd(levels=levels, **self.model_dump())
         except InputError as error:
-            raise BadKey("recorded", _with_keys_for_options(str(error))) from None
+            raise BadKey("recorded", with_keys_for_options(str(error))) from None
 
 
-def _with_keys_for_options(message: str) -> str:
+def with_keys_for_options(message: str) -> str:
     """The reader's message, with the keys of this table in place of the command's options."""
     message = message.replace("--separate-names", "recorded.shared_names = false")
     message = message.replace("--month-first", "recorded.day_first = false")
@@ -63,9 +63,9 @@ def _with_keys_for_options(message: str) -> str:
 
 
 def require_sense(name: str, table: Section) -> None:
-    """Refuse the keys that make no sense beside [recorded]. An empty or true one does no harm."""
+    """Refuse the keys that make no sense beside [recorded], unless they say what is so anyway."""
     for key, reason in SENSELESS[name.rpartition(".")[2]].items():
-        if key in table.model_fields_set and getattr(table, key) not in (0, (), "consistent"):
+        if key in table.model_fields_set and (key, getattr(table, key)) not in _HARMLESS:
             raise BadKey(f"{name}.{key}", f"{reason}; remove this key, or [recorded]")
 
 

@@ -354,6 +354,6 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         keys = {key: getattr(value, key) for key in type(value).model_fields}
         for name, senseless in SENSELESS.items() if self.recorded else ():
             if value is getattr(self, name):
-                keys |= dict.fromkeys(senseless)
+                keys |= {key: None for key in senseless if keys[key] != ()}
         table = {key: self._written(each) for key, each in keys.items() if each is not None}
         return table | (self.factory(value).table() if isinstance(value, RoleEntry) else {})

@@ -88,4 +88,4 @@ def unused_label(label: str, taken: Iterable[str]) -> str:
 
 def advisors_in(market: Scenario) -> int:
     """How many advisors a market has, with the buyers who advise."""
-    return market.advisors.total + sum(buyer.count for buyer in market.buyers if buyer.advises)
+    return market.advisor_count + sum(buyer.count for buyer in market.buyers if buyer.advises)

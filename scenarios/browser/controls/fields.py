@@ -116,7 +116,9 @@ def _advisors(scenario: Scenario) -> dict[str, Field]:
     for place, group in enumerate(advisors.all_groups):
         key = plain if place < len(advisors.type_names) else "advisors.groups.{}.count"
         fields[key.format(group.label)] = Slider(group.label, group.count, 0, most)
-    if not advisors.types:
+    if scenario.recorded:
+        fields["advisors.accuracy"] = _share("accuracy of added advisors", advisors.accuracy)
+    elif not advisors.types:
         fields["advisors.accuracy"] = _share("accuracy on sellers", advisors.accuracy)
         fields["advisors.accuracy_about_advisors"] = _share(
             "accuracy on advisors", advisors.accuracy_about_advisors

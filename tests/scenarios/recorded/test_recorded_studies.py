@@ -1,0 +1,55 @@
+"""Studies and searches on a recorded market."""
+
+import json
+from hashlib import sha256
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from crowds import made_up_crowd
+
+from market import InputError
+from scenarios import attack, load, open_results, run, tune
+
+
+@pytest.fixture
+def scenario(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    keys, *_ = made_up_crowd(tmp_path, raters=14, name="<b>answers")
+    return {"buyers": ["dawid-skene"], "recorded": keys, "rounds": 5, "replications": 2}
+
+
+def test_a_changed_file_is_never_resumed_and_results_open_without_it(scenario):
+    options = {"out": "out", "jobs": 1, "report": False}
+    first = run(scenario, **options).tasks
+    files = [Path(path) for path in scenario["recorded"].values()]
+    digests = {str(file): sha256(file.read_bytes()).hexdigest() for file in files}
+    assert json.loads(Path("out/run.json").read_text())["recorded"] == digests
+    files[1].write_text(files[1].read_text().replace("q0,", "other,"))
+    with pytest.raises(InputError, match=r"rows made before <b>answers-right\.csv changed"):
+        run(scenario, **options, resume=True)
+    for file in files:
+        file.unlink()
+    pd.testing.assert_frame_equal(open_results("out").tasks, first)
+
+
+def test_a_sweep_of_the_query_cost_shows_right_decisions_against_questions(scenario):
+    sweep = {"rewards.query_cost": [1, 200]}
+    keys = {"sellers.per_task": 1, "sellers.satisfaction": [0, 1], "sweep": sweep}
+    results = run(scenario, keys, out="out", jobs=1)
+    # Where quality is certain, a decision is right just if it reaches the ceiling.
+    tasks = results.tasks
+    right = (tasks.expected_utility + tasks.query_cost == tasks.ceiling).groupby(tasks.point).mean()
+    assert results.summary.right_decisions.tolist() == pytest.approx(right.tolist())
+    assert Path("out/figures/trade-off.png").exists()
+    report = Path("out/report.html").read_text()
+    assert "&lt;b&gt;answers.csv: 160 ratings by 14 raters" in report
+    assert "<b>answers" not in report
+
+
+def test_tuning_and_attacking_write_scenarios_that_run_from_another_folder(scenario):
+    options = {"trials": 2, "runs": 1, "jobs": 1}
+    tune(scenario, ["dawid-skene"], out="far/tuned.toml", **options)
+    attack(scenario, ["dawid-skene"], out="far/attacked.toml", **options)
+    assert load("far/tuned.toml").advisor_count == 14
+    assert load("far/attacked.toml").advisor_count == 14 + 6
