@@ -20,6 +20,7 @@ _ROLE_KEY_OF_LIST = {"buyers": "strategy", "bankers": "strategy", "groups": "beh
 _REGISTRIES = (
     registry.BUYERS,
     registry.SCORES,
+    registry.TRUST_MODELS,
     registry.SELLERS,
     registry.ADVISORS,
     registry.CUSTOMERS,

@@ -1,12 +1,12 @@
 """The [platform] table."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
 import numpy as np
 from pydantic import Field
 
-from agents.registry import SCORES
+from agents.registry import SCORES, TRUST_MODELS
 from agents.settings import PositiveCount, one_of
 from agents.trust.model import TrustModel
 from market.accounts import Ranking, Reviewing, Terms
@@ -39,6 +39,18 @@ class ScoreEntry(RoleEntry):
     registry = SCORES
 
     model: str = "beta"
+
+    def _find(self, code: Code) -> tuple[type, Any]:
+        """A built-in model scores in its form for platforms, also if it is given as a class."""
+        role, instance = super()._find(code)
+        for name, home in TRUST_MODELS.items():
+            if home == f"{role.__module__}:{role.__name__}":
+                score = code.find(SCORES[name])()
+                if instance is None:
+                    return type(score), None
+                vars(score).update(vars(instance))
+                return type(score), score
+        return role, instance
 
     def factory(self, code: Code, names: Mapping[str, Sequence[str]]) -> Factory:
         """Also refuse a setting that would do nothing, unless it has its default."""

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from agents.registry import SCORES
+from agents.trust import Blade
 from agents.trust.scores import EigenTrustScore, HabitScore
 from scenarios.populate import populate
 
@@ -67,6 +68,19 @@ def test_memory_lets_an_exit_scam_show(score):
     groups = [scam, sellers("good", 5), sellers("bad", 5)]
     kept, faded = (mean(played(groups, score=score, memory=m)[0], "score") for m in (1, 0.8))
     assert faded < 0.5 < kept
+
+
+@pytest.mark.parametrize(
+    ("given", "named"),
+    [
+        (Blade, "blade"),
+        ("agents.trust.blade:Blade", "blade"),
+        (Blade(prior_true=3), {"model": "blade", "prior_true": 3}),
+    ],
+)
+def test_a_built_in_class_scores_as_its_name_does(given, named):
+    (ones,), (others,) = (played([sellers("good", 5)], score=each) for each in (given, named))
+    assert [member.score for member in ones] == [member.score for member in others]
 
 
 def test_eigentrust_spreads_each_reviewers_trust_over_its_reviews():
