@@ -116,10 +116,13 @@ class Analysis:
         return {role: sizes(summary, role).groupby(summary.point).max() for role in MAIN_METRIC}
 
     def varies(self, metric: str) -> bool:
-        """Whether a metric differs between points. The bank ignores the advisors, for instance."""
+        """Whether a metric, or who has it, differs between points. The bank ignores advisors."""
         if not measured(self.summary, metric):
             return False
-        return len(self.points) == 1 or self.summary.groupby("label")[metric].nunique().max() > 1
+        rows = self.summary.dropna(subset=metric)
+        values = rows.groupby("label")[metric]
+        lacking = values.size().min() < rows.point.nunique()
+        return len(self.points) == 1 or lacking or values.nunique().max() > 1
 
     def ranking(self, role: str) -> pd.DataFrame:
         """The summary of one role, best first at each point."""

@@ -10,6 +10,7 @@ from analysis.report.tables import TITLES, brief, by_point, printable
 from analysis.report.welfare import verdict
 from analysis.standings import standings
 from analysis.study import Analysis
+from analysis.text import listed
 
 _MOST_POINTS = 30
 
@@ -28,6 +29,12 @@ def print_comparison(analysis: Analysis, console: Console) -> None:
             tested_below = role == "buyer" and ranked is not None and len(ranked)
             if not tested_below and (doubt := doubts(overall, role)):
                 console.print(printable(doubt), style="dim")
+        averaged = set(overall.ranking(role).label)
+        if absent := [
+            each for each in analysis.ranking(role).label.unique() if each not in averaged
+        ]:
+            where = f"Not at every {analysis.unit}, so in summary.csv but in no average"
+            console.print(printable(f"{where}: {listed(absent)}."), style="dim")
     if analysis.has_platform:
         console.print(brief_table(analysis, _MOST_POINTS).for_terminal())
         if found := verdict(analysis):

@@ -248,3 +248,15 @@ def test_no_axis_can_take_the_name_of_a_column(tmp_path):
     tables = ["tasks", "beliefs", "sales", "summary", "comparisons", "leaders"]
     columns = {name for table in tables for name in getattr(results, table)} - {"ceiling (swept)"}
     assert {name for name in columns if column_of(name) == name} == set()
+
+
+@pytest.mark.parametrize(
+    "sweep",
+    [{"buyers.majority.count": [0, 1]}, {"buyers": [["random"], ["majority"]]}],
+)
+def test_a_label_that_some_points_lack_is_printed_where_it_played(tmp_path, capsys, sweep):
+    study = {"replications": 2, "rounds": 2, "buyers": ["random", "majority"], "sweep": sweep}
+    scenarios.run(study, out=tmp_path / "out", jobs=1, report=False, quiet=True).show()
+    by_point, _, note = " ".join(capsys.readouterr().out.split()).partition("Not at every point")
+    assert "random majority" in by_point
+    assert "majority" in note
