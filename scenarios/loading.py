@@ -55,7 +55,7 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
         stated = [key for key, value in (data | changes).items() if value is not None]
         recorded = any(within(key, "recorded") for key in stated)
         if not isinstance(source, Scenario):
-            drop_written_defaults(data, code)
+            drop_written_defaults(data, code, folders[0], changes)
         for name, traders in ("sellers", Sellers), ("advisors", Advisors):
             key = next((key for key in data if fold(key) == name), name)
             data[key] = traders.with_counts(data.get(key, {}), empty=recorded)
