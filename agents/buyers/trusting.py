@@ -22,6 +22,8 @@ from market.support.arrays import Floats
 
 PEER_RATE = 0.1
 """How often in a round a buyer who advises is expected to have something new to say."""
+ASKING = ("budget", "depth", "enough", "fair", "panel", "curiosity")
+"""The settings of the rule for asking, which do nothing in a broadcast."""
 WORST, BEST = 0.2, 0.8
 """The trust that marks the worst quality level, and the best: a beta mean of three like ratings."""
 

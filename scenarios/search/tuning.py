@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from agents.buyers.trusting import ASKING, TrustBuyer
 from agents.settings import fold
 from analysis.results.record import counted
 from analysis.results.statistics import mean_interval
@@ -162,8 +163,10 @@ def _space(
         raise InputError(
             f"{label}: the sweep changes its strategy, so it has no one set of settings"
         )
-    space = {}
-    for name, values in (({} if only else declared(role)) | given).items():
+    space, usual = {}, {} if only else declared(role)
+    if issubclass(role, TrustBuyer) and all(m.scenario.advisors.broadcast for m in markets):
+        usual = {name: values for name, values in usual.items() if name not in ASKING}
+    for name, values in (usual | given).items():
         key = f"buyers.{label}.{name}"
         if not all(sets_key(market, key) for market in markets):
             space[key] = values

@@ -7,7 +7,10 @@ import pytest
 from agents.buyers.baselines import TravosBuyer
 from agents.registry import STRATEGIES, TRUST_MODELS
 from market import AskSeller, Buy, InputError, Strategy
-from scenarios import BuyerEnv, load
+from scenarios import BuyerEnv, load, tune
+from scenarios.browser.recording.recorder import Recorder
+from scenarios.browser.views.captions import caption
+from scenarios.browser.views.sentences import task_so_far
 from scenarios.populate import populate
 
 SMALL = {
@@ -149,3 +152,23 @@ def test_a_learner_sees_the_reports_and_can_only_decide():
 def test_too_many_reports_are_refused():
     with pytest.raises(InputError, match=r"advisors\.broadcast.*reports"):
         load(SMALL | {"buyers": ["beta"]}, {"advisors.honest": 90_000, "rounds": 100})
+
+
+def test_tuning_spends_no_trial_on_the_rule_for_asking():
+    study = SMALL | {"buyers": ["beta"], "rounds": 2, "trace": False}
+    (tuned,) = tune(study, "beta", trials=2, runs=1, jobs=1, quiet=True).labels
+    assert set(tuned.settings) == {"answer_weight", "memory", "advisor_memory"}
+
+
+def test_the_page_counts_the_reports():
+    certain = {"sellers": {"count": 1, "high_quality": 1}, "advisors.random": 0}
+    recorder = Recorder(
+        populate(load(SMALL | {"buyers": ["beta"]}, certain | {"advisors.accuracy": 1}))
+    )
+    history = recorder.history(recorder.market.buyers[0])
+    assert "hears every report" in caption(recorder, history).detail
+    recorder.step()
+    assert [line.striptags() for line in task_so_far(history)[1:]] == [
+        "Hears reports on seller 0: 4 good and 2 bad.",
+        "Buys from seller 0.",
+    ]
