@@ -39,14 +39,15 @@ class DawidSkene(EvaluationModel):
 
     ranges: ClassVar = {"enough": Search(0.6, 0.8), "answer_weight": Search(0.5, 2, log=True)}
     tuned: ClassVar = {
-        "budget": 30,
+        "budget": 18,
         "depth": 6,
-        "enough": 0.75,
+        "panel": 4,
+        "memory": 0.973,
+        "prior_false": 1.57,
+        "prior_sellers": 27.0,
         "shrinkage": 2.0,
         "supervision": 0.5,
-        "prior_sellers": 10.0,
     }
-    published: ClassVar = {"budget": 30, "depth": 6}
 
     def _start_evidence(self) -> None:
         super()._start_evidence()

@@ -30,6 +30,7 @@ def tasks(utility, labels, replications=4, rounds=2, points=1):
         expected_utility=[utility(w, r, t, p) * 1.0 for p, r, t, w in table.values],
         queries=3,
         decision="buy",
+        query_cost=0.0,
         bad_purchase=False,
         dishonest_seller=False,
     )

@@ -27,7 +27,12 @@ def _study(utility, families=None):
         rows, columns=["point", "replication", "label", "strategy", "expected_utility"]
     )
     tasks = tasks.assign(
-        round=1, queries=2, decision="buy", bad_purchase=False, dishonest_seller=False
+        round=1,
+        queries=2,
+        query_cost=2.0,
+        decision="buy",
+        bad_purchase=False,
+        dishonest_seller=False,
     )
     points = pd.DataFrame(index=pd.RangeIndex(tasks.point.max() + 1, name="point"))
     if len(points) > 1:
