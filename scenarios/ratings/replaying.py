@@ -136,7 +136,6 @@ def _own_models(given: Mapping[str, Any] | Iterable[Any]) -> dict[str, TrustMode
         elif plugins.is_reference(each):
             code = plugins.Code()
             found = code.find(gather(each, [Path()], code))
-        plugins.adopt(found)
         kind = found if isinstance(found, type) else type(found)
         if not issubclass(kind, TrustModel | TrustBuyer) or isabstract(kind):
             raise InputError(

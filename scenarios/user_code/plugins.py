@@ -14,7 +14,7 @@ from functools import cache
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
-from types import CodeType, FrameType, ModuleType
+from types import FrameType, ModuleType
 from typing import Any, Self
 from uuid import uuid4
 
@@ -27,9 +27,8 @@ _REFERENCE = re.compile(
 _MODULE_PREFIX = "emptor_user_"
 _NOTEBOOK_CELL = re.compile(r"ipykernel_\d+|<ipython-input")
 
-# Users' code is these packages, each of their files among them, and their objects' functions.
+# A scenario has named a class in these packages, so they are the user's even if installed.
 _own_packages: set[str] = set()
-_own_functions: set[tuple[str, str, int]] = set()
 
 _present_run = uuid4().hex
 
@@ -77,7 +76,6 @@ class Code:
         while self.objects.setdefault(reference, given) is not given:
             number += 1
             reference = f"<python {number}>:{name}"
-        adopt(given)
         return reference
 
     def find(self, reference: str) -> Any:
@@ -106,10 +104,10 @@ class Code:
         """Pack the objects as they are now. They go together, so they keep what they share."""
         if not self.objects:
             return
-        functions = pickling.functions_of(self.objects)
-        lines = {code.co_filename: linecache.getlines(code.co_filename) for code in functions}
+        files = {code.co_filename for code in pickling.functions_of(self.objects)}
+        lines = {file: linecache.getlines(file) for file in files}
         try:
-            self.packed = pickling.pack((self.objects, [*map(_key, functions)], lines))
+            self.packed = pickling.pack((self.objects, lines))
         except Exception as error:
             raise InputError(_why_unsendable(self.objects, error)) from None
 
@@ -123,11 +121,6 @@ class Code:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.copy()
-
-
-def adopt(given: Any) -> None:
-    """Count the functions of a class or an instance as the user's own code."""
-    _own_functions.update(map(_key, pickling.functions_of(given)))
 
 
 def read_text(path: Path) -> str:
@@ -170,7 +163,8 @@ def present_run() -> str:
 
 def _is_users(frame: FrameType) -> bool:
     module = frame.f_globals.get("__name__") or ""
-    return module.partition(".")[0] in _own_packages or _key(frame.f_code) in _own_functions
+    named = module.partition(".")[0] in _own_packages
+    return named or not pickling.is_installed(sys.modules.get(module))
 
 
 def place_of(error: BaseException) -> str:
@@ -185,10 +179,6 @@ def place_of(error: BaseException) -> str:
     shown = f"`{line:.200}`" if line else "a line"
     where = "a notebook cell" if _NOTEBOOK_CELL.search(file) else Path(file).name
     return f", when {who or first.f_code.co_name} ran {shown} (in {where}, line {number})"
-
-
-def _key(code: CodeType) -> tuple[str, str, int]:
-    return code.co_filename, code.co_qualname, code.co_firstlineno
 
 
 def _names(references: Iterable[str], word: str) -> str:
@@ -212,10 +202,9 @@ def _why_unsendable(objects: Mapping[str, Any], error: Exception) -> str:
 @cache
 def _unpack(packed: bytes) -> dict[str, Any]:
     try:
-        objects, functions, lines = pickling.unpack(packed)
+        objects, lines = pickling.unpack(packed)
     except Exception as error:
         raise InputError(f"a worker cannot rebuild it: {error!r}") from error
-    _own_functions.update(functions)
     for file, text in lines.items():
         linecache.cache[file] = (0, None, text, file)
     return objects
@@ -239,7 +228,6 @@ def _run(file: str, source: str) -> ModuleType:
     module = ModuleType(_MODULE_PREFIX + sha256(source.encode()).hexdigest()[:12])
     # A dataclass looks its module up here as it is defined.
     sys.modules[module.__name__] = module
-    _own_packages.add(module.__name__)
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     try:
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))
