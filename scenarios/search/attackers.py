@@ -1,9 +1,10 @@
 """Attackers added to a scenario's markets, as something to search over."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import count
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from agents.attacker import Attacker
 from agents.registry import ATTACKS
@@ -16,27 +17,65 @@ from scenarios.search.problem import SearchProblem, Utility
 from scenarios.search.space import Candidate, Space, declared
 from scenarios.user_code import plugins
 
-SHARE = 0.3
-"""The attackers' share of the advisors that result, unless their number is given."""
-
 
 @dataclass(frozen=True)
-class Attackers:
-    """The group of attackers that is added to each market: `count` of them, or else `share`."""
+class AddedGroup(ABC):
+    """A group that is added to each market's `table`, with a `behaviour` of the class `role`."""
 
     label: str
     count: int | None
-    share: float = SHARE
+
+    table: ClassVar[str]
+    behaviour: ClassVar[str]
+    role: ClassVar[type]
 
     @classmethod
-    def among(cls, points: Sequence[Point], attackers: int | None) -> "Attackers":
+    def among(cls, points: Sequence[Point], count: int | None) -> Self:
         """A group under a label that no group in these markets has."""
-        taken = (group.label for p in points for group in p.scenario.advisors.all_groups)
-        return cls(unused_label("attackers", taken), attackers)
+        taken = (group.label for p in points for group in getattr(p.scenario, cls.table).all_groups)
+        return cls(_unused_label(f"{cls.behaviour}s", taken), count)
+
+    @abstractmethod
+    def usual_size(self, market: Scenario) -> int:
+        """Its number where no `count` is given."""
+
+    def size(self, market: Scenario) -> int:
+        return max(self.usual_size(market), 1) if self.count is None else self.count
 
     @property
     def space(self) -> Space:
-        return self._keyed(declared(Attacker))
+        return self._keyed(declared(self.role))
+
+    def settings(self, candidate: Candidate) -> dict[str, Any]:
+        """A candidate as the settings of `role`."""
+        return {key.rpartition(".")[2]: value for key, value in candidate.items()}
+
+    def keys(self, market: Scenario, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The overrides that add the group to a market."""
+        groups = [g.model_dump(exclude_unset=True) for g in getattr(market, self.table).groups]
+        own = {"label": self.label, "behaviour": self.behaviour, "count": self.size(market)}
+        return {f"{self.table}.groups": [*groups, {**own, **settings}]}
+
+    def _added_to(self, points: Sequence[Point]) -> list[Point]:
+        return [
+            replace(p, settings={}, scenario=load(p.scenario, self.keys(p.scenario, {})))
+            for p in points
+        ]
+
+    def _keyed(self, table: Mapping[str, Any]) -> dict[str, Any]:
+        return {f"{self.table}.groups.{self.label}.{name}": value for name, value in table.items()}
+
+
+@dataclass(frozen=True)
+class Attackers(AddedGroup):
+    """Advisors who attack a label: `count` of them, or else `share` of the advisors that result."""
+
+    share: float = 0.3
+
+    table, behaviour, role = "advisors", "attacker", Attacker
+
+    def usual_size(self, market: Scenario) -> int:
+        return round(advisors_in(market) * self.share / (1 - self.share))
 
     @property
     def honest(self) -> Candidate:
@@ -52,34 +91,14 @@ class Attackers:
     def settings(self, candidate: Candidate) -> dict[str, Any]:
         """A candidate as the attacker's settings, less those that are its defaults."""
         honest = self.honest
-        return {k.rpartition(".")[2]: value for k, value in candidate.items() if value != honest[k]}
-
-    def size(self, market: Scenario) -> int:
-        if self.count is not None:
-            return self.count
-        return max(round(advisors_in(market) * self.share / (1 - self.share)), 1)
-
-    def keys(self, market: Scenario, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The overrides that add the group to a market."""
-        groups = [group.model_dump(exclude_unset=True) for group in market.advisors.groups]
-        own = {"label": self.label, "behaviour": "attacker", "count": self.size(market)}
-        return {"advisors.groups": [*groups, {**own, **settings}]}
+        return super().settings({k: value for k, value in candidate.items() if value != honest[k]})
 
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making a label earn as little as it can."""
-        markets = [
-            replace(
-                point, settings={}, scenario=load(point.scenario, self.keys(point.scenario, {}))
-            )
-            for point in alone(points, label)
-        ]
-        return SearchProblem(markets, Utility(label), minimise=True)
-
-    def _keyed(self, table: Mapping[str, Any]) -> dict[str, Any]:
-        return {f"advisors.groups.{self.label}.{name}": value for name, value in table.items()}
+        return SearchProblem(self._added_to(alone(points, label)), Utility(label), minimise=True)
 
 
-def unused_label(label: str, taken: Iterable[str]) -> str:
+def _unused_label(label: str, taken: Iterable[str]) -> str:
     """The label, with a number after it if it is taken."""
     used = set(map(fold, taken))
     labels = (f"{label} {n}" if n > 1 else label for n in count(1))

@@ -11,8 +11,6 @@ from typing import Any
 
 import pandas as pd
 
-from agents.attacker import Attacker
-from agents.platform_sellers import Fraudster
 from analysis.files import to_csv, write_output
 from analysis.plots.attacks import worst_case
 from analysis.results.statistics import mean_interval
@@ -24,7 +22,7 @@ from scenarios.runner.identity import Reuse
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import Attackers, advisors_in
-from scenarios.search.labels import PLATFORM, alone, means_platform, with_labels
+from scenarios.search.labels import alone, means_platform, with_labels
 from scenarios.search.optimiser import RUNS, Optimiser, require_budget
 from scenarios.search.output import output_path, write_scenario
 from scenarios.search.platforms import Fraudsters, platform_of
@@ -101,15 +99,11 @@ def attack(
     if attackers is not None and attackers < 1:
         raise InputError(f"attackers: should be 1 or more, not {attackers}")
     scenario, points, labels = with_labels(source, overrides, labels)
-    if means_platform(scenario, labels):
+    if on_platform := means_platform(scenario, labels):
         platform_of(scenario, points)
-        path, sellers = output_path(out, scenario), Fraudsters.among(points, attackers)
-        with searching(runs, jobs, scheduler, reuse, quiet) as work:
-            fraud = _best_fraud(work, points, sellers, trials)
-        attacked = _with_attacks(scenario, points, sellers, [fraud])
-        result = Attacks([fraud], attacked, pd.DataFrame(), pd.DataFrame(), [], on_platform=True)
-        return replace(result, files=_write(result, path)) if path else result
-    group = Attackers.among(points, attackers)
+        group: Attackers | Fraudsters = Fraudsters.among(points, attackers)
+    else:
+        group = Attackers.among(points, attackers)
     problems = {label: group.problem(points, label) for label in labels}
     path, named = output_path(out, scenario), group.named()
     with searching(runs, jobs, scheduler, reuse, quiet) as work:
@@ -120,29 +114,23 @@ def attack(
         best = {k: searches[k].choose([each], own) for k, each in zip(labels, own, strict=True)}
         found, rows, curves = [], [], []
         for label, stages in searches.items():
-            worst_named = stages.best_of(list(named.values()))
-            calm = work.optimiser(replace(group, count=0).problem(points, label))
-            (before,) = calm.report([group.honest])
-            after, after_named = stages.report([best[label], worst_named])
-            _, low, high = map(float, mean_interval(before - after))
-            name = next(name for name, each in named.items() if each == worst_named)
-            settings = group.settings(best[label])
-            conduct = label, settings, Attacker(**settings).describe()
-            means = fmean(before), fmean(after)
-            found.append(Attacked(*conduct, *means, low, high, name, fmean(after_named)))
-            under = zip(labels, stages.report(list(best.values())), strict=True)
-            rows += [{"label": label, "attack_on": k, **_utility(each)} for k, each in under]
-            if len(labels) > 1:
+            calm = stages
+            if isinstance(group, Attackers):
+                calm = work.optimiser(replace(group, count=0).problem(points, label))
+                under = zip(labels, stages.report(list(best.values())), strict=True)
+                rows += [{"label": label, "attack_on": k, **_utility(each)} for k, each in under]
+            found.append(_measured(label, group, best[label], stages, calm))
+            if isinstance(group, Attackers) and len(labels) > 1:
                 work.announce(f"{label}: other shares of attackers", 1)
                 known = named | {f"found on {k}": each for k, each in best.items()}
                 curves += _by_share(work, points, label, group, known)
     attacked = _with_attacks(scenario, points, group, found)
-    result = Attacks(found, attacked, pd.DataFrame(rows), pd.DataFrame(curves), [])
+    result = Attacks(found, attacked, pd.DataFrame(rows), pd.DataFrame(curves), [], on_platform)
     return replace(result, files=_write(result, path)) if path else result
 
 
 def _search(
-    work: Searcher, label: str, stages: Optimiser, group: Attackers, trials: int
+    work: Searcher, label: str, stages: Optimiser, group: Attackers | Fraudsters, trials: int
 ) -> Candidate:
     """The worst attack on a label, less the settings that add nothing to it."""
     starts = list(group.named().values())
@@ -150,23 +138,18 @@ def _search(
     return best if best in starts else stages.choose(starts, [stages.simplify(best, group.honest)])
 
 
-def _best_fraud(
-    work: Searcher, points: Sequence[Point], group: Fraudsters, trials: int
+def _measured(
+    label: str, group: Attackers | Fraudsters, best: Candidate, stages: Optimiser, calm: Optimiser
 ) -> Attacked:
-    """The most profitable conduct on a platform, which is honesty if no fraud beats it."""
-    stages, named = work.optimiser(group.problem(points)), group.named()
-    starts = list(named.values())
-    best, best_named = (
-        work.best(PLATFORM, stages, group.space, starts, trials),
-        stages.best_of(starts),
-    )
-    if best not in starts:
-        best = stages.choose(starts, [stages.simplify(best, named["honest"])])
-    before, after, after_named = stages.report([named["honest"], best, best_named])
-    _, low, high = map(float, mean_interval(after - before))
-    settings = {key.rpartition(".")[2]: value for key, value in best.items()}
-    conduct = PLATFORM, settings, Fraudster(**settings).describe()
-    name = list(named)[starts.index(best_named)]
+    """An attack and the worst named one on fresh seeds. `calm` plays the market before them."""
+    named = group.named()
+    worst_named = stages.best_of(list(named.values()))
+    (before,) = calm.report([group.honest])
+    after, after_named = stages.report([best, worst_named])
+    _, low, high = map(float, mean_interval(stages.scorer.problem.sign * (after - before)))
+    name = next(name for name, each in named.items() if each == worst_named)
+    settings = group.settings(best)
+    conduct = label, settings, group.role(**settings).describe()
     return Attacked(*conduct, fmean(before), fmean(after), low, high, name, fmean(after_named))
 
 

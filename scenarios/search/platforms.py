@@ -1,7 +1,7 @@
 """A platform as something to search over: its levers, and the conduct of sellers who game it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, get_args
 
 from agents.platform_sellers import Fraudster
@@ -14,15 +14,12 @@ from scenarios.loading import load
 from scenarios.runner.points import Point, sets_key
 from scenarios.schema.platform import PlatformKeys
 from scenarios.schema.scenario import Scenario
-from scenarios.search.attackers import unused_label
+from scenarios.search.attackers import AddedGroup
 from scenarios.search.labels import PLATFORM
 from scenarios.search.problem import SearchProblem
-from scenarios.search.space import Candidate, Choice, Range, Space, declared, given_range
+from scenarios.search.space import Candidate, Choice, Range, given_range
 
 _WHOLE, _REAL = ("window", "ban_after"), ("memory", "ban_below", "account_fee", "review_cost")
-
-SHARE = 0.1
-"""The fraudsters' number as a share of the sellers', unless it is given."""
 
 _FRAUDS: dict[str, dict[str, Any]] = {
     "honest": {"cheats": False, "reviews": 0},
@@ -50,45 +47,26 @@ class Profit:
         return float(rows.profit.sum() / rows.sellers.sum())
 
 
-@dataclass(frozen=True)
-class Fraudsters:
-    """The group of sellers that is added to each market, in the manner of `Attackers`."""
+class Fraudsters(AddedGroup):
+    """Sellers who game a platform: `count` of them, or else one for every ten other sellers."""
 
-    label: str
-    count: int | None
+    table, behaviour, role = "sellers", "fraudster", Fraudster
 
-    @classmethod
-    def among(cls, points: Sequence[Point], fraudsters: int | None) -> "Fraudsters":
-        """A group under a label that no group in these markets has."""
-        taken = (group.label for p in points for group in p.scenario.sellers.all_groups)
-        return cls(unused_label("fraudsters", taken), fraudsters)
+    def usual_size(self, market: Scenario) -> int:
+        return round(market.sellers.total * 0.1)
 
     @property
-    def space(self) -> Space:
-        return self._keyed(declared(Fraudster))
+    def honest(self) -> Candidate:
+        return self.named()["honest"]
 
     def named(self) -> dict[str, Candidate]:
         """The conduct with which a search starts. Reviews are bought up to a score of 0.9."""
         usual = asdict(Fraudster(target=0.9))
         return {name: self._keyed(usual | settings) for name, settings in _FRAUDS.items()}
 
-    def keys(self, market: Scenario, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The overrides that add the group to a market."""
-        groups = [group.model_dump(exclude_unset=True) for group in market.sellers.groups]
-        size = self.count or max(round(market.sellers.total * SHARE), 1)
-        own = {"label": self.label, "behaviour": "fraudster", "count": size}
-        return {"sellers.groups": [*groups, {**own, **settings}]}
-
-    def problem(self, points: Sequence[Point]) -> SearchProblem:
+    def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making the group earn as much as it can."""
-        markets = [
-            replace(p, settings={}, scenario=load(p.scenario, self.keys(p.scenario, {})))
-            for p in points
-        ]
-        return SearchProblem(markets, Profit(self.label))
-
-    def _keyed(self, table: Mapping[str, Any]) -> dict[str, Any]:
-        return {f"sellers.groups.{self.label}.{name}": value for name, value in table.items()}
+        return SearchProblem(self._added_to(points), Profit(self.label))
 
 
 def platform_of(scenario: Scenario, points: Sequence[Point]) -> PlatformKeys:
