@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from scenarios.search.attacking import Attacks
 
 
+@options.with_options(options.RUNNING)
 def command(
     scenario: options.ScenarioName,
     labels: options.Labels,
@@ -28,11 +29,8 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="For the scenario. By default, SCENARIO-attacks.toml."),
     ] = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    fresh: options.Fresh = False,
-    resume: options.Resume = False,
     as_json: options.Json = False,
+    **running: Any,
 ) -> None:
     """Search for the attack that hurts each label most, and write it as a scenario.
 
@@ -50,10 +48,7 @@ def command(
         trials=trials,
         runs=runs,
         out=out or Path(f"{Path(scenario).stem}-attacks.toml"),
-        jobs=jobs,
-        scheduler=scheduler,
-        fresh=fresh,
-        resume=resume,
+        **running,
     )
     if as_json:
         print(json.dumps([asdict(each) for each in found.labels], indent=2))

@@ -1,19 +1,17 @@
 """`emptor fit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-from scenarios.commands.log_options import reads_log
-
-if TYPE_CHECKING:
-    from market.ratings.log import Log
+from scenarios.commands.log_options import READING, File
+from scenarios.commands.options import with_options
 
 
-@reads_log
+@with_options(READING)
 def command(
-    log: "Log",
+    file: File,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For the scenario, which is else printed.")
     ] = None,
@@ -24,11 +22,14 @@ def command(
         str | None,
         typer.Option(metavar="LOW,HIGH", help="The satisfaction rates, if you know them."),
     ] = None,
+    **reading: Any,
 ) -> None:
     """Estimate a scenario from a rating log."""
+    from market.ratings.reading import read_log
     from market.ratings.scales import rating_value
     from scenarios.ratings.fitting import fit
 
+    log = read_log(file, **reading)
     rates = (
         None if satisfaction is None else [rating_value(p.strip()) for p in satisfaction.split(",")]
     )

@@ -1,7 +1,5 @@
 """The options by which `emptor replay` and `emptor fit` read a log."""
 
-from collections.abc import Callable
-from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,7 +31,7 @@ SharedNames = Annotated[
 Encoding = Annotated[str, _option(help="Of a text file.", metavar="NAME")]
 
 
-_OPTIONS = {  # the keywords of `read_log`
+READING = {
     **dict.fromkeys(("rater", "ratee", "rating", "time", "verified"), (Column, None)),
     "good_from": (GoodFrom, None),
     "unrated": (Unrated, None),
@@ -42,24 +40,4 @@ _OPTIONS = {  # the keywords of `read_log`
     "delimiter": (Delimiter, None),
     "encoding": (Encoding, "utf-8"),
 }
-
-
-def reads_log(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command a file and these options, in place of its first parameter, which is a log."""
-
-    def reading(file: Path, **options: Any) -> None:
-        from market.ratings.reading import read_log
-
-        log = read_log(file, **{name: options.pop(name) for name in _OPTIONS})
-        command(log, **options)
-
-    log, *own = signature(command).parameters.values()
-    shared = [
-        Parameter(name, log.kind, default=default, annotation=kind)
-        for name, (kind, default) in _OPTIONS.items()
-    ]
-    parameters = [log.replace(name="file", annotation=File), *own, *shared]
-    reading.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    reading.__annotations__ = {each.name: each.annotation for each in parameters}
-    reading.__doc__ = command.__doc__
-    return reading
+"""The keywords of `read_log`."""

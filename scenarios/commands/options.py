@@ -1,6 +1,8 @@
 """The options that several commands share."""
 
-from typing import Annotated
+from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
 
 import typer
 
@@ -34,3 +36,25 @@ Resume = Annotated[
     bool, typer.Option("--resume", help="Reuse what your own code has already played.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+RUNNING = {
+    "jobs": (Jobs, None),
+    "scheduler": (Scheduler, None),
+    "fresh": (Fresh, False),
+    "resume": (Resume, False),
+}
+
+
+def with_options(options: Mapping[str, tuple[Any, Any]]) -> Callable[[Any], Any]:
+    """Give a command these options, each with its type and default, as its `**` parameter."""
+
+    def add(command: Any) -> Any:
+        *own, _ = signature(command).parameters.values()
+        shared = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+            for name, (kind, default) in options.items()
+        ]
+        command.__signature__ = Signature([*own, *shared])
+        return command
+
+    return add

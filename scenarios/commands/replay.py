@@ -2,23 +2,22 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from scenarios.commands.log_options import reads_log
-from scenarios.commands.options import Jobs
+from scenarios.commands.log_options import READING, File
+from scenarios.commands.options import Jobs, with_options
 
 if TYPE_CHECKING:
     from analysis.ratings.replay import Replay
-    from market.ratings.log import Log
 
 LISTED = 5
 
 
-@reads_log
+@with_options(READING)
 def command(
-    log: "Log",
+    file: File,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="For the report.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
     known: Annotated[
@@ -35,8 +34,12 @@ def command(
     ] = None,
     window: Annotated[int, typer.Option(help="A ratee's latest raters that are told apart.")] = 8,
     jobs: Jobs = None,
+    **reading: Any,
 ) -> None:
     """Score the trust models on a real rating log, and find the fraud in it."""
+    from market.ratings.reading import read_log
+
+    log = read_log(file, **reading)
     print(log, file=sys.stderr if json else sys.stdout, flush=True)
 
     from scenarios.ratings.replaying import replay

@@ -2,13 +2,14 @@
 
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from scenarios.commands import options
 
 
+@options.with_options(options.RUNNING)
 def command(
     scenario: options.ScenarioName,
     assignments: options.Assignments = None,
@@ -16,17 +17,14 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="The results folder. By default, one under ./results."),
     ] = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
     ratings: Annotated[
         Path | None,
         typer.Option(
             metavar="FILE", help="Also write a simulated rating log, for `emptor replay`."
         ),
     ] = None,
-    fresh: options.Fresh = False,
-    resume: options.Resume = False,
     report: Annotated[bool, typer.Option(help="Draw the figures and write report.html.")] = True,
+    **running: Any,
 ) -> None:
     """Run a scenario, print the comparison, and write tables, plots and a report.
 
@@ -38,14 +36,6 @@ def command(
 
     warnings.simplefilter("ignore", FailedReplications)  # `conclude` lists them
     results = run(
-        scenario,
-        parse(assignments or []),
-        out=out,
-        jobs=jobs,
-        scheduler=scheduler,
-        ratings=ratings,
-        fresh=fresh,
-        resume=resume,
-        report=report,
+        scenario, parse(assignments or []), out=out, ratings=ratings, report=report, **running
     )
     conclude(results)

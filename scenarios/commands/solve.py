@@ -11,6 +11,7 @@ from typer import Option
 
 from analysis.files import require_format, write_output
 from market.support.errors import InputError
+from scenarios.commands import options
 
 if TYPE_CHECKING:
     from agents.planning.large_problem import LargeProblem
@@ -47,9 +48,7 @@ def command(
     survey: Annotated[
         bool, Option("--survey", help="Ask about all sellers at once, and never decline.")
     ] = False,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a scenario key.")
-    ] = None,
+    settings: options.Assignments = None,
     method: Annotated[
         str | None, Option(metavar="NAME", help="exact or window; by default exact if it fits.")
     ] = None,
@@ -58,7 +57,7 @@ def command(
         float | None, Option(help="Stop when the bounds, or the interval's ends, are this close.")
     ] = None,
     seed: Annotated[int, Option(help="For the solver's sampling.")] = 0,
-    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+    as_json: options.Json = False,
     graph: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the policy: .png, .svg or .pdf.")
     ] = None,

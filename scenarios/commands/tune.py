@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from scenarios.search.tuning import Tuned
 
 
+@options.with_options(options.RUNNING)
 def command(
     scenario: options.ScenarioName,
     labels: options.Labels,
@@ -37,11 +38,8 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="For the scenario. By default, SCENARIO-tuned.toml."),
     ] = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    fresh: options.Fresh = False,
-    resume: options.Resume = False,
     as_json: options.Json = False,
+    **running: Any,
 ) -> None:
     """Search each label's settings with the same budget, and write the tuned scenario.
 
@@ -62,10 +60,7 @@ def command(
         aim=aim,
         runs=runs,
         out=out,
-        jobs=jobs,
-        scheduler=scheduler,
-        fresh=fresh,
-        resume=resume,
+        **running,
     )
     if as_json:
         print(json.dumps([asdict(each) for each in found.labels], indent=2))

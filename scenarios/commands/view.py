@@ -5,16 +5,14 @@ from typing import Annotated
 import typer
 
 from scenarios.browser import DEFAULT_PORT
+from scenarios.commands.options import Assignments
 
 
 def command(
     scenario: Annotated[
         str | None, typer.Argument(help="A built-in name (see `emptor list`) or a TOML file.")
     ] = None,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a key, such as rounds=20."),
-    ] = None,
+    assignments: Assignments = None,
     port: Annotated[
         int, typer.Option(metavar="N", help="The port on 127.0.0.1; 0 takes any free one.")
     ] = DEFAULT_PORT,
