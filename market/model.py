@@ -39,7 +39,7 @@ class Market(Environment):
         self.round_is_open = False
         informed = any(group.strategy().informed for group in population.buyers)
 
-        recording = population.crowd and Recording(self, population, informed)
+        recording = population.crowd and Recording(self, population)
         serial = count()
         sellers = [
             Seller(self, group, next(serial), disclosed=informed)

@@ -5,9 +5,8 @@ A log may hold far more of them than a replication meets, so each agent is made 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -22,34 +21,29 @@ from market.population import Population
 from market.support.arrays import Floats, Ints
 from market.traders import Roster, Seller, Trader
 
+MOST_DISCLOSED = 20
+"""An informed buyer is told of this many raters of a seller, whose ratings tell most."""
+
 T = TypeVar("T", bound=Trader)
 
 
 class Ratee(Seller):
-    """A seller whose level is its true rating."""
+    """A seller whose level is its true rating, and never changes."""
 
     def __init__(self, recording: Recording, serial: int) -> None:
-        group, disclosed = recording.seller_group, recording.disclosed
-        super().__init__(recording.market, group, serial, disclosed=disclosed)
-        self._recording = recording
-
-    def _deal(self) -> int:
-        return int(self._recording.truth[self.key[1]])
-
-    @cached_property
-    def ratings(self) -> dict[int, int]:
-        """The level that each of its raters gave it, by the rater's name."""
-        return self._recording.ratings_of(self.key[1])
-
-    @cached_property
-    def added_witnesses(self) -> list[AddedAdvisor]:
-        """The added advisors who have rated it, whether or not they are present."""
-        return self._recording.draw_witnesses(self.key[1], len(self.ratings))
+        super().__init__(recording.market, recording.seller_group, serial)
+        rules, self.identity = self.model.rules, (serial, 1)
+        self.level, self.levels = recording.truth.item(serial), tuple(range(len(rules.levels)))
+        self.satisfaction = rules.satisfaction.item(self.level)
+        self.acceptable = rules.acceptable.item(self.level)
+        self.dishonest = not self.acceptable
+        self.ratings = recording.ratings_of(serial)
+        self.added_witnesses = recording.draw_witnesses(serial, len(self.ratings))
 
     @property
     def witnesses(self) -> tuple[int, ...]:
         added = [each.name for each in self.added_witnesses if each.name is not None]
-        return tuple(sorted([*self.ratings, *added]))
+        return tuple(sorted([*self.ratings, *added]) if added else self.ratings)
 
 
 class Witness(Advisor):
@@ -112,11 +106,11 @@ class RecordedRoster(Roster[T], Mapping[int, T]):
     def __getitem__(self, name: int) -> T:
         if trader := self._made.get(name) or self._added.get(name):
             return trader
-        if name not in range(len(self.lot)) or self.serials[int(name)] >= self._count:
+        serial = self.serials.item(int(name)) if name in range(len(self.lot)) else self._count
+        if serial >= self._count:
             raise KeyError(name)
-        trader = self._made[name] = self._make(int(self.serials[int(name)]))
-        trader.open_round()
-        trader.name, trader.named_in = int(name), 1
+        trader = self._made[name] = self._make(serial)
+        trader.name, trader.named_in, trader.present = int(name), 1, True
         return trader
 
     def __iter__(self) -> Iterator[int]:
@@ -129,9 +123,9 @@ class RecordedRoster(Roster[T], Mapping[int, T]):
 class Recording:
     """A crowd in one replication. With no truth, one rater is drawn, whose ratings stand for it."""
 
-    def __init__(self, market: Environment, population: Population, disclosed: bool) -> None:
+    def __init__(self, market: Environment, population: Population) -> None:
         assert population.crowd
-        self.market, self.crowd, self.disclosed = market, population.crowd, disclosed
+        self.market, self.crowd = market, population.crowd
         crowd, rng = self.crowd, market.draws.generator("recording")
         self._raters = np.arange(len(crowd.activity))  # [serial]: its number in the crowd
         self._buyer: int | None = None
@@ -163,11 +157,12 @@ class Recording:
         return Rater(self.market, self._rater_group, len(self.added) + serial)
 
     def ratings_of(self, serial: int) -> dict[int, int]:
-        """The level that each advising rater gave this seller, by the rater's name."""
+        """The level that each advising rater gave this seller, by rising name."""
         crowd = self.crowd
-        rows = crowd.rows(self._ratees[serial])
-        names = self._names[crowd.raters[rows]].tolist()
-        ratings = dict(zip(names, crowd.ratings[rows].tolist(), strict=True))
+        rows = crowd.rows(self._ratees.item(serial))
+        names = self._names.take(crowd.raters[rows])
+        order = names.argsort()
+        ratings = dict(zip(names[order].tolist(), crowd.ratings[rows][order].tolist(), strict=True))
         ratings.pop(-1, None)
         return ratings
 
@@ -194,41 +189,44 @@ class Recording:
 
 
 class RecordedInformant(Informant):
-    """Discloses each rater's true rates, and how the added advisors answer."""
+    """Discloses each rater's true rates, and how the added advisors answer, the best first."""
 
     def __init__(self, recording: Recording, population: Population) -> None:
         super().__init__(recording.market, recording.sellers, recording.advisors, population)
         self._rates = recording.rates()
         self._distances = distances(self._rates)
         self._rater_models: dict[int, AnswerModel] = {}
+        self._raters_of: dict[Seller, Sources] = {}
+        self._identities = {}
 
     def note_advisors(self) -> None:
         """The raters never change, and the added advisors are looked at in each task."""
 
     def disclose(self, offered: dict[int, Seller], buyer: int) -> Disclosure:
-        sellers, identities = {}, dict[int, Hashable]()
-        for name, seller in offered.items():
-            assert isinstance(seller, Ratee)
-            raters = self._most_informative(seller)
-            identities.update(zip(raters, raters, strict=True))
-            sources: Sources = {self._model(rater): (rater,) for rater in raters}
-            for advisor in seller.added_witnesses:
-                if advisor.name is not None and (model := advisor.answer_model(seller, buyer)):
-                    identities[advisor.name] = advisor.key, advisor.identity
-                    if model.distance > 0:
-                        sources[model] = (*sources.get(model, ()), advisor.name)
-            sellers[name] = self._seller(seller, sources)
-        return Disclosure(sellers, identities)
+        sellers = {
+            name: self._seller(seller, self._witnesses(seller, buyer))
+            for name, seller in offered.items()
+        }
+        return Disclosure(sellers, self._identities)
 
-    def _most_informative(self, seller: Ratee) -> list[int]:
-        """As many of a seller's raters as a buyer can hear in a task."""
-        names = np.fromiter(seller.ratings, int)
-        names = names[self._distances[names] > 0]
-        order = np.argsort(-self._distances[names], kind="stable")
-        return names[order[: self._most_heard]].tolist()
+    def _witnesses(self, seller: Seller, buyer: int) -> Sources:
+        assert isinstance(seller, Ratee)
+        if seller not in self._raters_of:
+            names = np.fromiter(seller.ratings, int)
+            best = names[(-self._distances[names]).argsort(kind="stable")[:MOST_DISCLOSED]].tolist()
+            self._raters_of[seller] = {self._model(name): (name,) for name in best}
+        if not seller.added_witnesses:
+            return self._raters_of[seller]
+        sources = dict(self._raters_of[seller])
+        for advisor in seller.added_witnesses:
+            if advisor.name is not None and (model := advisor.answer_model(seller, buyer)):
+                self._identities[advisor.name] = f"added {advisor.identity}"
+                sources[model] = (*sources.get(model, ()), advisor.name)
+        return dict(sorted(sources.items(), key=lambda source: -source[0].distance))
 
     def _model(self, rater: int) -> AnswerModel:
         if rater not in self._rater_models:
             model = self._rater_models[rater] = AnswerModel(self._rates[rater], False)
             vars(model)["distance"] = self._distances.item(rater)
+            self._identities[rater] = rater
         return self._rater_models[rater]

@@ -125,14 +125,11 @@ class Seller(Trader):
         self.behaviour = self._conduct = group.behaviour()
         self.identity = (self.key[1], self.model.round)
         self.customers = {}
-        self.level = self._deal()
+        shares = list(accumulate(group.shares))
+        self.level = self.model.draws.choice(shares, "level", *self.key, self.model.round)
         if self._disclosed:
-            self.levels = tuple(range(len(group.shares)))
+            self.levels = tuple(range(len(shares)))
             self._counterfactuals = {k: group.behaviour() for k in self.levels if group.shares[k]}
-
-    def _deal(self) -> int:
-        shares = list(accumulate(self.group.shares))
-        return self.model.draws.choice(shares, "level", *self.key, self.model.round)
 
     @property
     def witnesses(self) -> tuple[int, ...] | None:

@@ -1,15 +1,14 @@
 """The joint belief in a recorded market, where only a seller's witnesses can be asked about it."""
 
-from heapq import nlargest
-from itertools import filterfalse, islice
+from itertools import filterfalse, islice, repeat
 
 import numpy as np
 
-from agents.beliefs.filters import STRANGERS_IN_VIEW, JointFilter, Memory
+from agents.beliefs.filters import JointFilter, Memory
 from agents.beliefs.priors import FixedPrior
 from market import Briefing, Task
 
-SELLERS_IN_VIEW = 2
+SELLERS_IN_VIEW, WITNESSES_IN_VIEW = 2, 3
 
 
 class WitnessFilter(JointFilter):
@@ -19,30 +18,37 @@ class WitnessFilter(JointFilter):
         super().__init__(briefing, prior, memory, panel)
         self.spent = self.spent.copy()
         self._candour = prior.rules.candour.copy()
-        self._usefulness: dict[int, float] = {}  # of each advisor that has been in view
+        self._usefulness: dict[int, float] = {}  # of each advisor that has had a row
         self._of_a_stranger = float(abs(prior.rules.advisor_prior @ self._candour))
 
     def begin(self, task: Task) -> None:
-        if self._memory == "none":
-            self._usefulness.clear()
+        rows = self.advisors.rows
+        if self._memory != "none":
+            candour = self.mixture.means(np.fromiter(rows.values(), np.int64), self._candour)
+            self._usefulness.update(zip(rows, abs(candour).tolist(), strict=True))
+        self._ranked: dict[int, list[int]] = {}  # each seller's witnesses, the best first
         super().begin(task)
 
     def _shortlist(self) -> None:
         """Who is in view depends on the sellers, so `_mark_spent` chooses at every step."""
 
     def _mark_spent(self) -> None:
-        rows, known = self.advisors.rows, self._usefulness
-        candour = self.mixture.means(np.fromiter(rows.values(), np.int64), self._candour)
-        known.update(zip(rows, abs(candour).tolist(), strict=True))
         self.spent[:] = True
-        in_view: dict[int, None] = {}
-        sellers = self.offered[np.argsort(-self.satisfaction(), kind="stable")].tolist()
-        unheard = ((row, self.history.unheard(self.names[row])) for row in sellers)
-        for seller, names in islice((each for each in unheard if each[1]), SELLERS_IN_VIEW):
-            strangers = [*islice(filterfalse(known.__contains__, names), STRANGERS_IN_VIEW)]
-            scores = {name: known[name] for name in sorted(known.keys() & names)}
-            scores |= dict.fromkeys(strangers, self._of_a_stranger)
-            for name in nlargest(STRANGERS_IN_VIEW, scores, key=scores.__getitem__):
+        in_view, sellers = dict[int, None](), 0
+        for seller in self.offered[(-self.satisfaction()).argsort(kind="stable")].tolist():
+            names = self._best_unheard(self.names[seller])
+            for name in names:
                 in_view[row := self.admit(self.advisors, name)] = None
                 self.spent[row, seller] = False
+            if (sellers := sellers + bool(names)) == SELLERS_IN_VIEW:
+                break
         self.in_view = np.fromiter(in_view, np.int64)
+
+    def _best_unheard(self, seller: int) -> list[int]:
+        if seller not in self._ranked:
+            names = self.history.unheard(seller)
+            usefulness = map(self._usefulness.get, names, repeat(self._of_a_stranger))
+            scores = dict(zip(names, usefulness, strict=True))
+            self._ranked[seller] = sorted(scores, key=scores.__getitem__, reverse=True)
+        heard = self.history.on_sellers.get(seller, ())
+        return [*islice(filterfalse(heard.__contains__, self._ranked[seller]), WITNESSES_IN_VIEW)]

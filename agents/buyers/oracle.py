@@ -17,4 +17,4 @@ class Oracle(PlanningBuyer):
 
     def parts(self, briefing: Briefing) -> Parts:
         belief = InformedFilter(briefing.rules, self.memory)
-        return Parts(belief, InformedPlanner(belief, briefing.rules))
+        return Parts(belief, InformedPlanner(belief, briefing))

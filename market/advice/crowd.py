@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from typing import Self
 
 import numpy as np
@@ -62,8 +63,11 @@ class Crowd:
         sizes = self.starts[ratees + 1] - self.starts[ratees]
         rows = np.repeat(self.starts[ratees] - sizes.cumsum() + sizes, sizes)
         rows += np.arange(len(rows))
-        counts = np.zeros((len(self.activity), self.levels, self.levels))
-        np.add.at(counts, (self.raters[rows], truth.repeat(sizes), self.ratings[rows]), 1)
+        shape = len(self.activity), self.levels, self.levels
+        cells = np.ravel_multi_index(
+            (self.raters[rows], truth.repeat(sizes), self.ratings[rows]), shape
+        )
+        counts = np.bincount(cells, minlength=prod(shape)).reshape(shape).astype(float)
         if without is not None:
             counts[without] = 0
         usual = counts.sum(axis=0) + 1

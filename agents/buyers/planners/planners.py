@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
+from sys import maxsize
 
 import numpy as np
 
@@ -20,6 +22,7 @@ WINDOW_SELLERS, WINDOW_ADVISORS = 2, 3
 MAX_WINDOW_STATES = 1000
 MAX_SELLER_STATES = 32
 MAX_SURVEY_ANSWERS = 64
+WITNESSES_AHEAD = 6
 
 
 def as_planned(rules: Rules) -> Rules:
@@ -134,10 +137,14 @@ class RoundRobinPlanner:
 
 
 class InformedPlanner:
-    """Sequential search with the true table of every advisor about every seller."""
+    """Sequential search with the true table of every advisor about every seller.
 
-    def __init__(self, belief: InformedFilter, rules: Rules) -> None:
-        self._belief, self._rules = belief, rules.normalised
+    In a recorded market each witness has its own table, so it looks ahead over the next few only.
+    """
+
+    def __init__(self, belief: InformedFilter, briefing: Briefing) -> None:
+        self._belief, self._rules = belief, briefing.rules.normalised
+        self._most_tables = WITNESSES_AHEAD if briefing.recorded else maxsize
         # This is what a task has lately been worth at its start.
         self._usual_value: float | None = None
 
@@ -145,7 +152,7 @@ class InformedPlanner:
         belief, rules = self._belief, self._rules
         sellers = belief.told.sellers.values()
         models = {model for seller in sellers for model in seller.advisors}
-        most = max(max(len(seller.advisors) for seller in sellers), 1)
+        most = min(max(1, *(len(seller.advisors) for seller in sellers)), self._most_tables)
         answers = max((model.table.shape[1] for model in models), default=1)
         self._search = sequential.Shortlist(
             belief.chances,
@@ -172,7 +179,8 @@ class InformedPlanner:
         while self._stale:
             seller = self._stale.pop()
             place = self._sellers.index(seller)
-            sources = sorted(self._belief.sources(seller), key=lambda each: -each[0].distance)
+            ahead = islice(self._belief.sources(seller), self._most_tables)
+            sources = sorted(ahead, key=lambda each: -each[0].distance)
             uses[place], tests[place] = 0, 0
             for rank, (model, names) in enumerate(sources):
                 tests[place, rank, :, : model.table.shape[1]] = model.table
