@@ -105,9 +105,8 @@ class Results:
         points = places.filter(list(self._record.points[0].coordinates))
         reduce = partial(_reduce_chunk, self.folder, points.columns.empty)
         totals = aggregate(each(reduce, parts.chunks(self._parts)))
-        shares = pd.Series([place.attacker_share for place in self._record.points], dtype=float)
-        sampled, families = tuple(self._record.sampled), places.get("family")
-        return Analysis(totals, points, sampled, families, shares[points.index])
+        drawn = [*self._record.sampled, *["market"] * self._record.has_random_markets]
+        return Analysis(totals, points, tuple(points.filter(drawn)), places.get("family"))
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -219,7 +218,7 @@ class Results:
         Each is also tested against the `reference`, by default the first label that is no oracle.
         """
         if (table := standings(self.analysis, reference)).empty:
-            raise InputError("standings need a buyer that has played in each of several markets")
+            raise InputError("standings need a buyer that has played in every market")
         return table
 
     def standings_latex(self, reference: str | None = None) -> str:

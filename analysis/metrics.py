@@ -120,6 +120,15 @@ METRICS = {
         paid_to="buyer",
         meaning="Realised utility counts how each purchase turned out, luck included.",
     ),
+    "expected_reward": Metric(
+        "Reward per task",
+        "reward",
+        1,
+        paid_to="buyer",
+        # Rows of earlier releases lack the column, so theirs includes any discount.
+        of=lambda t: t.get("expected_reward", t.expected_utility + t.query_cost),
+        meaning="The reward is the utility before the cost of queries, and of the delay by them.",
+    ),
     "regret": _utility(
         "Regret per task",
         "regret",
@@ -221,6 +230,13 @@ METRICS = {
     ),
 }
 MAIN_METRIC = {"buyer": "expected_utility", "banker": "payoff"}
+PARTS = {"from_purchases": "purchases", "from_questions": "questions"}
+"""The two parts of a difference in utility, with their headings."""
+
+
+def parts_of(utility: pd.DataFrame, reward: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Utility split into its `PARTS`: what the decisions bring, and what asking takes from that."""
+    return dict(zip(PARTS, (reward, utility - reward), strict=True))
 
 
 def sizes(table: pd.DataFrame, role: str) -> pd.Series:

@@ -1,68 +1,93 @@
 """Standings over several markets: regret, rank, and one paired test against a reference.
 
-Markets share their seeds, so they are not independent samples. The unit is the replication, taken
-over all markets at once.
+Named markets are no sample, so the unit is the replication, taken over all markets at once. Where
+the markets are drawn at random, the unit is the market.
 """
 
 import numpy as np
 import pandas as pd
 
-from analysis.metrics import is_oracle
-from analysis.results.statistics import family_weights, holm, mean_interval, paired_differences
+from analysis.metrics import is_oracle, measured, parts_of, within_limits
+from analysis.results.statistics import (
+    SAMPLE,
+    family_weights,
+    holm,
+    mean_interval,
+    paired_differences,
+)
 from analysis.study import Analysis
 from market.support.arrays import Floats
 from market.support.errors import InputError, unknown
 from market.support.intervals import LEVEL
 
 BEST = "the best in each market"  # what regret is against where there is no oracle
+_METRICS = ("expected_utility", "expected_reward", "quality_error")
 _RESAMPLES = 1000
 _MOST_RANKED_AT_ONCE = 2_000_000
 
 
 def standings(analysis: Analysis, reference: str | None = None) -> pd.DataFrame:
-    """A row for each buyer that is no oracle, best first. It is empty for a single market.
+    """A row for each buyer that is no oracle, best first.
 
     Only labels and replications that are in every market count. Regret is against the oracle, or
     with none against each market's best label. The reference is by default the first label.
     """
     scores = analysis.scores[analysis.scores.role == "buyer"]
-    if (markets := scores.point.nunique()) < 2:
+    if not (markets := scores.point.nunique()):
         return pd.DataFrame()
     scores = scores[scores.groupby("label").point.transform("nunique") == markets]
     oracles = scores.label[is_oracle(scores)].unique()
     rivals = scores[~is_oracle(scores)].drop_duplicates("label")
-    wide = scores.pivot(index="replication", columns=["label", "point"], values="expected_utility")
-    if rivals.empty or (wide := wide.dropna().sort_index(axis=1)).empty:
+    metrics = [name for name in _METRICS if measured(scores, name)]
+    wide = scores.pivot(index="replication", columns=["label", "point"], values=metrics)
+    wide = wide[wide.expected_utility.notna().all(axis=1)].sort_index(axis=1)
+    if rivals.empty or wide.empty:
         return pd.DataFrame()
-    labels, points = list(rivals.label), wide[rivals.label.iloc[0]].columns
+    labels, points = list(rivals.label), wide.expected_utility[rivals.label.iloc[0]].columns
     if (reference := reference or labels[0]) not in labels:
         raise InputError(unknown("reference", reference, labels))
     families = [None] * markets if analysis.families is None else list(analysis.families[points])
     weights = family_weights(families)
+    drawn = analysis.samples[points].to_numpy() if analysis.sampled else None
 
-    utility = np.stack([wide[label] for label in labels], axis=-1)  # [replication, market, label]
+    def pool(values: Floats) -> pd.DataFrame:
+        """From [replication, market, label] to a row for each unit of the statistics."""
+        if drawn is None:
+            return pd.DataFrame(weights @ values, columns=labels)
+        units = pd.MultiIndex.from_product([range(len(values)), drawn], names=["play", SAMPLE])
+        rows = pd.DataFrame(values.reshape(len(units), -1), units, labels)
+        return rows.groupby([SAMPLE, "play"]).mean()
+
+    values = {name: np.stack([wide[name][label] for label in labels], axis=-1) for name in metrics}
+    utility, pooled = values["expected_utility"], {name: pool(values[name]) for name in metrics}
     leaders = utility[:, np.arange(markets), utility.mean(axis=0).argmax(axis=1)]
-    regret = (wide[oracles[0]].to_numpy() if len(oracles) else leaders)[..., None] - utility
-    pooled = pd.DataFrame(weights @ utility, columns=labels)
+    best = wide.expected_utility[oracles[0]].to_numpy() if len(oracles) else leaders
+    regret = best[..., None] - utility
+    gains = {"difference": (earned := pooled["expected_utility"])}
+    gains |= parts_of(earned, pooled["expected_reward"]) if "expected_reward" in pooled else {}
     columns = {
-        "expected_utility": mean_interval(pooled),
-        "regret": mean_interval(weights @ regret),
+        "expected_utility": mean_interval(earned),
+        "regret": mean_interval(pool(regret)),
         "worst_regret": _worst(regret),
-        "rank": _mean_rank(utility, weights),
-        "difference": mean_interval(pooled.sub(pooled[reference], axis=0)),
+        "rank": _mean_rank(utility, weights)
+        if drawn is None
+        else mean_interval(pool(_ranks(utility.mean(axis=0))[None])),
+        **{name: mean_interval(each.sub(each[reference], axis=0)) for name, each in gains.items()},
+        **{name: mean_interval(pooled[name]) for name in ["quality_error"] if name in pooled},
     }
     table = pd.DataFrame({"label": labels, "strategy": list(rivals.strategy)})
     for name, estimate in columns.items():
         table[[name, f"{name}_low", f"{name}_high"]] = np.transpose(estimate)
     table = table.assign(
-        p=holm([_p(pooled, label, reference) for label in labels]),
+        p=holm([_p(earned, label, reference) for label in labels]),
         reference=reference,
         worst_point=points[regret.mean(axis=0).argmax(axis=0)],
         regret_against=oracles[0] if len(oracles) else BEST,
         markets=markets,
         replications=len(wide),
+        unit="replication" if drawn is None else "market",
     )
-    return table.sort_values("regret", kind="stable", ignore_index=True)
+    return within_limits(table).sort_values("regret", kind="stable", ignore_index=True)
 
 
 def _worst(regret: Floats) -> tuple[Floats, Floats, Floats]:
@@ -76,6 +101,10 @@ def _worst(regret: Floats) -> tuple[Floats, Floats, Floats]:
     return mean.max(axis=0), low.max(axis=0), high.max(axis=0)
 
 
+def _ranks(means: Floats) -> Floats:
+    return pd.DataFrame(means.round(9)).rank(axis=1, ascending=False).to_numpy()
+
+
 def _mean_rank(utility: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """Each label's rank by mean utility in a market, averaged (Demšar, JMLR 2006).
 
@@ -84,9 +113,8 @@ def _mean_rank(utility: Floats, weights: Floats) -> tuple[Floats, Floats, Floats
     count, markets, labels = utility.shape
 
     def ranks(times: Floats) -> Floats:
-        means = (times @ utility.reshape(count, -1) / count).reshape(-1, labels).round(9)
-        places = pd.DataFrame(means).rank(axis=1, ascending=False).to_numpy()
-        return weights @ places.reshape(-1, markets, labels)
+        means = (times @ utility.reshape(count, -1) / count).reshape(-1, labels)
+        return weights @ _ranks(means).reshape(-1, markets, labels)
 
     (mean,) = ranks(np.ones((1, count)))
     if count < 2:

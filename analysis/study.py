@@ -7,13 +7,20 @@ from typing import Self
 
 import pandas as pd
 
-from analysis.metrics import MAIN_METRIC, METRICS, Metric, is_oracle, measured, sizes, within_limits
+from analysis.metrics import (
+    MAIN_METRIC,
+    METRICS,
+    Metric,
+    is_oracle,
+    measured,
+    parts_of,
+    sizes,
+    within_limits,
+)
 from analysis.results import aggregation
 from analysis.results.aggregation import WHO, Aggregates, Tables
-from analysis.results.statistics import TIE, paired_differences, summarise
+from analysis.results.statistics import SAMPLE, TIE, paired_differences, summarise
 from analysis.text import unit_of
-
-_MOST_SHARES = 12
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,9 +29,8 @@ class Analysis:
 
     aggregates: Aggregates
     points: pd.DataFrame  # indexed by point, with a column for each axis
-    sampled: tuple[str, ...] = ()  # the axes that a hypercube drew
+    sampled: tuple[str, ...] = ()  # the axes that a hypercube drew, and that of random markets
     families: pd.Series | None = None  # by point, where cases are grouped
-    attacker_shares: pd.Series | None = None  # by point; NaN where it is not known
 
     @property
     def axes(self) -> list[str]:
@@ -45,6 +51,23 @@ class Analysis:
         return unit_of(self.axes)
 
     @property
+    def sampling_unit(self) -> str:
+        """What its intervals and tests are over: the "market" in a mean over drawn markets."""
+        return "market" if SAMPLE in self.aggregates.scores else "replication"
+
+    @property
+    def samples(self) -> pd.Series:
+        """By point: which of the drawn markets it is. Any other axes vary within each."""
+        if "market" in self.sampled:
+            return self.points.groupby("market", sort=False).ngroup()
+        others = [self.points[axis] for axis in self.axes if axis not in self.sampled]
+        return self.points.groupby(others or (lambda _: 0)).cumcount()
+
+    @property
+    def _units(self) -> list[str]:
+        return [SAMPLE] * (SAMPLE in self.aggregates.scores) + ["replication"]
+
+    @property
     def has_intervals(self) -> bool:
         """Whether any label has more than one replication."""
         return bool((self.summary.replications > 1).any())
@@ -58,7 +81,7 @@ class Analysis:
         """A row for each point, replication and label, with each metric that anybody has."""
         scores = self.aggregates.scores
         metrics = [name for name in METRICS if measured(scores, name)]
-        return self.placed(scores[[*WHO, "replication", *metrics]])
+        return self.placed(scores[[*WHO, *self._units, *metrics]])
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -79,13 +102,15 @@ class Analysis:
         pairs = {}
         for role in self.roles:
             scores = self.scores[self.scores.role == role]
-            wide = scores.pivot(
-                index=["point", "replication"], columns="label", values=MAIN_METRIC[role]
-            )[scores.label.unique()]
+            main, labels = MAIN_METRIC[role], scores.label.unique()
+            split = ["expected_reward"] * measured(scores, "expected_reward")
+            wide = scores.set_index(["point", *self._units, "label"])[[main, *split]].unstack()
             oracles = scores[is_oracle(scores)].groupby("point").label.unique()
             for point, table in wide.groupby("point"):
-                played = table.dropna(axis=1, how="all")
-                pairs[point, role] = paired_differences(played, oracles.get(point, ()))
+                table = table.droplevel("point")
+                played = table[main][labels].dropna(axis=1, how="all")
+                parts = parts_of(table[main], table[split[0]]) if split else {}
+                pairs[point, role] = paired_differences(played, oracles.get(point, ()), parts)
         pairs = pairs or {(0, "buyer"): paired_differences(pd.DataFrame())}
         table = pd.concat(pairs, names=["point", "role"]).reset_index(["point", "role"])
         return self.placed(table.sort_values("point", kind="stable", ignore_index=True))
@@ -175,8 +200,8 @@ class Analysis:
 
     @cached_property
     def overall(self) -> Self:
-        """The study averaged over all points, with each family counting once."""
-        if self.families is None or not self.axes:
+        """The study averaged over all points, with each family of named cases counting once."""
+        if self.families is None or not self.axes or self.sampled:
             return self.over()
         alone = self.families.index.to_series().astype(str)
         return (
@@ -188,28 +213,24 @@ class Analysis:
 
         A label or a replication that is missing from some of the points averaged is left out.
         "family" may stand for an axis, so `over("family").over()` counts each family once.
+        Drawn markets are kept apart in the scores, since intervals and tests are over them.
         """
         if set(axes) == set(self.axes) or not self.roles:
             return self
         places = self._places[list(axes)]
         merged = places.groupby(list(axes), sort=False).ngroup() if axes else places.sum(axis=1)
         merged = merged.astype(int)
-        scores = self.aggregates.scores.assign(point=self.aggregates.scores.point.map(merged))
-        played = merged[self.aggregates.scores.point.unique()].value_counts()
-        groups = scores.groupby([*WHO, "replication"], sort=False)
+        cells = merged.to_frame("point").rename_axis(None)
+        if set(self.sampled) - set(axes):
+            cells[SAMPLE] = self.samples
+        scores = self.aggregates.scores
+        cells["size"] = cells.loc[scores.point.unique()].groupby([*cells]).point.transform("size")
+        scores = scores.assign(**{name: scores.point.map(cells[name]) for name in cells})
+        groups = scores.groupby([*WHO, *cells.filter([SAMPLE]), "replication"], sort=False)
         means = groups.mean().reset_index()
-        whole = means[groups.size().to_numpy() == means.point.map(played)]
+        whole = means[groups.size().to_numpy() == means.pop("size")]
         points = places.set_index(merged.rename("point"))
         return type(self)(Aggregates(whole), points[~points.index.duplicated()])
-
-    def over_attacker_share(self) -> Self:
-        """The study along the attackers' share of the advisors, in tenths if it has many values."""
-        shares = pd.Series(self.attacker_shares, dtype=float).dropna()
-        shares = shares.round(1 if shares.nunique() > _MOST_SHARES else 6)
-        scores = self.aggregates.scores[self.aggregates.scores.point.isin(shares.index)]
-        points = pd.DataFrame({"attacker_share": shares, "market": shares.index})
-        known = replace(self, aggregates=Aggregates(scores), points=points, families=None)
-        return known.over("attacker_share")
 
     def placed(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table with a column for each axis, and for any family, after its `point`."""

@@ -38,6 +38,7 @@ TASKS = {
     "dishonest_seller": "boolean",
     "utility": "float64",
     "expected_utility": "float64",
+    "expected_reward": "float64",
     "quality_error": "float64",
     "liar_mcc": "float64",
     "judged_right": "float64",
@@ -162,6 +163,7 @@ class Ledger:
                 dishonest,
                 weight * outcome.reward - cost,
                 weight * outcome.expected_reward - cost,
+                outcome.expected_reward,
                 *scores,
                 buyer.offer.ceiling,
             )

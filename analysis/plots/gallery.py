@@ -22,6 +22,7 @@ from analysis.study import Analysis
 _OTHERS = ("regret", "bad_purchases", "query_cost", "dishonest_share", "quality_error", "liar_mcc")
 _SWEPT = {"expected_utility": "utility", "regret": "regret", "queries": "queries"}
 _SWEPT |= {"bad_purchases": "bad-purchases", "liar_mcc": "liar-detection", "payoff": "bank"}
+_SWEPT |= {"quality_error": "estimation-error"}
 _ONE_REPLICATION = "There was one replication, so any difference may be luck."
 _MOST_PAIRS = 3
 _MOST_SERIES = 6
@@ -155,20 +156,22 @@ def _strategies(analysis: Analysis, title: str, remark: str = "") -> FigureSpec:
 
 def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
     if analysis.unit == "market" and len(analysis.overall.ranking("buyer")) > 1:
-        remark = " Each family of like markets counts once." * (analysis.families is not None)
+        weighted = analysis.families is not None and not analysis.sampled
+        remark = " Each family of like markets counts once." * weighted
         title = "What each buyer earns, averaged over all markets"
         yield _strategies(analysis.overall, title, remark)
     yield from _trade_off(analysis)
-    grid = [axis for axis in analysis.axes if axis not in analysis.sampled]
+    cube = [axis for axis in analysis.sampled if axis != "market"]
+    grid = [axis for axis in analysis.axes if axis not in cube]
     for y, x in islice(combinations(grid, 2), _MOST_PAIRS):
         suffix = _suffix(analysis, y, x) * (len(grid) > 2)
         yield from _maps(analysis.over(y, x), y, x, _averaged(analysis, 2), suffix)
     for axis in analysis.axes:
-        sampled = axis in analysis.sampled
-        summary = analysis.summary if sampled else analysis.over(axis).summary
-        if summary.empty:
-            continue
         numeric = pd.api.types.is_numeric_dtype(analysis.points[axis])
+        sampled = axis in cube
+        view = analysis if sampled else analysis.over(axis)
+        if (summary := view.summary).empty:
+            continue
         metrics = list(_SWEPT) if len(analysis.axes) == 1 else list(MAIN_METRIC.values())
         for metric in metrics if numeric else sorted(metrics, key=lambda name: name != "regret"):
             rows = _without_reference(summary) if metric == "regret" else summary
@@ -179,10 +182,10 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
                 note = "Each dot is a point of the sweep. Lines join the means of neighbours."
             elif numeric:
                 draw = partial(plots.sweep_lines, rows, axis, metric)
-                note = _spread(analysis, bands=rows[axis].nunique() > 1)
+                note = _spread(view, bands=rows[axis].nunique() > 1)
             elif rows[metric].count() <= _MOST_DOTS:
                 draw = partial(plots.compare_cases, rows, axis, metric)
-                note = _spread(analysis, bands=False)
+                note = _spread(view, bands=False)
             else:
                 draw = partial(plots.heat_map, rows, axis, "label", metric)
                 note = _cells(analysis)
@@ -192,8 +195,7 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
             note = f"{_terms(rows, metric)} {note}" + _averaged(analysis, 1) * (not sampled)
             name = _SWEPT[metric] + _suffix(analysis, axis) * (len(analysis.axes) > 1)
             yield FigureSpec(name, f"{METRICS[metric].title}, by {axis}", note, draw)
-    yield from _estimation_error(analysis)
-    for y, x in islice(combinations(analysis.sampled, 2), _MOST_PAIRS):
+    for y, x in islice(combinations(cube, 2), _MOST_PAIRS):
         yield from _winners(analysis, plots.winners_scatter, y, x, "", _suffix(analysis, y, x))
 
 
@@ -204,19 +206,6 @@ def _trade_off(analysis: Analysis, cost: str = "rewards.query_cost") -> Iterator
         note += _spread(analysis, bands=False) + _averaged(analysis, 1)
         draw = partial(plots.trade_off, summary, cost)
         yield FigureSpec("trade-off", "Right decisions against questions asked", note, draw)
-
-
-def _estimation_error(analysis: Analysis) -> Iterator[FigureSpec]:
-    if analysis.attacker_shares is None or analysis.attacker_shares.nunique() < 3:
-        return
-    along = analysis.over_attacker_share()
-    if measured(along.summary, "quality_error"):
-        note = f"{_terms(along.summary, 'quality_error')} {_spread(analysis, bands=True)}"
-        if len(along.points) < len(analysis.points):
-            note += " Markets with about the same share are averaged, whatever else differs."
-        title = "Estimation error, by the attackers’ share"
-        draw = partial(plots.by_attacker_share, along.summary)
-        yield FigureSpec("estimation-error", title, note, draw)
 
 
 def _winners(
@@ -264,7 +253,7 @@ def _spread(analysis: Analysis, bands: bool) -> str:
     """What the bands or bars are, if there are any."""
     if not analysis.has_intervals:
         return _ONE_REPLICATION
-    meaning = "are 95% intervals of the mean over replications"
+    meaning = f"are 95% intervals of the mean over {analysis.sampling_unit}s"
     return f"Bands {meaning}." if bands else f"Bars {meaning}, and a mark may hide a short one."
 
 

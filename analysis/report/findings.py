@@ -6,9 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.metrics import MAIN_METRIC, METRICS, Metric, coordinate_text, measured, place_text
+from analysis.metrics import (
+    MAIN_METRIC,
+    METRICS,
+    PARTS,
+    Metric,
+    coordinate_text,
+    measured,
+    place_text,
+)
 from analysis.report import platform
-from analysis.report.tables import gap_texts, needed_clause, wins_text
+from analysis.report.tables import estimate, gap_texts, needed_clause, wins_text
 from analysis.report.welfare import verdict
 from analysis.study import Analysis
 from analysis.text import listed
@@ -17,6 +25,11 @@ _UNIT = {"buyer": "a task", "banker": "a customer and round"}
 _MOST_NAMED, _NAMED_OF_MANY = 5, 3
 _MOST_OF_A_KIND = 3
 _ONE_REPLICATION = "One replication gives no intervals, so any difference here may be luck."
+_DRAWN = (
+    "The markets were drawn at random, so these intervals and tests are over markets. They speak "
+    "of markets like these, and more markets would narrow them."
+)
+_SHARED_LUCK = " All markets share the luck of one replication, which the intervals leave out."
 
 
 def findings(analysis: Analysis) -> list[tuple[str, list[str]]]:
@@ -148,12 +161,12 @@ def _wins(analysis: Analysis, role: str, money: Metric) -> Iterator[str]:
     beaten = pairs[pairs.distinct]
     for pair in beaten[:1].itertuples():
         also = f" It also beats {_names(beaten.other[1:])}." if len(beaten) > 1 else ""
-        yield _beats(pair, money) + also
+        yield _beats(pair, money, analysis) + _split(pair, money) + also
     distinct = analysis.contests(role).loc[lambda rows: rows.distinct]
     clear = {(pair.label, pair.other): pair for pair in distinct.itertuples()}
     below = analysis.rivals(role).label[len(analysis.best(role)) :]
     steps = (clear[step] for step in pairwise(below) if step in clear)
-    yield from (_beats(pair, money) for pair in islice(steps, _MOST_OF_A_KIND))
+    yield from (_beats(pair, money, analysis) for pair in islice(steps, _MOST_OF_A_KIND))
 
 
 def _ties(analysis: Analysis, role: str) -> Iterator[str]:
@@ -164,11 +177,18 @@ def _ties(analysis: Analysis, role: str) -> Iterator[str]:
         yield f"{_names([str(label), *others])} earn the same in every replication."
 
 
-def _beats(pair: Any, money: Metric) -> str:
+def _beats(pair: Any, money: Metric, analysis: Analysis) -> str:
     return (
         f"“{pair.label}” beats “{pair.other}” by {_gap(pair, money)}, "
-        f"and wins {wins_text(pair.wins)} of replications."
+        f"and wins {wins_text(pair.wins)} of {analysis.sampling_unit}s."
     )
+
+
+def _split(pair: Any, money: Metric) -> str:
+    if not abs(getattr(pair, "from_questions", 0)) > 0:
+        return ""
+    purchases, questions = (money.with_interval(*estimate(pair._asdict(), name)) for name in PARTS)
+    return f" Its purchases account for {purchases} of that, and its questions for {questions}."
 
 
 def _gap(pair: Any, money: Metric) -> str:
@@ -187,6 +207,8 @@ def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
         first, *rest = _single(overall, role)
         yield f"Averaged over all {analysis.unit}s, {first}"
         yield from rest
+    if analysis.sampled:
+        yield _DRAWN + _SHARED_LUCK * (not analysis.has_intervals)
     if analysis.rivals(role).label.nunique() > 1 and analysis.varies(MAIN_METRIC[role]):
         yield from _where(analysis, role)
     if role == "buyer" and analysis.has_platform and len(overall.ranking(role)) == 1:

@@ -11,13 +11,14 @@ from analysis.files import write_atomically
 from analysis.metrics import BELIEFS, EARNINGS, OTHER
 from analysis.plots.gallery import FigureSpec, gallery
 from analysis.report.findings import findings, headline
-from analysis.report.opening import market_facts, markets_table, read_scenario, sweep_facts
+from analysis.report.opening import market_facts, markets_table, sweep_facts
 from analysis.report.participants import behaviours, participants
 from analysis.report.platform import answers_table, groups_table, headlines
 from analysis.report.standings import ranks_table
 from analysis.report.tables import TextTable, means, pairs
 from analysis.report.templating import TEMPLATES
 from analysis.report.welfare import differences_table, verdict
+from analysis.results.record import read_scenario
 from analysis.standings import standings
 from analysis.study import Analysis
 from analysis.style import WIDTH, save
@@ -97,7 +98,7 @@ def _tables(analysis: Analysis, provenance: Provenance) -> Iterator[TextTable]:
         yield differences_table(analysis)
         yield groups_table(analysis, _MOST_TABLE_ROWS)
     unit = analysis.unit
-    if len(table := standings(analysis)) > 1:
+    if analysis.axes and len(table := standings(analysis)) > 1:
         yield ranks_table(table, unit)
     views = [(analysis.overall, f", averaged over all {unit}s"), (analysis, f", {unit} by {unit}")]
     for view, where in views if analysis.axes else [(analysis, "")]:

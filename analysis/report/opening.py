@@ -1,7 +1,6 @@
 """What was run, in figures that are read from the scenario's stored text."""
 
 import json
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,14 +12,6 @@ from analysis.text import listed
 
 _MOST_VALUES = 8
 _Keys = Mapping[str, Any]
-
-
-def read_scenario(sources: Mapping[str, str]) -> _Keys:
-    """The scenario's keys. They are not checked, since a stored one may be of another release."""
-    try:
-        return tomllib.loads(sources.get("scenario.toml", ""))
-    except tomllib.TOMLDecodeError:
-        return {}
 
 
 def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:

@@ -17,6 +17,7 @@ def write_tables(analysis: Analysis, folder: Path) -> None:
     write_atomically(folder / "summary.tex", latex(analysis))
     if analysis.has_platform:
         write_csv(answers(analysis), folder / "platform.csv")
-    if len(table := standings(analysis)):
+    table = standings(analysis)
+    if len(table) > 1 or (len(table) and analysis.axes):
         write_csv(table, folder / "standings.csv")
         write_atomically(folder / "standings.tex", standings_latex(table))

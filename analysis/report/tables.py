@@ -15,6 +15,7 @@ from analysis.metrics import (
     EARNINGS,
     MAIN_METRIC,
     METRICS,
+    PARTS,
     Metric,
     coordinate_text,
     meanings,
@@ -28,7 +29,11 @@ _BRIEF = ("late_utility", "regret", "queries", "bad_purchases", "liar_mcc")
 TITLES = {"buyer": "Utility per task", "banker": "Bank’s payoff per customer and round"}
 _PAIRS = (
     "Two are told apart if p is below 0.05, and then the interval leaves out 0. “Wins” is the "
-    "share of replications that the higher wins."
+    "share of {}s that the higher wins."
+)
+SPLIT = (
+    " “Purchases” is the part of a gap that comes from better decisions, and “questions” the part "
+    "that comes from asking less. The two add up to the gap."
 )
 _NEEDED = " The last column is about how many replications would show a gap of the size measured."
 
@@ -120,7 +125,7 @@ def pairs(analysis: Analysis, role: str, title: str, most: int) -> TextTable:
     def money(row: dict[Any, Any]) -> Metric:
         return analysis.metric(MAIN_METRIC[role], row["point"])
 
-    return pairs_table(title, table, analysis.axes, money, analysis.has_intervals, most)
+    return pairs_table(title, table, analysis.axes, money, analysis, most)
 
 
 def pairs_table(
@@ -128,15 +133,17 @@ def pairs_table(
     table: pd.DataFrame,
     axes: list[str],
     money: Callable[[dict[Any, Any]], Metric],
-    tested: bool,
+    analysis: Analysis,
     most: int,
 ) -> TextTable:
     """Rows of `paired_differences`, each with the digits that `money` gives it."""
     header = [*axes, "higher", "lower", "difference"]
-    note = _PAIRS * tested
+    tested = analysis.has_intervals
+    note = _PAIRS.format(analysis.sampling_unit) * tested
     header += ["interval", "p", "wins", "told apart"] * tested
     if (table.replications_needed < float("inf")).any():
         header, note = [*header, "replications needed"], note + _NEEDED
+    parts = PARTS if measured(table, "from_questions") and table.from_questions.any() else {}
     rows = [
         [
             *(coordinate_text(row[axis]) for axis in axes),
@@ -148,8 +155,10 @@ def pairs_table(
             "yes" if row["distinct"] else "tie" if row["low"] == row["high"] == 0 else "no",
             needed_text(row),
         ][: len(header)]
+        + [money(row).with_interval(*estimate(row, name)) for name in parts]
         for row in table[:most].to_dict("records")
     ]
+    header, note = [*header, *parts.values()], note + SPLIT * bool(parts)
     return TextTable(title, header, rows, len(axes) + 2, len(table) - len(rows), note)
 
 

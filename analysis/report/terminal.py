@@ -5,7 +5,7 @@ from rich.console import Console
 from analysis.metrics import MAIN_METRIC
 from analysis.report.findings import doubts
 from analysis.report.platform import brief_table
-from analysis.report.standings import standings_table
+from analysis.report.standings import gains_table, ranks_table
 from analysis.report.tables import TITLES, brief, by_point, printable
 from analysis.report.welfare import verdict
 from analysis.standings import standings
@@ -18,7 +18,7 @@ _MOST_POINTS = 30
 def print_comparison(analysis: Analysis, console: Console) -> None:
     """For buyers and for bankers: the ranking, and who cannot be told apart from the best."""
     overall = analysis.overall
-    ranked = standings(analysis) if analysis.families is not None else None
+    ranked = standings(analysis) if analysis.families is not None or analysis.sampled else None
     for role in analysis.roles:
         if analysis.axes and not analysis.sampled and analysis.varies(MAIN_METRIC[role]):
             points = by_point(analysis, role, _MOST_POINTS, console.width)
@@ -40,4 +40,6 @@ def print_comparison(analysis: Analysis, console: Console) -> None:
         if found := verdict(analysis):
             console.print(printable(found))
     if ranked is not None and len(ranked):
-        console.print(standings_table(ranked).for_terminal())
+        console.print(ranks_table(ranked, analysis.unit).for_terminal())
+        if len(ranked) > 1:
+            console.print(gains_table(ranked).for_terminal())

@@ -19,7 +19,7 @@ def differences_table(analysis: Analysis) -> TextTable:
     pairs = pairs.assign(label=pairs.label.map(names), other=pairs.other.map(names))
     by = f", by {listed(analysis.axes)}" if analysis.axes else ""
     title = f"Buyers’ utility per task: paired differences{by}"
-    return pairs_table(title, pairs, [], lambda _: money, analysis.has_intervals, len(pairs))
+    return pairs_table(title, pairs, [], lambda _: money, analysis, len(pairs))
 
 
 def verdict(analysis: Analysis, interval: bool = True) -> str:

@@ -1,6 +1,8 @@
 """run.json: what a results folder holds. It is plain data, so reading it runs nobody's code."""
 
 import json
+import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -16,7 +18,7 @@ _MOST_FAILURES = 10
 
 
 class Place(BaseModel):
-    """One point of the study. `attacker_share` is the attackers' share of its advisors."""
+    """One point of the study."""
 
     model_config = ConfigDict(populate_by_name=True)
 
@@ -25,7 +27,6 @@ class Place(BaseModel):
     )
     settings: dict[str, Any]
     family: str | None = None
-    attacker_share: float | None = None
     replications: int
     rounds: int
 
@@ -80,6 +81,10 @@ class Record(BaseModel):
         return {*_TABLES_OF_FIRST_RELEASE, *self.rows}
 
     @property
+    def has_random_markets(self) -> bool:
+        return "random" in read_scenario(self.sources).get("sweep", {})
+
+    @property
     def runs(self) -> int:
         return sum(place.replications for place in self.points)
 
@@ -115,6 +120,14 @@ class Record(BaseModel):
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / "run.json", self.model_dump_json(indent=2, by_alias=True) + "\n")
+
+
+def read_scenario(sources: Mapping[str, str]) -> dict[str, Any]:
+    """The scenario's keys. They are not checked, since a stored one may be of another release."""
+    try:
+        return tomllib.loads(sources.get("scenario.toml", ""))
+    except tomllib.TOMLDecodeError:
+        return {}
 
 
 def warnings_of(failures: list[Failure], missing: int) -> list[str]:

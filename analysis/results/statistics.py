@@ -1,7 +1,11 @@
-"""Statistics whose unit is the replication. Rows within one replication are not independent."""
+"""Statistics whose unit is the replication, or the market where markets are drawn at random.
+
+Rows within one replication are not independent. A table over drawn markets has the index
+(`SAMPLE`, replication), where the first numbers the markets.
+"""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +16,7 @@ from scipy.special import ndtri, stdtr
 from market.support.arrays import Floats
 from market.support.intervals import LEVEL, half_width
 
+SAMPLE = "sampled market"
 POWER = 0.8
 LEAST_TO_PLAN = 10
 """With fewer replications, a gap and its spread are too uncertain to say how many are needed."""
@@ -29,7 +34,7 @@ class Estimate(NamedTuple):
 
 def mean_interval(samples: ArrayLike, level: float = LEVEL) -> Estimate:
     """The mean over the first axis, which is the replications, leaving out NaN."""
-    count, mean, deviation = _moments(np.asarray(samples, float))
+    count, mean, deviation = _moments_of(samples)
     half = half_width(deviation, count, level)
     return Estimate(mean, mean - half, mean + half)
 
@@ -37,7 +42,11 @@ def mean_interval(samples: ArrayLike, level: float = LEVEL) -> Estimate:
 def summarise(scores: pd.DataFrame, by: Sequence[str], metrics: Sequence[str]) -> pd.DataFrame:
     """For each group, each metric's mean with `_low` and `_high`. A row is one replication."""
     groups = scores.groupby(list(by), sort=False, observed=True, dropna=False)[list(metrics)]
-    return with_intervals(groups.mean(), groups.std(), groups.count()).reset_index()
+    mean, deviation, count = groups.mean(), groups.std(), groups.count().astype(float)
+    for row, (_, table) in enumerate(groups if SAMPLE in scores else ()):
+        units = pd.MultiIndex.from_frame(scores.loc[table.index, [SAMPLE, "replication"]])
+        count.iloc[row], mean.iloc[row], deviation.iloc[row] = _moments_of(table.set_axis(units))
+    return with_intervals(mean, deviation, count).reset_index()
 
 
 def with_intervals(
@@ -83,7 +92,11 @@ def replications_needed(difference: Any, deviation: Any, alpha: Any = 1 - LEVEL)
     return np.ceil(((z + ndtri(POWER)) * spread) ** 2 + z**2 / 2)
 
 
-def paired_differences(scores: pd.DataFrame, oracles: Collection[str] = ()) -> pd.DataFrame:
+def paired_differences(
+    scores: pd.DataFrame,
+    oracles: Collection[str] = (),
+    parts: Mapping[str, pd.DataFrame] | None = None,
+) -> pd.DataFrame:
     """Compare every two columns of a table that has a row for each replication.
 
     Each pair has a row, in which `label` has the higher mean and `other` the lower. `p` is a paired
@@ -93,6 +106,7 @@ def paired_differences(scores: pd.DataFrame, oracles: Collection[str] = ()) -> p
     luck, so its `p` is 0.
 
     An oracle does not compete, so a pair with one is not adjusted. Its interval is that of regret.
+    `parts` are tables that add up to the scores. The gap in each is given with a 95% interval.
     """
     values = scores.to_numpy(float)
     ranking = np.argsort(-_moments(values)[1], kind="stable")
@@ -100,7 +114,8 @@ def paired_differences(scores: pd.DataFrame, oracles: Collection[str] = ()) -> p
     gaps = values[:, first] - values[:, second]  # [replication, pair]
     tie = TIE * np.nanmax(np.abs(values), initial=0)
     gaps[np.abs(gaps) < tie] = 0
-    count, mean, deviation = _moments(gaps)
+    by_unit = pd.DataFrame(gaps, scores.index)
+    count, mean, deviation = _moments_of(by_unit)
     mean[np.abs(mean) < tie] = 0
     deviation[deviation < tie] = 0
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -116,20 +131,49 @@ def paired_differences(scores: pd.DataFrame, oracles: Collection[str] = ()) -> p
     alpha[family] /= np.maximum(untested, np.count_nonzero(~distinct[family]))
     half = half_width(deviation, count, 1 - alpha)
     needed = np.maximum(replications_needed(mean, deviation, alpha), count + 1)
-    return pd.DataFrame(
-        {
-            "label": scores.columns[first],
-            "other": scores.columns[second],
-            "replications": count,
-            "difference": mean,
-            "low": mean - half,
-            "high": mean + half,
-            "p": p,
-            "distinct": distinct,
-            "wins": (_moments(np.sign(gaps))[1] + 1) / 2,
-            "replications_needed": np.where(distinct | (count < LEAST_TO_PLAN), np.nan, needed),
-        }
-    )
+    if SAMPLE in scores.index.names:
+        by_unit, needed = by_unit.groupby(SAMPLE).mean(), needed * np.nan
+    table = {
+        "label": scores.columns[first],
+        "other": scores.columns[second],
+        "replications": np.count_nonzero(~np.isnan(gaps), axis=0),
+        "difference": mean,
+        "low": mean - half,
+        "high": mean + half,
+        "p": p,
+        "distinct": distinct,
+        "wins": (_moments(np.sign(by_unit.to_numpy()))[1] + 1) / 2,
+        "replications_needed": np.where(distinct | (count < LEAST_TO_PLAN), np.nan, needed),
+    }
+    for name, part in (parts or {}).items():
+        amounts = part[scores.columns].to_numpy(float)
+        estimate = mean_interval(pd.DataFrame(amounts[:, first] - amounts[:, second], part.index))
+        table |= dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
+    return pd.DataFrame(table)
+
+
+def _moments_of(samples: ArrayLike) -> tuple[Any, Any, Any]:
+    """`_moments`, or for drawn markets the count and deviation that give Student's formulas.
+
+    There the mean varies as the markets' means do. But all markets meet the same luck in a
+    replication, so more markets do not average that away. Its variance is added, from a two-way
+    analysis of variance with random effects. The degrees of freedom are the harmonic mean of the
+    two parts', weighted by their variances, since Satterthwaite's cover too seldom here.
+    """
+    if not (isinstance(samples, pd.DataFrame) and SAMPLE in samples.index.names):
+        return _moments(np.asarray(samples, float))
+    grid = pd.MultiIndex.from_product(samples.index.remove_unused_levels().levels)  # type: ignore[attr-defined]
+    values = samples.reindex(grid).to_numpy(float).reshape(*grid.levshape, -1)
+    by_market = _moments(values.swapaxes(0, 1))[1]
+    markets, mean, deviation = _moments(by_market)
+    _, luck, noise = _moments(values - by_market[:, None])  # [replication, column]
+    plays, _, spread = _moments(luck)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        between = deviation**2 / markets
+        shared = np.fmax(spread**2 / plays - _moments(noise**2)[1] / markets / (plays - 1), 0)
+        freedom = (between + shared) / (between / (markets - 1) + shared / (plays - 1))
+    count = np.fmin(freedom + 1, markets)
+    return count, mean, np.sqrt((between + shared) * count)
 
 
 def _moments(samples: Floats) -> tuple[Any, Any, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from agents.registry import BUYERS
-from analysis.metrics import METRICS
+from analysis.metrics import METRICS, PARTS
 from market.support.errors import InputError
 from market.support.rng import KeyedRNG
 from scenarios.loading import load
@@ -22,7 +22,7 @@ from scenarios.schema.sweep import Axis, Hypercube, RandomMarkets, Span, read_ax
 MAX_RUNS = 10_000_000
 
 # An axis becomes a column of every table, so these names get a suffix.
-_COLUMNS = {name + end for name in METRICS for end in ("", "_low", "_high")} | set(
+_COLUMNS = {name + end for name in METRICS | PARTS for end in ("", "_low", "_high")} | set(
     """about advisor answer bad bad_purchase belief bin buyer clear count decision difference
     dishonest_seller distinct good high label low other p point replication replications
     replications_needed role round sales satisfied seller seller_group share strategy subject tick

@@ -141,7 +141,6 @@ def _record(scenario: Scenario, points: list[Point]) -> Record:
                 coordinates=point.coordinates,
                 settings=point.settings,
                 family=point.family,
-                attacker_share=point.scenario.attacker_share(),
                 replications=point.scenario.replications,
                 rounds=point.scenario.rounds,
             )

@@ -8,8 +8,6 @@ import numpy as np
 import tomli_w
 from pydantic import Field, PrivateAttr, model_validator
 
-from agents.advisors import Liar, Steady
-from agents.attacker import Attacker
 from agents.platform_sellers import Fraudster, ProfitSeeker
 from agents.settings import pick
 from market.advice.crowd import Crowd
@@ -295,21 +293,6 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
             **self.rewards.model_dump() | ({"max_queries": 0} if advisors.broadcast else {}),
             **given,
         )
-
-    def attacker_share(self) -> float | None:
-        """The share of all advisors that lie or attack, unless some behave in a user's own way."""
-        rules = self.rules()
-        liars = {name for name, lies in zip(rules.types, rules.liars, strict=True) if lies}
-        counts = [(buyer.count, buyer.advises in liars) for buyer in self.buyers if buyer.advises]
-        for group in self.advisors.all_groups:
-            behaviour = self.factory(group)()
-            if not isinstance(behaviour, Steady | Liar | Attacker):
-                return None
-            counts.append(
-                (group.count, not isinstance(behaviour, Steady) or behaviour.type in liars)
-            )
-        total = sum(count for count, _ in counts) + self.advisor_count - self.advisors.total
-        return sum(count for count, attacks in counts if attacks) / total if total else None
 
     def role_entries(self) -> Iterator[tuple[str, RoleEntry]]:
         """The tables that name a class, each with its dotted key."""

@@ -8,6 +8,7 @@ from analysis.report.standings import standings_latex
 from analysis.results.aggregation import Aggregates
 from analysis.standings import standings
 from analysis.study import Analysis
+from market import AskSeller, Buy, Decline, Strategy
 from market.support.errors import InputError
 
 
@@ -72,7 +73,7 @@ def test_with_no_oracle_regret_is_against_each_markets_best_and_gaps_are_left_ou
         standings(analysis, "c")
 
 
-def test_a_run_writes_the_standings_and_draws_error_against_the_attackers_share(tmp_path):
+def test_a_run_writes_the_standings(tmp_path):
     cases = {
         "none": {},
         "liars": {"advisors.deceptive": 2},
@@ -87,7 +88,35 @@ def test_a_run_writes_the_standings_and_draws_error_against_the_attackers_share(
     means = results.tasks.groupby("label").expected_utility.mean()
     assert stored.to_dict() == pytest.approx(means.to_dict())
     assert r"50\% \& more & $" in (tmp_path / "standings.tex").read_text()
-    (line, *_) = results.figure("estimation-error").axes[0].lines
-    errors = results.tasks.groupby("point").quality_error.mean()
-    assert list(line.get_xdata()) == [0, 0.25, 0.75]
-    assert list(line.get_ydata()) == pytest.approx([errors[0], errors[[1, 2]].mean(), errors[3]])
+
+
+@pytest.mark.parametrize("discount", [1, 0.9])
+def test_a_gap_is_split_into_purchases_and_questions(tmp_path, discount):
+    """Both buy the only seller, who is good, but one first asks three questions at 2 each."""
+
+    class Hasty(Strategy):
+        def act(self, task):
+            return Buy(task.sellers[0])
+
+    class Slow(Hasty):
+        def act(self, task):
+            return AskSeller(0, task.sellers[0]) if task.queries_left else super().act(task)
+
+    class Shy(Strategy):
+        def act(self, task):
+            return Decline()
+
+    keys = {"replications": 2, "rounds": 2, "sellers": {"count": 1, "high_quality": 1}}
+    keys |= {"rewards": {"query_cost": 2, "max_queries": 3, "discount": discount}}
+    scenarios.run(
+        keys | {"buyers": [Shy, Slow, Hasty]}, out=tmp_path, jobs=1, report=False, quiet=True
+    )
+    asking = 2 * (1 + discount + discount**2) + 20 * (1 - discount**3)
+    pairs = pd.read_csv(tmp_path / "comparisons.csv").set_index(["label", "other"])
+    parts = pairs[["from_purchases", "from_questions"]]
+    assert list(parts.loc["Hasty", "Slow"]) == pytest.approx([0, asking])
+    assert list(parts.loc["Slow", "Shy"]) == pytest.approx([70, -asking])
+    assert list(parts.sum(axis=1)) == pytest.approx(list(pairs.difference))
+    slow = pd.read_csv(tmp_path / "standings.csv").set_index("label").loc["Slow"]
+    assert (slow.from_purchases, slow.from_questions) == pytest.approx((70, -asking))
+    assert rf"$70.0 \pm 0.0$ & ${-asking:.1f} \pm 0.0$" in (tmp_path / "standings.tex").read_text()

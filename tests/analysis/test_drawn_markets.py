@@ -1,0 +1,73 @@
+"""Intervals and tests over markets that were drawn at random."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import scenarios
+from analysis.results.statistics import SAMPLE, mean_interval
+
+CHEAP = {"buyers": ["majority", "random"], "rounds": 3, "replications": 3}
+
+
+def by_market_and_replication(values):
+    index = pd.MultiIndex.from_product(map(range, values.shape[:2]), names=[SAMPLE, "replication"])
+    return pd.DataFrame(values.reshape(len(index), -1), index)
+
+
+@pytest.mark.parametrize(("markets", "replications"), [(10, 5), (10, 20), (60, 5)])
+@pytest.mark.parametrize(("between", "shared"), [(1, 0), (0, 0), (1, 1), (0.2, 1), (0, 1)])
+def test_the_interval_covers_the_mean_of_markets_like_these(markets, replications, between, shared):
+    """Each of 2,000 studies has a mean of 0, markets that differ, shared luck, and noise."""
+    rng, studies = np.random.default_rng(0), 2000
+    scores = (
+        between * rng.normal(size=(markets, 1, studies))
+        + shared * rng.normal(size=(1, replications, studies))
+        + rng.normal(size=(markets, replications, studies))
+    )
+    _, low, high = mean_interval(by_market_and_replication(scores))
+    assert 0.93 < np.mean((low < 0) & (high > 0)) < 0.985
+    if between == 1 and not shared:
+        _, low, high = mean_interval(scores.mean(axis=0))
+        assert np.mean((low < 0) & (high > 0)) < 0.8
+
+
+def test_with_no_shared_luck_it_is_students_interval_of_the_markets_means():
+    means = np.array([1.0, 4, 2, 9])
+    noise = np.array([[1, -1], [-1, 1], [2, -2], [-2, 2]])
+    _, low, high = mean_interval(by_market_and_replication(means[:, None] + noise))
+    assert [*low, *high] == pytest.approx(list(stats.ttest_1samp(means, 0).confidence_interval()))
+
+
+def test_copies_of_one_market_add_no_certainty():
+    scores = np.array([1.0, 4, 2, 9])
+    _, low, high = mean_interval(by_market_and_replication(np.tile(scores, (50, 1))))
+    assert [*low, *high] == pytest.approx(list(stats.ttest_1samp(scores, 0).confidence_interval()))
+
+
+@pytest.mark.parametrize(
+    "sweep",
+    [
+        {"random": {"markets": 6}},
+        {"rewards.query_cost": [1, 2], "random": {"markets": 6}},
+        {"hypercube": {"samples": 6, "sellers.high_quality": {"from": 0.1, "to": 0.9}}},
+    ],
+)
+def test_a_study_of_drawn_markets_is_tested_over_them(tmp_path, sweep):
+    """With one replication there is no shared luck to measure, so it is the plain paired test."""
+    keys = CHEAP | {"sweep": sweep, "replications": 1}
+    scenarios.run(keys, out=tmp_path, jobs=1, report=False, quiet=True)
+    results = scenarios.open_results(tmp_path)
+    tasks = results.tasks.assign(drawn=results.tasks.point % 6)
+    means = tasks.groupby(["label", "drawn"]).expected_utility.mean()
+    test = stats.ttest_rel(means["random"], means["majority"])
+    row = results.standings().set_index("label").loc["random"]
+    assert (row.difference_low, row.difference_high, row.p) == pytest.approx(
+        (*test.confidence_interval(), test.pvalue)
+    )
+    assert results.analysis.overall.comparisons.p.item() == pytest.approx(test.pvalue)
+    overall = results.over().set_index("label").loc["random"]
+    ends = stats.ttest_1samp(means["random"], 0).confidence_interval()
+    assert (overall.expected_utility_low, overall.expected_utility_high) == pytest.approx(ends)
+    assert any("over markets" in sentence for sentence in results.findings)
