@@ -24,6 +24,7 @@ from analysis.results import parts
 from analysis.results.aggregation import Sums, aggregate, reduce_rows
 from analysis.results.record import Failure, Record, in_brief, warnings_of
 from analysis.results.statistics import summarise, without_intervals
+from analysis.sensitivity import LEAST_SAMPLES, gaps, ranked_keys
 from analysis.standings import standings
 from analysis.study import Analysis
 from market.support.errors import InputError, unknown
@@ -225,15 +226,22 @@ class Results:
         """The standings as a LaTeX table that fits a column."""
         return standings_latex(self.standings(reference))
 
-    def figure(self, name: str | None = None) -> "Figure":
-        """One of the report's figures, by default the first."""
+    def sensitivity(self, label: str | None = None, other: str | None = None) -> pd.DataFrame:
+        """A hypercube's keys, ranked by their effect on the gap in utility between two buyers."""
+        if (table := ranked_keys(gaps(self.analysis, label, other))).empty:
+            cube = f"a hypercube of at least {LEAST_SAMPLES} samples"
+            raise InputError(f"sensitivity needs {cube}, over which two buyers' gap varies")
+        return table
+
+    def figure(self, name: str | None = None, plain: bool = False) -> "Figure":
+        """One of the report's figures, by default the first. A `plain` one has no title or note."""
         from analysis.plots.gallery import gallery
 
         specs = {spec.name: spec for spec in gallery(self.analysis)}
         name = name or next(iter(specs), "")
         if name not in specs:
             raise InputError(unknown("figure", name, specs))
-        return specs[name].figure(self._source())
+        return specs[name].figure(self._source(), plain)
 
     def figures(self) -> dict[str, "Figure"]:
         """All of the report's figures, by name."""
@@ -296,7 +304,7 @@ class Results:
             "again. To report on what is left, first move summary.csv and report.html away."
         )
 
-    def _publish(self, each: Each = map, figures: bool = True) -> None:
+    def _publish(self, each: Each = map, figures: bool = True, plain: bool = False) -> None:
         """Write what is made from the rows."""
         folder, record = self.folder, self._record
         write_tables(self.analysis, folder)
@@ -322,7 +330,7 @@ class Results:
             versions=record.versions,
             notes=record.notes,
         )
-        write_report(self.analysis, provenance, folder, each)
+        write_report(self.analysis, provenance, folder, each, plain)
 
     def _source(self) -> str:
         """The study, as a figure names it."""

@@ -108,17 +108,25 @@ def by_group(analysis: Analysis, axes: Sequence[str] | None = None) -> pd.DataFr
     return _estimates(analysis, sums, axes, ["seller_group"], BY_GROUP)
 
 
-def welfare_differences(analysis: Analysis) -> pd.DataFrame:
-    """The `paired_differences` in welfare between the points, which `label` and `other` number.
+def differences(analysis: Analysis) -> pd.DataFrame:
+    """The `paired_differences` between the points, which `label` and `other` number.
 
-    It is empty for a single point, and for more than `MOST_COMPARED`.
+    The `measure` is one of the `ANSWERS`, or the "profit" of a `seller_group`. It is empty for a
+    single point, and for more than `MOST_COMPARED`.
     """
-    sums = analysis.aggregates.platform
+    sums, by = analysis.aggregates.platform, ["measure", "seller_group"]
     if sums.empty or not 1 < sums.point.nunique() <= MOST_COMPARED:
-        return paired_differences(pd.DataFrame())
-    values = _linearised(analysis, sums, ["point"], {"welfare": ANSWERS["welfare"]})
-    wide = values.pivot(index="replication", columns="point", values="welfare")
-    return paired_differences(wide.dropna(axis=1, how="all")).dropna(subset="difference")
+        return paired_differences(pd.DataFrame()).assign(measure="", seller_group="")
+    whole = _linearised(analysis, sums, ["point"], ANSWERS).assign(seller_group="")
+    profit = {"profit": BY_GROUP["profit"]}
+    groups = _linearised(analysis, sums, ["point", "seller_group"], profit)
+    values = pd.concat([whole, groups]).drop(columns="_all")
+    values = values.melt(["point", "replication", "seller_group"], var_name="measure").dropna()
+    pairs = {
+        names: paired_differences(rows.pivot(index="replication", columns="point", values="value"))
+        for names, rows in values.groupby(by, sort=False)
+    }
+    return pd.concat(pairs, names=by).reset_index(by).dropna(subset="difference")
 
 
 def _estimates(

@@ -37,6 +37,11 @@ class Analysis:
         return list(self.points.columns)
 
     @property
+    def cube(self) -> list[str]:
+        """The axes that a hypercube drew."""
+        return [axis for axis in self.sampled if axis != "market"]
+
+    @property
     def _places(self) -> pd.DataFrame:
         return self.points if self.families is None else self.points.assign(family=self.families)
 

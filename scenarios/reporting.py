@@ -11,10 +11,13 @@ def open_results(folder: str | Path) -> Results:
     return Results(folder)
 
 
-def report(folder: str | Path) -> Results:
-    """Make a folder's summaries, figures and report.html again, without simulating."""
+def report(folder: str | Path, *, plain: bool = False) -> Results:
+    """Make a folder's summaries, figures and report.html again, without simulating.
+
+    `plain` also saves each figure without its title and note, in figures/plain.
+    """
     results = Results(folder)
     with locked(results.folder):
         results._require_reported_rows()
-        results._publish()
+        results._publish(plain=plain)
     return results

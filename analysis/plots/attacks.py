@@ -26,5 +26,6 @@ def by_attacker_share(
 def worst_case(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Each label's utility under its worst attack, from the `worst_case` of `scenarios.attack`."""
     ax = by_attacker_share(table.assign(role="buyer"), "expected_utility", ax)
+    ax.set_xlabel("Added attackers, as a share of all advisors\n(beside the market’s own liars)")
     ax.set_ylabel("Utility per task under the worst\nknown attack (higher is better)")
     return ax

@@ -17,6 +17,7 @@ from analysis.plots import subplots
 from analysis.plots.annotation import annotate
 from analysis.plots.platform import platform_panels
 from analysis.results.statistics import TIE
+from analysis.sensitivity import gaps, ranked_keys
 from analysis.study import Analysis
 
 _OTHERS = ("regret", "bad_purchases", "query_cost", "dishonest_share", "quality_error", "liar_mcc")
@@ -43,12 +44,14 @@ class FigureSpec:
     draw: Callable[[], Axes | Figure]
     caption: str = ""
 
-    def figure(self, source: str = "") -> Figure:
-        """The figure, with the name of the study that it comes from."""
+    def figure(self, source: str = "", plain: bool = False) -> Figure:
+        """The figure, with the name of the study that it comes from, or `plain` for a paper."""
         drawn = self.draw()
         figure = drawn.figure if isinstance(drawn, Axes) else drawn
         assert isinstance(figure, Figure)
-        return annotate(figure, self.title, self.note, source)
+        return (
+            annotate(figure, "", "") if plain else annotate(figure, self.title, self.note, source)
+        )
 
 
 def gallery(analysis: Analysis) -> list[FigureSpec]:
@@ -161,14 +164,20 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
         title = "What each buyer earns, averaged over all markets"
         yield _strategies(analysis.overall, title, remark)
     yield from _trade_off(analysis)
-    cube = [axis for axis in analysis.sampled if axis != "market"]
-    grid = [axis for axis in analysis.axes if axis not in cube]
+    if len(keys := ranked_keys(table := gaps(analysis))):
+        title = f"What decides the lead of “{keys.label[0]}” over “{keys.other[0]}”"
+        note = (
+            "Each dot is a point of the sweep, and lines join the means of neighbours. The key "
+            "that explains most of the lead’s variance comes first."
+        )
+        yield FigureSpec("sensitivity", title, note, partial(subplots.gap_by_key, table, keys))
+    grid = [axis for axis in analysis.axes if axis not in analysis.cube]
     for y, x in islice(combinations(grid, 2), _MOST_PAIRS):
         suffix = _suffix(analysis, y, x) * (len(grid) > 2)
         yield from _maps(analysis.over(y, x), y, x, _averaged(analysis, 2), suffix)
     for axis in analysis.axes:
         numeric = pd.api.types.is_numeric_dtype(analysis.points[axis])
-        sampled = axis in cube
+        sampled = axis in analysis.cube
         view = analysis if sampled else analysis.over(axis)
         if (summary := view.summary).empty:
             continue
@@ -195,7 +204,7 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
             note = f"{_terms(rows, metric)} {note}" + _averaged(analysis, 1) * (not sampled)
             name = _SWEPT[metric] + _suffix(analysis, axis) * (len(analysis.axes) > 1)
             yield FigureSpec(name, f"{METRICS[metric].title}, by {axis}", note, draw)
-    for y, x in islice(combinations(cube, 2), _MOST_PAIRS):
+    for y, x in islice(combinations(analysis.cube, 2), _MOST_PAIRS):
         yield from _winners(analysis, plots.winners_scatter, y, x, "", _suffix(analysis, y, x))
 
 

@@ -8,11 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.plots.common import best_first, having
+from analysis.plots.lines import sweep_scatter
 from analysis.plots.maps import colour_bar, heat_map
 from analysis.plots.strategies import compare, height_for
-from analysis.style import WIDTH, new_figure, plain, styled
+from analysis.style import FAINT, WIDTH, new_figure, plain, styled
 
 _LONGEST_LABEL_BESIDE_TWO_PLOTS = 14
+_MOST_KEYS = 6
 
 
 @styled()
@@ -41,6 +43,22 @@ def comparisons(summary: pd.DataFrame, metrics: Sequence[str]) -> Figure:
         compare(summary, metric, ax, best_first(tables[place // across], metric))
         if place % across:
             ax.set_yticks([])
+    return figure
+
+
+@styled()
+def gap_by_key(gaps: pd.DataFrame, keys: pd.DataFrame) -> Figure:
+    """The `gaps` of `analysis.sensitivity` along each of the first `ranked_keys`."""
+    keys = keys[:_MOST_KEYS]
+    across, down = min(len(keys), 2), ceil(len(keys) / 2)
+    figure = new_figure(WIDTH, 0.2 + 2 * down)
+    rows = gaps.assign(role="buyer", strategy="", expected_utility=gaps.difference)
+    for place, (key, share) in enumerate(zip(keys.key, keys.share, strict=True)):
+        ax = sweep_scatter(rows, key, ax=figure.add_subplot(down, across, place + 1))
+        ax.get_legend().remove()  # type: ignore[union-attr]
+        ax.axhline(0, color=FAINT, lw=0.7)
+        ax.set_title(f"explains {share:.0%}", size=9, weight="normal")
+        ax.set(xlabel=plain(key, 30), ylabel="Lead in utility" * (place % across == 0))
     return figure
 
 

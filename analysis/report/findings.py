@@ -17,9 +17,11 @@ from analysis.metrics import (
 )
 from analysis.report import platform
 from analysis.report.tables import estimate, gap_texts, needed_clause, wins_text
-from analysis.report.welfare import verdict
+from analysis.report.welfare import gains_and_losses, verdict
+from analysis.sensitivity import gaps, ranked_keys
 from analysis.study import Analysis
 from analysis.text import listed
+from market.support.intervals import LEVEL
 
 _UNIT = {"buyer": "a task", "banker": "a customer and round"}
 _MOST_NAMED, _NAMED_OF_MANY = 5, 3
@@ -37,7 +39,7 @@ def findings(analysis: Analysis) -> list[tuple[str, list[str]]]:
     of_role = _sweep if analysis.axes else _single
     found = [(f"{role.capitalize()}s", list(of_role(analysis, role))) for role in analysis.roles]
     if analysis.has_platform:
-        sentences = [verdict(analysis), *platform.sentences(analysis)]
+        sentences = [verdict(analysis), *gains_and_losses(analysis), *platform.sentences(analysis)]
         found.append(("Platform", list(filter(None, sentences))))
     return found
 
@@ -209,6 +211,8 @@ def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
         yield from rest
     if analysis.sampled:
         yield _DRAWN + _SHARED_LUCK * (not analysis.has_intervals)
+    if role == "buyer" and len(keys := ranked_keys(gaps(analysis))):
+        yield from _deciding_keys(keys, METRICS["expected_utility"].sized(overall.ranking(role)))
     if analysis.rivals(role).label.nunique() > 1 and analysis.varies(MAIN_METRIC[role]):
         yield from _where(analysis, role)
     if role == "buyer" and analysis.has_platform and len(overall.ranking(role)) == 1:
@@ -219,6 +223,19 @@ def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
             if axis not in analysis.sampled:
                 others = ", averaged over the other keys," * (len(analysis.axes) > 1)
                 yield from _effect(analysis.over(axis), role, best.iloc[0], others)
+
+
+def _deciding_keys(keys: pd.DataFrame, money: Metric) -> Iterator[str]:
+    lead, clear = f"lead of “{keys.label[0]}” over “{keys.other[0]}”", keys.p < 1 - LEVEL
+    for place, key in enumerate(keys[clear][:_MOST_OF_A_KIND].itertuples()):
+        yield (
+            f"{'Next comes' if place else f'The {lead} depends most on'} {key.key}, which explains "
+            f"{key.share:.0%} of its variance. The lead is {money.show(key.at_low)} in the lowest "
+            f"third of that key, and {money.show(key.at_high)} in the highest."
+        )
+    if not clear.all():
+        unclear = listed(keys.key[~clear], "or")
+        yield f"These samples do not show that the {lead} depends on {unclear}."
 
 
 def _where(analysis: Analysis, role: str) -> Iterator[str]:

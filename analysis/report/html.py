@@ -17,7 +17,7 @@ from analysis.report.platform import answers_table, groups_table, headlines
 from analysis.report.standings import ranks_table
 from analysis.report.tables import TextTable, means, pairs
 from analysis.report.templating import TEMPLATES
-from analysis.report.welfare import differences_table, verdict
+from analysis.report.welfare import differences_tables, verdict
 from analysis.results.record import read_scenario
 from analysis.standings import standings
 from analysis.study import Analysis
@@ -59,9 +59,13 @@ def write_report(
     provenance: Provenance,
     folder: Path,
     each: Callable[[Callable[[FigureSpec], Picture], list[FigureSpec]], Iterable[Picture]] = map,
+    plain: bool = False,
 ) -> None:
     """Write the figures and report.html. `each` is a `map`, which may run in parallel."""
     specs = gallery(analysis)
+    # Plain figures that were asked for once are always made again, or they would go stale.
+    for spec in specs if plain or (folder / "figures" / "plain").is_dir() else ():
+        save(spec.figure(plain=True), folder / "figures" / "plain" / spec.name)
     pictures = each(partial(_publish, folder.absolute() / "figures", provenance.source), specs)
     scenario = read_scenario(provenance.sources)
     page = TEMPLATES.get_template("report.html").render(
@@ -95,7 +99,7 @@ def _publish(folder: Path, source: str, spec: FigureSpec) -> Picture:
 def _tables(analysis: Analysis, provenance: Provenance) -> Iterator[TextTable]:
     if analysis.has_platform:
         yield answers_table(analysis, _MOST_TABLE_ROWS)
-        yield differences_table(analysis)
+        yield from differences_tables(analysis, _MOST_TABLE_ROWS)
         yield groups_table(analysis, _MOST_TABLE_ROWS)
     unit = analysis.unit
     if analysis.axes and len(table := standings(analysis)) > 1:

@@ -6,7 +6,7 @@ from itertools import starmap
 import pandas as pd
 
 from analysis.metrics import coordinate_text, measured
-from analysis.platform import ANSWERS, BY_GROUP, Ratio, answers, by_group
+from analysis.platform import ANSWERS, BY_GROUP, Ratio, answers, by_group, differences
 from analysis.report.tables import TextTable
 from analysis.results.statistics import without_intervals
 from analysis.study import Analysis
@@ -43,19 +43,22 @@ def groups_table(analysis: Analysis, most: int) -> TextTable:
 
 def sentences(analysis: Analysis) -> Iterator[str]:
     """Each answer that is not always 0, as its table shows it."""
-    return _sentences(answers(analysis), analysis.axes, ANSWERS)
+    return _sentences(answers(analysis), analysis, ANSWERS)
 
 
 def headlines(analysis: Analysis) -> Iterator[str]:
     """The share of bad sales, in words that need no definition."""
     if analysis.has_platform:
         yield from _sentences(
-            without_intervals(answers(analysis)), analysis.axes, {"bad_share": ANSWERS["bad_share"]}
+            without_intervals(answers(analysis)), analysis, {"bad_share": ANSWERS["bad_share"]}
         )
 
 
-def _sentences(table: pd.DataFrame, axes: list[str], ratios: Mapping[str, Ratio]) -> Iterator[str]:
+def _sentences(
+    table: pd.DataFrame, analysis: Analysis, ratios: Mapping[str, Ratio]
+) -> Iterator[str]:
     """Each ratio's value, or in a sweep its two extremes, in the order of the points."""
+    axes, pairs = analysis.axes, differences(analysis)
     along = f", by {listed(axes)}" if axes else ""
     for name, cells in _cells(table, ratios).items():
         values, title = table[name].reset_index(drop=True), ratios[name].metric.title
@@ -67,7 +70,10 @@ def _sentences(table: pd.DataFrame, axes: list[str], ratios: Mapping[str, Ratio]
             continue
         places = (_place(table[axes], row) for row in ends)
         texts = [f"{cells[row]} ({place})" for row, place in zip(ends, places, strict=True)]
-        yield f"{title}{along}: {'from ' * (len(texts) > 1)}{' to '.join(texts)}."
+        extremes = pairs[["label", "other"]].isin(list(table.point.iloc[ends])).all(axis=1)
+        tests = pairs.distinct[extremes & (pairs.measure == name)]
+        doubt = " That change may be luck." * (len(ends) > 1 and not tests.any())
+        yield f"{title}{along}: {'from ' * (len(texts) > 1)}{' to '.join(texts)}.{doubt}"
         along = ""
 
 

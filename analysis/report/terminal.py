@@ -7,7 +7,7 @@ from analysis.report.findings import doubts
 from analysis.report.platform import brief_table
 from analysis.report.standings import gains_table, ranks_table
 from analysis.report.tables import TITLES, brief, by_point, printable
-from analysis.report.welfare import verdict
+from analysis.report.welfare import gains_and_losses, verdict
 from analysis.standings import standings
 from analysis.study import Analysis
 from analysis.text import listed
@@ -37,7 +37,7 @@ def print_comparison(analysis: Analysis, console: Console) -> None:
             console.print(printable(f"{where}: {listed(absent)}."), style="dim")
     if analysis.has_platform:
         console.print(brief_table(analysis, _MOST_POINTS).for_terminal())
-        if found := verdict(analysis):
+        for found in filter(None, [verdict(analysis), *gains_and_losses(analysis)]):
             console.print(printable(found))
     if ranked is not None and len(ranked):
         console.print(ranks_table(ranked, analysis.unit).for_terminal())

@@ -11,11 +11,15 @@ if TYPE_CHECKING:
 
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that a run wrote.")],
+    plain: Annotated[
+        bool,
+        typer.Option("--plain", help="Also save the figures without titles, in figures/plain."),
+    ] = False,
 ) -> None:
     """Redraw the plots and the report from stored results, without simulating."""
     from scenarios.reporting import report
 
-    conclude(report(folder))
+    conclude(report(folder, plain=plain))
 
 
 def conclude(results: "Results") -> None:

@@ -1,9 +1,10 @@
+import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.platform import ANSWERS, answers, welfare_differences
+from analysis.platform import ANSWERS, answers, differences
 from analysis.report.findings import headline
-from analysis.report.welfare import differences_table, verdict
+from analysis.report.welfare import differences_tables, gains_and_losses, verdict
 from analysis.study import analyse
 from market import InputError
 from scenarios import load, run
@@ -37,11 +38,11 @@ def test_the_points_are_compared_by_a_paired_test_of_the_buyers_utility(results)
     means = results.tasks.groupby(["platform.reviews", "replication"]).expected_utility.mean()
     lower, higher = means.groupby("platform.reviews").mean().sort_values().index
     test = stats.ttest_rel(means[higher], means[lower])
-    (pair,) = welfare_differences(results.analysis).itertuples()
+    (pair,) = differences(results.analysis).query("measure == 'welfare'").itertuples()
     assert (pair.low, pair.high, pair.p) == pytest.approx(
         (*test.confidence_interval(), test.pvalue), rel=1e-4
     )
-    ((*names, gap, span, _, _, _),) = differences_table(results.analysis).rows
+    ((*names, gap, span, _, _, _),) = next(differences_tables(results.analysis, 10)).rows
     assert names == [higher, lower]
     said = verdict(results.analysis)
     assert f"is {higher}: {gap} ({span}) a task more than where platform.reviews is {lower}" in said
@@ -49,6 +50,30 @@ def test_the_points_are_compared_by_a_paired_test_of_the_buyers_utility(results)
     assert said in results.findings
     assert "averaged" not in headline(results.analysis, "buyer")[0]
     assert not verdict(results.at(1).analysis)
+
+
+def test_each_group_of_sellers_is_tested_and_is_in_the_files(results):
+    sums = results.platform.groupby(["seller_group", "platform.reviews", "replication"]).sum()
+    profit = (sums.profit / sums.sellers)["good"]
+    pairs = pd.read_csv(results.folder / "platform-comparisons.csv")
+    (pair,) = pairs[pairs.seller_group == "good"].itertuples()
+    test = stats.ttest_rel(profit[pair.label], profit[pair.other])
+    assert (pair.low, pair.high, pair.p) == pytest.approx(
+        (*test.confidence_interval(), test.pvalue), rel=0.05
+    )
+    stored = pd.read_csv(results.folder / "sellers.csv")
+    assert list(stored.profit) == pytest.approx(list(results.seller_summary.profit))
+
+
+def test_words_say_who_gains_and_who_loses(tmp_path):
+    """A fee of 40 over 4 rounds costs each seller 10 a round, and changes nothing else."""
+    keys = {"rounds": 4, "replications": 3, "buyers": ["follower"], "sellers": {"count": 9}}
+    keys |= {"platform": {}, "sweep": {"platform.account_fee": [40, 0]}}
+    results = run(keys, {"sellers.high_quality": 1}, out=tmp_path, jobs=1, report=False, quiet=True)
+    (said,) = gains_and_losses(results.analysis)
+    assert "honest sellers gain 10.0 a round" in said
+    assert "For buyers, any change may be luck" in said
+    assert said in results.findings
 
 
 def test_the_answers_of_a_market_that_can_be_worked_out():

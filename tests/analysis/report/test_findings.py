@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -94,13 +95,16 @@ def test_a_platforms_findings_are_its_tables_cells_in_the_order_of_the_sweep(
     keys = {"replications": 2, "rounds": 12, "sweep": {"platform.account_fee": [0, 1, 2, 50, 400]}}
     report = read(scenarios.run("platform-fee", keys, out=tmp_path, jobs=1, quiet=True).folder)
     table = report.tables["The platform"].set_index("platform.account_fee")
-    checked = 0
+    pairs, checked = pd.read_csv(tmp_path / "platform-comparisons.csv"), 0
     for sentence in report.findings:
         if found := re.fullmatch(
-            r"(.*?)(?:, by .*)?: from (.*) .at (.*). to (.*) .at (.*)..", sentence
+            r"(.*?)(?:, by .*)?: from (.*) .at (\d+). to (.*) .at (\d+)..( That .*)?", sentence
         ):
-            title, first, start, last, end = found.groups()
-            (heading,) = [r.metric.heading for r in ANSWERS.values() if r.metric.title == title]
+            title, first, start, last, end, doubt = found.groups()
+            (name,) = [name for name, ratio in ANSWERS.items() if ratio.metric.title == title]
+            heading, extremes = ANSWERS[name].metric.heading, [int(start), int(end)]
+            tested = pairs[pairs.label.isin(extremes) & pairs.other.isin(extremes)]
+            assert tested.distinct[tested.measure == name].item() == (not doubt)
             assert (table[heading][start], table[heading][end]) == (first, last)
             assert int(start) < int(end)
             checked += 1
