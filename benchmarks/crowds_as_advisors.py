@@ -44,14 +44,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("logs", nargs="+", type=Path)
     parser.add_argument("--buyers", nargs="+", default=list(STRATEGIES))
-    parser.add_argument("--replications", type=int, default=100)
+    parser.add_argument("--replications", type=int, default=60)
     options = parser.parse_args()
     print("| Strategy |", " | ".join(path.stem for path in options.logs), "| Time |")
     print("|---" * (len(options.logs) + 2) + "|")
     for buyer in options.buyers:
         runs = [played(recorded(path), buyer, options.replications) for path in options.logs]
         simulated = {"advisors": {"answers": "consistent"}}
-        usual = played(simulated, buyer, options.replications)[1]
+        usual = played(simulated, buyer, options.replications // 3)[1]
         cells = [with_interval(means.expected_utility) for means, _ in runs]
         ratios = ", ".join(f"{seconds / usual:.1f}" for _, seconds in runs)
         print(f"| `{buyer}` |", " | ".join(cells), f"| {ratios} |", flush=True)

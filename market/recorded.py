@@ -22,7 +22,8 @@ from market.support.arrays import Floats, Ints
 from market.traders import Roster, Seller, Trader
 
 MOST_DISCLOSED = 20
-"""An informed buyer is told of this many raters of a seller, whose ratings tell most."""
+"""An informed buyer is told of this many raters of a seller, whose ratings tell most, or of all
+in a broadcast."""
 
 T = TypeVar("T", bound=Trader)
 
@@ -213,7 +214,8 @@ class RecordedInformant(Informant):
         assert isinstance(seller, Ratee)
         if seller not in self._raters_of:
             names = np.fromiter(seller.ratings, int)
-            best = names[(-self._distances[names]).argsort(kind="stable")[:MOST_DISCLOSED]].tolist()
+            most = self._most_heard and MOST_DISCLOSED
+            best = names[(-self._distances[names]).argsort(kind="stable")[:most]].tolist()
             self._raters_of[seller] = {self._model(name): (name,) for name in best}
         if not seller.added_witnesses:
             return self._raters_of[seller]

@@ -43,8 +43,8 @@ class DawidSkene(EvaluationModel):
         "depth": 6,
         "panel": 4,
         "memory": 0.973,
-        "prior_false": 1.57,
-        "prior_sellers": 27.0,
+        "prior_false": 1.2,
+        "prior_sellers": 15.0,
         "shrinkage": 2.0,
         "supervision": 0.5,
     }

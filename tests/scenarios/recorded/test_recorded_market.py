@@ -157,6 +157,13 @@ def test_the_oracle_is_told_each_raters_rates_and_the_share_of_good_sellers(tmp_
         assert seller.levels == (0, 1)
 
 
+def test_in_a_broadcast_the_oracle_weighs_every_rating(tmp_path):
+    keys, *_ = made_up_crowd(tmp_path, raters=30, each=30)
+    (oracle,) = opened(keys, buyers=["oracle"], advisors={"broadcast": True}).buyers
+    assert len(oracle.heard) == 5 * 30
+    assert [len(each.advisors) for each in oracle.task.disclosure.sellers.values()] == [30] * 5
+
+
 def test_buyers_are_told_an_accuracy_and_that_answers_repeat(tmp_path):
     keys, *_ = made_up_crowd(tmp_path)
     buyers = ["beta", {"strategy": "brs", "beliefs": {"accuracy": 0.7}}]

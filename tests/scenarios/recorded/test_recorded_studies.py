@@ -9,6 +9,7 @@ import pytest
 from crowds import made_up_crowd
 
 from market import InputError
+from market.ratings import crowds
 from scenarios import attack, load, open_results, run, tune
 
 
@@ -31,6 +32,19 @@ def test_a_changed_file_is_never_resumed_and_results_open_without_it(scenario):
     for file in files:
         file.unlink()
     pd.testing.assert_frame_equal(open_results("out").tasks, first)
+
+
+def test_a_cluster_needs_no_shared_disk(scenario):
+    from distributed import LocalCluster
+
+    loaded = load(scenario)
+    for path in scenario["recorded"].values():
+        Path(path).unlink()
+    crowds._read.cache_clear()
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **loopback) as cluster:
+        far = run(loaded, out="far", scheduler=cluster.scheduler_address, report=False)
+    pd.testing.assert_frame_equal(far.tasks, run(loaded, out="near", jobs=1, report=False).tasks)
 
 
 def test_a_sweep_of_the_query_cost_shows_right_decisions_against_questions(scenario):
