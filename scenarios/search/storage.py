@@ -63,8 +63,10 @@ class StoredScores:
         content, file = self._path.read_bytes(), str(self._path)
         if not content.endswith(b"\n"):
             os.truncate(file, content.rfind(b"\n") + 1)
-        # The default lock is a symbolic link, which Windows refuses to most users.
-        storage = JournalStorage(JournalFileBackend(file, JournalFileOpenLock(file)))
+        # The default lock is a symbolic link, which Windows refuses to most users. One that a
+        # killed search left behind is lifted after the grace period, in seconds.
+        lock = JournalFileOpenLock(file, grace_period=3)
+        storage = JournalStorage(JournalFileBackend(file, lock))
         study = optuna.create_study(storage=storage, study_name="scores", load_if_exists=True)
         stored = study.user_attrs
         own_code = dict(stored.pop(_OWN_CODE, self.own_code))
