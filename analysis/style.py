@@ -133,6 +133,7 @@ RC_PARAMS: dict[Any, Any] = {
     "font.family": ["DejaVu Sans", *sorted({*_WIDER_FONTS} & {*get_font_names()}), "sans-serif"],
     "font.size": 9,
     "text.usetex": False,
+    # Hinting is slow, and of no use at this many pixels.
     "text.hinting": "no_hinting",
     "text.color": INK,
     "figure.facecolor": "white",
@@ -141,6 +142,7 @@ RC_PARAMS: dict[Any, Any] = {
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
+    # Without this, each draw measures the axes to find room for a title.
     "axes.titley": 1.0,
     "axes.labelcolor": INK,
     "axes.edgecolor": FAINT,
