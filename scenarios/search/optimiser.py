@@ -70,7 +70,7 @@ class Optimiser:
             size = min(_BATCH, budget - len(seen))
             # The proposals are limited, because a small space runs out of new candidates.
             for _ in range(_PROPOSALS_PER_TRIAL * size):
-                trial = _ask(study, space, next(planned, None) or _inherited(space, ranked, rng))
+                trial = _ask(study, space, next(planned, {}) or _inherited(space, ranked, rng))
                 if (name := name_of(trial.user_attrs["candidate"])) in seen:
                     study.tell(trial, state=TrialState.FAIL)
                     continue
