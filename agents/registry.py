@@ -42,8 +42,10 @@ SCORES = TRUST_MODELS | {
     "eigentrust": "agents.trust.scores:EigenTrustScore",
 }
 
-# Every strategy, with those that need a platform.
-BUYERS = {**STRATEGIES, "follower": "agents.buyers.follower:Follower"}
+PLATFORM_STRATEGIES = {**STRATEGIES, "follower": "agents.buyers.follower:Follower"}
+
+# `llm` costs money, so it is in no list that is played or offered as a whole.
+BUYERS = {**PLATFORM_STRATEGIES, "llm": "agents.llm.buyer:LanguageModelBuyer"}
 
 SELLERS = {
     "steady": "agents.sellers:Steady",
@@ -76,6 +78,10 @@ ADVISORS = {
     "colluder": "agents.advisors:Colluder",
     "attacker": "agents.attacker:Attacker",
     **ATTACKS,
+    "learning": "agents.gangs:Learning",
+    "false-authority": "agents.advisors:FalseAuthority",
+    "false-consensus": "agents.advisors:FalseConsensus",
+    "prompt-injection": "agents.advisors:PromptInjection",
 }
 
 CUSTOMERS = {

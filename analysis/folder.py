@@ -13,6 +13,7 @@ import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
+from analysis.files import write_csv
 from analysis.metrics import MAIN_METRIC, METRICS
 from analysis.platform import answers, by_group
 from analysis.report.findings import findings
@@ -20,6 +21,7 @@ from analysis.report.standings import standings_latex
 from analysis.report.summaries import write_tables
 from analysis.report.tables import latex
 from analysis.report.terminal import print_comparison
+from analysis.report.usage import usage
 from analysis.results import parts
 from analysis.results.aggregation import Sums, aggregate, reduce_rows
 from analysis.results.record import Failure, Record, in_brief, warnings_of
@@ -81,6 +83,11 @@ class Results:
     def queries(self) -> pd.DataFrame:
         """A row for each question and its answer. It is empty unless the run had `trace = true`."""
         return self.table("queries")
+
+    @cached_property
+    def replies(self) -> pd.DataFrame:
+        """A row for each reply of a language model, with its action, reason and tokens."""
+        return self.table("replies")
 
     @cached_property
     def platform(self) -> pd.DataFrame:
@@ -257,6 +264,8 @@ class Results:
         """Print the comparison, and anything that went wrong."""
         console = console or Console(highlight=False)
         print_comparison(self.analysis, console)
+        for line in usage(self.replies):
+            console.print(Text(line))
         if self.missing:
             console.print()
             for line in [*warnings_of(self.failures, self.missing), *in_brief(self.failures)]:
@@ -308,6 +317,8 @@ class Results:
         """Write what is made from the rows."""
         folder, record = self.folder, self._record
         write_tables(self.analysis, folder)
+        if len(self.replies):
+            write_csv(self.replies, folder / "replies.csv")
         # An existing report is always made again, or it would go stale.
         if not figures and not (folder / "report.html").exists():
             return
@@ -319,7 +330,7 @@ class Results:
             size=self._size(),
             source=self._source(),
             settings=[place.settings for place in record.points],
-            warnings=warnings_of(self.failures, self.missing),
+            warnings=[*warnings_of(self.failures, self.missing), *usage(self.replies)],
             failures=in_brief(self.failures),
             sources=record.sources
             or {
@@ -343,7 +354,7 @@ class Results:
 
 
 def _reduce_chunk(folder: Path, by_round: bool, chunk: parts.Contents) -> Sums:
-    names = {name for tables in chunk.values() for name in tables} - {"queries"}
+    names = {name for tables in chunk.values() for name in tables} - {"queries", "replies"}
     tables = {name: parts.read_table(folder, chunk, name) for name in names}
     return reduce_rows(tables, by_round)
 

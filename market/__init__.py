@@ -6,6 +6,8 @@ The names here are all that a user's own buyer, advisor or seller needs.
 from market.actions import Action, Answer, AskAdvisor, AskSeller, Buy, Decline, Query, Survey
 from market.roles import (
     AdvisorBehaviour,
+    Asked,
+    Bought,
     Briefing,
     Moment,
     Reasons,
@@ -23,6 +25,8 @@ __all__ = [
     "Answer",
     "AskAdvisor",
     "AskSeller",
+    "Asked",
+    "Bought",
     "Briefing",
     "Buy",
     "Decline",

@@ -3,7 +3,15 @@
 Sellers and advisors go by integer names. Each role has its own series, starting at 0.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+# Each phrasing fits a seller as well as an advisor.
+PHRASINGS = (
+    "In my view they are {}.",
+    "I would call them {}.",
+    "As far as I can tell, they are {}.",
+    "My impression is that they are {}.",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,3 +69,16 @@ class Answer:
     says: int | None = None
     """The answer's column in the advice table, or None where it counts real purchases."""
     sure: bool = True
+    phrasing: int = field(default=0, compare=False, repr=False)
+    """Its place in `PHRASINGS`."""
+    own_words: str | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def text(self) -> str:
+        """What the advisor said. Unless it chose its own words, that is no more than the counts."""
+        if self.own_words is not None:
+            return self.own_words
+        if self.says is None:
+            return f"Of my purchases from them, {self.good:g} went well and {self.bad:g} badly."
+        verdict = {0.0: "bad", 1.0: "good"}.get(self.good, f"{self.good:.0%} of the way to good")
+        return PHRASINGS[self.phrasing].format(verdict) + " I am not sure." * (not self.sure)

@@ -2,27 +2,50 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
-from market.actions import Answer
+from market.actions import Answer, Query
 from market.advice.answers import Key
 from market.advice.attacks import Attack, StanceChances, draw
 from market.advice.disclosure import AnswerModel
 from market.advice.experience import Purchase, Purchases
 from market.environment import Environment
 from market.population import AdvisorGroup
-from market.roles import AdvisorBehaviour, Moment
+from market.roles import AdvisorBehaviour, Asked, Bought, Moment
 from market.support.errors import InputError, unknown
 from market.traders import Roster, Seller, Trader
 
-_PROBES = 32  # A behaviour's own `stance` is tried on this many sellers, to see whether it lies.
+_PROBES = 32  # A cheap `stance` is tried on this many sellers, to see whether it lies.
+
+
+@dataclass(slots=True)
+class _Conduct:
+    """A behaviour, and what it has settled on for this round."""
+
+    behaviour: AdvisorBehaviour
+    type: int = 0
+    attack: Attack | None = None
+    misleads: bool = False  # whether the attack does
+    probed: tuple[int, bool] = (0, False)  # the round of the last probe, and whether it lied
+
+
+@dataclass(slots=True)
+class _LastWord:
+    """The seller of an advisor's latest answer to a buyer, and that of its latest lie."""
+
+    seller: Seller | None = None
+    lied_about: Seller | None = None
+    lies: bool | None = None  # whether it counts as a liar since, if that is known
 
 
 class Advisor(Trader):
     """An advisor, whose hidden `kind` indexes the rules' types. One whose attack lies is deceptive.
 
     A `buyer` below is the `unique_id` of the listener. None is one that no attacker spares.
+    A behaviour that observes is made once more for each buyer, so that no buyer's questions change
+    what another hears.
     """
 
     role = "advisor"
@@ -31,46 +54,89 @@ class Advisor(Trader):
     def __init__(self, model: Environment, group: AdvisorGroup, serial: int) -> None:
         super().__init__(model, group, serial)
         self._start_afresh()
-        self.kind = self._type = 0
-        self.attack: Attack | None = None
-        self._attack_misleads = False
-        self.takes_sides = type(self._conduct).stance is not AdvisorBehaviour.stance
-        self._probed = 0, False  # This is the round of the last probe, and whether it lied.
+        self.kind = 0
+        behaviour = type(self._usual.behaviour)
+        self.takes_sides = behaviour.stance is not AdvisorBehaviour.stance
+        self.observes = behaviour.observe is not AdvisorBehaviour.observe
+        self._writes = behaviour.words is not AdvisorBehaviour.words
+        costly = self.takes_sides and not behaviour.cheap_stance
+        self.personal = self.observes or self._writes or costly
+        """Whether each buyer must get its own answers, through `say`."""
+        self.speaks_by_type = True
+        """Whether its type alone decides how it speaks in this round, of anybody to anybody."""
 
     def _start_afresh(self) -> None:
-        self.behaviour = self._conduct = self.group.behaviour()
+        self._usual = _Conduct(self.group.behaviour())
+        self._by_buyer: dict[int | None, _Conduct] = {}
+        self.behaviour = self._usual.behaviour
         # A newcomer has opinions of its own. A whitewasher keeps them under its new name.
         serial, round = self.key[1], self.model.round
         self.identity: int | str = (
             serial if round <= self.group.arrives else f"{serial} from {round}"
         )
-        self.gang = self._conduct.gang_of(serial)
+        self.gang = self._usual.behaviour.gang_of(serial)
         self._arrived = round
         self._purchases: dict[int | None, Purchases] = {}  # The key is the seller's name.
         self._relied: Counter[int] = Counter()  # It counts each buyer's purchases on its word.
+        self._last_word: dict[int | None, _LastWord] = defaultdict(_LastWord)  # by buyer
 
     def _behave(self, now: Moment) -> None:
-        name = self._conduct.kind(now)
+        if self.observes:
+            market = self.model
+            for buyer in None, *market.buyer_ids:
+                if buyer not in self._by_buyer:
+                    self._by_buyer[buyer] = (
+                        _Conduct(self.group.behaviour()) if buyer else self._usual
+                    )
+                memory = market.memories.setdefault((self.group.label, buyer), {})
+                self._settle(self._by_buyer[buyer], replace(now, memory=memory))
+        else:
+            self._settle(self._usual, now)
+        self.kind = self.kind_towards(None)
+        self.speaks_by_type = not (self._usual.attack or self.takes_sides or self.observes)
+        if now.age == 0:
+            self._relied.clear()
+
+    def _settle(self, conduct: _Conduct, now: Moment) -> None:
+        name = conduct.behaviour.kind(now)
         if name not in now.rules.types:
             problem = unknown("advisor type", str(name), now.rules.types)
             raise InputError(f"advisors '{self.group.label}': {problem}")
-        self.kind = self._type = now.rules.types.index(name)
-        if (attack := self._conduct.attack_at(now)) is not self.attack:
-            self.attack, self._attack_misleads = attack, bool(attack and self._misleads(attack))
-        if self._attack_misleads:
-            self.kind = self.model.advice.kinds["deceptive"]
-        if now.age == 0:
-            self._relied.clear()
+        conduct.type = now.rules.types.index(name)
+        if (attack := conduct.behaviour.attack_at(now)) is not conduct.attack:
+            conduct.attack, conduct.misleads = attack, bool(attack and self._misleads(attack))
+
+    def _towards(self, buyer: int | None) -> _Conduct:
+        return self._by_buyer[buyer] if self.observes else self._usual
+
+    def kind_towards(self, buyer: int | None) -> int:
+        """Its `kind` for one buyer, which differs from the usual one only if it observes."""
+        conduct = self._towards(buyer)
+        return self.model.advice.kinds["deceptive"] if conduct.misleads else conduct.type
 
     @property
     def paid_by(self) -> tuple[str, ...]:
         """The groups of sellers who pay for its praise and slander on a platform."""
-        return tuple(getattr(self._conduct, "allies", ()))
+        return tuple(getattr(self.behaviour, "allies", ()))
 
     @property
-    def speaks_by_type(self) -> bool:
-        """Whether its type alone decides how it speaks in this round, of anybody to anybody."""
-        return not (self.attack or self.takes_sides)
+    def tells_buyers_apart(self) -> bool:
+        """Whether two buyers who ask the same in this round may hear different answers."""
+        return self.observes or bool(self._usual.attack and self._usual.attack.reliance)
+
+    def note_decision(self, buyer: int, seller: Seller | None) -> None:
+        """The buyer has asked it, and then bought from this seller or from none."""
+        self._towards(buyer).behaviour.observe(Bought(seller and seller.facts(seller.level)))
+
+    def say(self, query: Query, answer: Answer | None, buyer: int, read: bool) -> Answer | None:
+        """Give an answer in its behaviour's own words, if they are `read`, and let it observe."""
+        behaviour = self._towards(buyer).behaviour
+        if answer and read and self._writes:
+            if not isinstance(text := behaviour.words(query, answer), str):
+                raise InputError(f"advisors '{self.group.label}': words() gave {text!r}, not text")
+            answer = replace(answer, own_words=text)
+        behaviour.observe(Asked(query, answer))
+        return answer
 
     def note_reliance(self, buyer: int) -> None:
         """The buyer has bought from a seller after hearing this advisor on it."""
@@ -78,17 +144,19 @@ class Advisor(Trader):
 
     def spares(self, buyer: int) -> bool:
         """Whether it holds its attack back until this buyer has relied on it."""
-        return self.attack is not None and self._relied[buyer] < self.attack.reliance
+        attack = self._towards(buyer).attack
+        return attack is not None and self._relied[buyer] < attack.reliance
 
     def _attack_on(self, buyer: int | None) -> Attack | None:
-        return None if buyer is not None and self.spares(buyer) else self.attack
+        attack = self._towards(buyer).attack
+        return None if attack and buyer is not None and self.spares(buyer) else attack
 
     def manner(self, buyer: int | None) -> Hashable:
         """Advisors with the same manner take the same `stances`."""
-        attack = self._attack_on(buyer)
+        attack, kind = self._attack_on(buyer), self._towards(buyer).type
         if self.takes_sides or (attack and attack.mixed and not self._draws_each_time(attack)):
             return self
-        return (self._type, self.group.label, self.gang, attack) if attack else self._type
+        return (kind, self.group.label, self.gang, attack) if attack else kind
 
     def _draws_each_time(self, attack: Attack) -> bool:
         """Where answers repeat, a stance lasts for a round at least."""
@@ -105,9 +173,10 @@ class Advisor(Trader):
             round = 0 if attack.redraw == "seller" else market.round
             stance = draw(mixture, market.draws.uniform("stance", self.identity, name, round))
         else:
-            stance = market.rules.types[self._type]
+            conduct = self._towards(buyer)
+            stance = market.rules.types[conduct.type]
             if self.takes_sides:
-                stance = self._conduct.stance(seller.facts(level), stance)
+                stance = conduct.behaviour.stance(seller.facts(level), stance)
         return ((stance, 1.0),)
 
     def _targets(self, attack: Attack, seller: int) -> bool:
@@ -117,7 +186,7 @@ class Advisor(Trader):
     def stance(self, seller: Seller, occasion: Key = (), buyer: int | None = None) -> str:
         """How it speaks of this seller on this occasion."""
         if self.speaks_by_type:
-            return self.model.rules.types[self._type]
+            return self.model.rules.types[self._usual.type]
         mixture = self.stances(seller, seller.level, buyer)
         if len(mixture) == 1:
             return mixture[0][0]
@@ -133,19 +202,36 @@ class Advisor(Trader):
 
     def is_liar(self, sellers: Roster[Seller], buyer: int | None = None) -> bool:
         """Whether it is ready, in this round, to mislead the buyer about some seller."""
-        market, attack = self.model, self._attack_on(buyer)
-        if attack:
-            return self._attack_misleads
-        if market.rules.liars[self._type]:
+        market, conduct = self.model, self._towards(buyer)
+        if conduct.attack and self._attack_on(buyer):
+            return conduct.misleads
+        if market.rules.liars[conduct.type]:
             return True
-        if self.takes_sides and self._probed[0] != market.round:
-            kind, probes = market.rules.types[self._type], sellers.names[:_PROBES]
-            taken = {
-                (self._conduct.stance(seller.facts(seller.level), kind), seller.acceptable)
-                for seller in map(sellers.by_name.__getitem__, probes)
-            }
-            self._probed = market.round, any(market.advice.is_lie(*each) for each in taken)
-        return self._probed[1]
+        if not self.takes_sides:
+            return False
+        probes = map(sellers.by_name.__getitem__, sellers.names[:_PROBES])
+        if conduct.behaviour.cheap_stance or buyer is None:
+            if conduct.probed[0] != market.round:
+                conduct.probed = market.round, self._lies_about_any(probes, conduct)
+            return conduct.probed[1]
+        # A `stance` may be costly, so it is tried only after a truthful answer to this buyer: on
+        # the last seller that it lied about, and on one seller of each other group and level.
+        word = self._last_word[buyer]
+        if word.lies is None:
+            sorts = {(seller.group.label, seller.level): seller for seller in probes}
+            if word.seller:
+                sorts.pop((word.seller.group.label, word.seller.level), None)
+            word.lies = self._lies_about_any(
+                filter(None, [word.lied_about, *sorts.values()]), conduct
+            )
+        return word.lies
+
+    def _lies_about_any(self, sellers: Iterable[Seller], conduct: _Conduct) -> bool:
+        kind, is_lie = self.model.rules.types[conduct.type], self.model.advice.is_lie
+        return any(
+            is_lie(conduct.behaviour.stance(seller.facts(seller.level), kind), seller.acceptable)
+            for seller in sellers
+        )
 
     def knows(self, seller: Seller) -> bool:
         """Whether the seller is among those that it covers."""
@@ -187,6 +273,11 @@ class Advisor(Trader):
         if not self.knows(seller):
             return None
         advice, stance = self.model.advice, self.stance(seller, occasion, buyer)
+        if self.takes_sides:
+            word = self._last_word[buyer]
+            word.seller, word.lies = seller, None
+            if advice.is_lie(stance, seller.acceptable):
+                word.lied_about, word.lies = seller, True
         if (record := self.record(seller)) is not None:
             return advice.report(stance, [p[:2] for p in record]) if record else None
         key = ("seller query", self.identity, seller.name or 0, *occasion)
@@ -194,9 +285,9 @@ class Advisor(Trader):
 
     def on_advisor(self, other: Advisor, occasion: Key, buyer: int | None = None) -> Answer | None:
         """Answer about another advisor."""
-        advice, kind = self.model.advice, self._type
+        advice, kind = self.model.advice, self._towards(buyer).type
         theirs = other._attack_on(buyer)
-        subject = advice.kinds[theirs.seen_as] if theirs else other._type
+        subject = advice.kinds[theirs.seen_as] if theirs else other._towards(buyer).type
         if attack := self._attack_on(buyer):
             stance: str = attack.references
             if stance == "gang":

@@ -1,5 +1,7 @@
 """The part of the Mesa model that its agents read: the rules, the clock and the random numbers."""
 
+from typing import Any
+
 import mesa
 from mesa.agent import AgentSet
 
@@ -19,6 +21,9 @@ class Environment(mesa.Model):
         self.advice = Advice(rules, draws)
         self.undecided = AgentSet([], random=self.random)  # the buyers still at their task
         self.new_account: Account | None = None  # what a platform gives a new name
+        self.buyer_ids: list[int] = []
+        self.memories: dict[tuple[str, int | None], dict[str, Any]] = {}
+        """By a group of advisors' label and a buyer's `unique_id`: their `Moment.memory`."""
         self._agents_made = 0
 
     def register_agent(self, agent: mesa.Agent) -> None:

@@ -63,7 +63,7 @@ class Informant:
         present = [self._advisors.by_name[name] for name in self._advisors.names]
         self._identities = {advisor.name or 0: advisor.identity for advisor in present}
         self._others = [advisor for advisor in present if not isinstance(advisor, Peer)]
-        self._watched = any(each.attack and each.attack.reliance for each in self._others)
+        self._watched = any(each.tells_buyers_apart for each in self._others)
         self._alike = self._sorted(None)
         rules = self._market.rules
         self._levels_suffice = (rules.coverage, rules.knowledge) == (1, "truth") and all(

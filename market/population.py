@@ -51,6 +51,7 @@ class BuyerGroup:
     strategy: Callable[[], Strategy]
     rules: Rules  # as these buyers believe them to be
     advises: AdvisorGroup | None = None  # how they answer other buyers, if they do
+    reads: bool = True  # whether they may look at the text of an answer
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -171,6 +171,8 @@ class Moment:
     rules: Rules
     serial: int = 0  # its place among the sellers or advisors, where a group's are in a row
     account: Account | None = None  # a seller's own, on a platform
+    memory: dict[str, Any] = field(default_factory=dict)
+    """For advisors that observe: one for each buyer, which their group shares and keeps."""
 
     def past(self, share: float) -> bool:
         """Whether this share of the rounds is over."""
@@ -184,6 +186,21 @@ class SellerFacts:
     name: int
     group: str  # the label of its group in the scenario
     level: int
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """A buyer has put a question to this advisor, which gave this answer."""
+
+    query: Query
+    answer: Answer | None
+
+
+@dataclass(frozen=True, slots=True)
+class Bought:
+    """That buyer has ended its task. The seller is None if it declined."""
+
+    seller: SellerFacts | None
 
 
 class Behaviour(ABC):  # noqa: B024
@@ -221,6 +238,9 @@ class SellerBehaviour(Behaviour):
 class AdvisorBehaviour(Behaviour):
     """How an advisor answers."""
 
+    cheap_stance: ClassVar[bool] = False
+    """Whether the metrics may try `stance` on many sellers in each round, to see if it lies."""
+
     @abstractmethod
     def kind(self, now: Moment) -> str:
         """The type that it is in this round, one of `now.rules.types`."""
@@ -228,6 +248,13 @@ class AdvisorBehaviour(Behaviour):
     def stance(self, seller: SellerFacts, kind: str) -> str:
         """How it speaks of one seller: as one of the types, or with "praise" or "slander"."""
         return kind
+
+    def words(self, query: Query, answer: Answer) -> str:
+        """The text of an answer. It is not asked for where a built-in buyer would not read it."""
+        return answer.text
+
+    def observe(self, event: Asked | Bought) -> None:
+        """Take in what a buyer did. Each buyer then deals with its own copy of this behaviour."""
 
     def gang_of(self, serial: int) -> int:
         """The gang within its group that the advisor with this serial number belongs to."""

@@ -53,14 +53,15 @@ class Trace:
             else:
                 other = advisors[query.other]
                 subject = "advisor", query.other
-                truth = other.group.label, rules.types[other.kind]
+                truth = other.group.label, rules.types[other.kind_towards(buyer.unique_id)]
             good, bad = (answer.good, answer.bad) if answer else (0, 0)
             speaker = advisors[query.advisor]
+            kind = speaker.kind_towards(buyer.unique_id)
             self._rows.append(
                 (
                     *(buyer.task.round, buyer.group.label, buyer.index, tick, query.advisor),
                     *(*subject, good / (good + bad) if good + bad else None, good, bad),
-                    *(speaker.group.label, rules.types[speaker.kind], *truth),
+                    *(speaker.group.label, rules.types[kind], *truth),
                 )
             )
 

@@ -1,4 +1,5 @@
 from .adapters.mesa_model import MarketModel as MarketModel
+from .adapters.reinforcement import AttackerEnv as AttackerEnv
 from .adapters.reinforcement import BuyerEnv as BuyerEnv
 from .browser.page import view as view
 from .browser.server import serve as serve

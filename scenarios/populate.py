@@ -4,8 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from agents.buyers.planning import PlanningBuyer
 from agents.customers import Customers
+from agents.registry import STRATEGIES
 from agents.solvers.library import PolicySpec
 from agents.trust import TrustModel
 from market.banking import Bank
@@ -13,6 +16,7 @@ from market.model import Market
 from market.population import AdvisorGroup, BuyerGroup, PlatformRules, Population, SellerGroup
 from market.support.garbage import seldom_collecting
 from market.support.rng import KeyedRNG
+from scenarios.language_models import add_replies, connect_buyers
 from scenarios.loading import Source, load
 from scenarios.schema.buyers import BuyerEntry
 from scenarios.schema.scenario import Scenario
@@ -28,6 +32,13 @@ class ScenarioMarket(Market):
             scenario.rules(), population(scenario), scenario.rounds, draws, scenario.trace
         )
         self.bank = _open_bank(scenario, self)
+        self._language_models = connect_buyers(self, scenario)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = super().tables()
+        if self._language_models:
+            add_replies(tables, self._language_models, self.draws.replication)
+        return tables
 
 
 @seldom_collecting()
@@ -124,4 +135,5 @@ def _buyers(scenario: Scenario, entry: BuyerEntry) -> BuyerGroup:
         strategy=scenario.factory(entry),
         rules=scenario.rules(entry),
         advises=advises,
+        reads=entry.strategy not in STRATEGIES,
     )

@@ -18,6 +18,7 @@ def rating_log(source: "Source", replication: int = 0) -> pd.DataFrame:
     With no [platform] they are the advisors' reviews alone. Of a sweep, the base scenario is used.
     """
     from market.ratings.simulation import simulate_ratings  # late, as reading a log needs no Mesa
+    from scenarios.language_models import require_no_calls
     from scenarios.loading import load
     from scenarios.populate import populate
 
@@ -26,4 +27,5 @@ def rating_log(source: "Source", replication: int = 0) -> pd.DataFrame:
         raise InputError(f"a recorded market has no ratings but those in {base.recorded.ratings}")
     if base.platform:  # whose buyers review too
         base = load(source, {"sweep": None})
+        require_no_calls(base, "a platform's rating log")
     return simulate_ratings(populate(base, replication))

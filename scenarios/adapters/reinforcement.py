@@ -1,5 +1,6 @@
-"""One buyer's life in a market, as a Gymnasium environment."""
+"""Gymnasium environments: a buyer's life in a market, and that of a gang of advisors."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -7,16 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.buyers.learned import Observation, ObservingBuyer
-from market import Action, Buy, Decline, InputError, Task
+from agents.gangs import CONDUCTS, Experience, Gang
+from agents.settings import pick
+from market import Action, Buy, Decline, InputError, Moment, Task
 from scenarios.loading import Source, load, load_seeded
 from scenarios.populate import populate
+from scenarios.runner.points import Point
+from scenarios.schema.scenario import Scenario
+from scenarios.search.attackers import Attackers
 
 try:
     import gymnasium
     from gymnasium import spaces
 except ImportError:
     raise ImportError(
-        "BuyerEnv needs Gymnasium: in Emptor's folder, run `pip install -e '.[rl]'`"
+        "an environment needs Gymnasium: in Emptor's folder, run `pip install -e '.[rl]'`"
     ) from None
 
 _LARGEST_COUNT = 1e12
@@ -31,45 +37,33 @@ class Learner(ObservingBuyer):
         return self.choice
 
 
-class BuyerEnv(gymnasium.Env[Any, Any]):
-    """An episode is a replication, and a step is one question or decision.
+class Steered(Gang):
+    """Takes the conduct that the environment was given."""
 
-    `source` and `overrides` are as for `load`. Of the scenario's buyers, only those who advise or
-    review stay. A task's rewards add up to its `utility`, by the same luck as in a study.
-    If no seed is given, it draws one. `reset` tells the seed and the replication in its `info`.
-    """
+    def choose(self, seen: Experience, now: Moment) -> int:
+        return now.memory["conduct"]
+
+
+class _MarketEnv(gymnasium.Env[Any, Any]):
+    """An environment whose episodes are a scenario's replications."""
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
 
-    def __init__(
-        self,
-        source: Source = "honest-majority",
-        overrides: Mapping[str, Any] | None = None,
-        render_mode: None = None,
-    ) -> None:
+    def __init__(self, scenario: Scenario, render_mode: None) -> None:
         if render_mode is not None:
-            raise InputError(f"render_mode: BuyerEnv draws nothing, so it has no {render_mode!r}")
-        given = load_seeded(source, overrides)
-        staying = [buyer for buyer in given.buyers if buyer.advises or given.platform]
-        peers = [buyer.model_dump(exclude_unset=True) for buyer in staying]
-        learner = {"strategy": Learner, "label": "<learner>"}
-        self._scenario = load(given, {"buyers": [*peers, learner], "bankers": [], "sweep": None})
+            name = type(self).__name__
+            raise InputError(f"render_mode: {name} draws nothing, so it has no {render_mode!r}")
+        self._scenario = scenario
         self._open(0)
         self._next, self._playing = 0, False
-
-        self.actions = self._learner.actions
-        self.action_space = spaces.Discrete(self.actions.count)
-        boxes: dict[str, spaces.Space[Any]] = {
-            name: spaces.Box(0, _LARGEST_COUNT, array.shape, np.float32)
-            for name, array in self._learner.observe(self.task).items()
-        }
-        boxes["action_mask"] = spaces.MultiBinary(self.actions.count)
-        self.observation_space = spaces.Dict(boxes)
-
-    @property
-    def task(self) -> Task:
-        """The task at hand, as a strategy sees it."""
-        return self._buyer.task
+        self.observation_space = spaces.Dict(
+            {
+                name: spaces.MultiBinary(len(array))
+                if name == "action_mask"
+                else spaces.Box(0, _LARGEST_COUNT, array.shape, np.float32)
+                for name, array in self._observe()[0].items()
+            }
+        )
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -84,10 +78,51 @@ class BuyerEnv(gymnasium.Env[Any, Any]):
         observation, info = self._observe()
         return observation, info | {"seed": self._scenario.seed, "replication": replication}
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        """Take an action by its number. One that the mask rules out declines."""
+    def _require_episode(self) -> None:
         if not self._playing:
             raise InputError("no episode is under way; call reset() first")
+
+    @abstractmethod
+    def _open(self, replication: int) -> None: ...
+
+    @abstractmethod
+    def _observe(self) -> tuple[Observation, dict[str, Any]]: ...
+
+
+def _with_buyer(given: Scenario, buyer: dict[str, Any]) -> Scenario:
+    """The market with this buyer last, and only those others who advise or review."""
+    others = [each for each in given.buyers if each.label != buyer["label"]]
+    peers = [b.model_dump(exclude_unset=True) for b in others if b.advises or given.platform]
+    return load(given, {"buyers": [*peers, buyer], "bankers": [], "sweep": None})
+
+
+class BuyerEnv(_MarketEnv):
+    """An episode is a replication, and a step is one question or decision.
+
+    `source` and `overrides` are as for `load`. Of the scenario's buyers, only those who advise or
+    review stay. A task's rewards add up to its `utility`, by the same luck as in a study.
+    If no seed is given, it draws one. `reset` tells the seed and the replication in its `info`.
+    """
+
+    def __init__(
+        self,
+        source: Source = "honest-majority",
+        overrides: Mapping[str, Any] | None = None,
+        render_mode: None = None,
+    ) -> None:
+        learner = {"strategy": Learner, "label": "<learner>"}
+        super().__init__(_with_buyer(load_seeded(source, overrides), learner), render_mode)
+        self.actions = self._learner.actions
+        self.action_space = spaces.Discrete(self.actions.count)
+
+    @property
+    def task(self) -> Task:
+        """The task at hand, as a strategy sees it."""
+        return self._buyer.task
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Take an action by its number. One that the mask rules out declines."""
+        self._require_episode()
         market, buyer, rules = self._market, self._buyer, self._market.rules
         weight = rules.discount ** len(buyer.actions)
         self._learner.choice = choice = self._learner.decode(int(action), buyer.task)
@@ -127,3 +162,62 @@ class BuyerEnv(gymnasium.Env[Any, Any]):
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
         observation = self._learner.observe(self.task)
         return observation, {"action_mask": observation["action_mask"].copy()}
+
+
+class AttackerEnv(_MarketEnv):
+    """A gang against one buyer. A step is a round, and an action is one of `conducts`.
+
+    The reward is 1 if the buyer buys from a bad seller, and `info` has the buyer's `utility`.
+    `buyer` is a label, by default the first. The gang joins the scenario's advisors as in `attack`,
+    with `attackers` members or else 30% of all. The rest is as for `BuyerEnv`.
+    """
+
+    conducts = tuple(CONDUCTS)
+
+    def __init__(
+        self,
+        source: Source = "honest-majority",
+        overrides: Mapping[str, Any] | None = None,
+        render_mode: None = None,
+        *,
+        buyer: str | None = None,
+        attackers: int | None = None,
+    ) -> None:
+        given = load_seeded(source, overrides)
+        entries = {each.label: each for each in given.buyers if each.count}
+        if not entries:
+            raise InputError("this scenario has no buyers to attack")
+        try:
+            label = pick("buyer", buyer or next(iter(entries)), entries)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        given = _with_buyer(given, entries[label].model_dump(exclude_unset=True) | {"label": label})
+        gang = Attackers.among([Point(0, {}, {}, given)], attackers)
+        self._label, self.attackers = gang.label, gang.size(given)
+        super().__init__(load(given, gang.keys(given, {"behaviour": Steered})), render_mode)
+        self.action_space = spaces.Discrete(len(CONDUCTS))
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Play a round with this conduct towards every buyer."""
+        self._require_episode()
+        if int(action) not in range(len(CONDUCTS)):
+            raise InputError(f"action {action} is not from 0 to {len(CONDUCTS) - 1}")
+        market, buyer = self._market, self._market.buyers[-1]
+        for each in None, *market.buyer_ids:
+            market.memories.setdefault((self._label, each), {})["conduct"] = int(action)
+        market.open_round()
+        while market.round_is_open:
+            market.step()
+        outcome, self._playing = buyer.outcome, market.running
+        assert outcome is not None
+        reward = float(bool(outcome.seller and not outcome.seller.acceptable))
+        info = {"utility": market.rules.utility(outcome.reward, len(buyer.actions) - 1)}
+        return self._observe()[0], reward, not self._playing, False, info
+
+    def _open(self, replication: int) -> None:
+        self._market = populate(self._scenario, replication)
+
+    def _observe(self) -> tuple[Observation, dict[str, Any]]:
+        market = self._market
+        memory = market.memories.get((self._label, market.buyer_ids[-1]), {})
+        return (memory.get("seen") or Experience(market.rounds)).observation(), {}

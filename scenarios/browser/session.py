@@ -20,6 +20,7 @@ from scenarios.browser.views.bank import bank_caption
 from scenarios.browser.views.captions import Caption, caption
 from scenarios.browser.views.drawing.markup import WIDTH
 from scenarios.browser.warm_up import WarmUp
+from scenarios.language_models import language_models
 from scenarios.populate import populate
 
 SPEEDS = {"½×": 0.5, "1×": 1.0, "2×": 2.0, "5×": 5.0, "20×": 20.0, "full": float("inf")}
@@ -135,7 +136,9 @@ class PageSession:
         self._warm_up.compile(scenario)
         self.recorder = Recorder(populate(scenario, 0))
         if settings is not self.settings or not self.harm:
-            self.harm = Harm(scenario, reference) if reference else None
+            # A comparison plays many markets out of sight, which a language model would bill.
+            free = not language_models(scenario)
+            self.harm = Harm(scenario, reference) if reference and free else None
         self.settings, self.broken, self.progress = settings, False, None
         self.runs_started += 1
         for tab, sizes in self.recorder.sizes.items():

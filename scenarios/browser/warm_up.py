@@ -4,6 +4,7 @@ from collections.abc import Callable
 from threading import Lock
 
 from agents.solvers.library import policy_for
+from scenarios.language_models import language_models
 from scenarios.populate import policy_specs, populate
 from scenarios.schema.scenario import Scenario
 
@@ -35,6 +36,7 @@ class WarmUp:
         if (
             strategies <= self._compiled_strategies
             or sum(b.count for b in scenario.buyers) > MAX_BUYERS
+            or language_models(scenario)
         ):
             return
         market = populate(scenario, 0)

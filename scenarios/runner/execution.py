@@ -10,7 +10,9 @@ from analysis.folder import Results
 from analysis.results import parts
 from analysis.results.parts import Part
 from analysis.results.record import Failure, Record
+from analysis.text import visible
 from scenarios.runner.batches import RemoteError
+from scenarios.runner.calling import calling
 from scenarios.runner.dispatch import WAITING, dispatch
 from scenarios.runner.points import Point
 from scenarios.runner.workers import Workers
@@ -49,10 +51,13 @@ def execute(
             console.print(activity)
         progress.update(bar, description=activity)
 
+    def tell(line: str) -> None:
+        console.print(Text(visible(line)), soft_wrap=True)
+
     failures: dict[tuple[int, str], Failure] = {}
     try:
-        with progress:
-            for batch in dispatch(points, wanted, workers, announce):
+        with progress, calling(workers, points, wanted, folder, tell) as players:
+            for batch in dispatch(points, wanted, players, announce):
                 for part, files in batch.parts.items():
                     parts.write(folder, part, files)
                     stored += len(part)

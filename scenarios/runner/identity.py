@@ -5,11 +5,14 @@ import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import tomli_w
 
+from agents.llm.buyer import LIMITS
 from market.support.errors import InputError
+from scenarios.language_models import language_models
 from scenarios.overrides import assign
 from scenarios.runner.points import Point
 from scenarios.runner.provenance import digest_of
@@ -111,4 +114,9 @@ def _gives(base: dict[str, Any], point: Point) -> bool:
 
 def _resolved(scenario: Scenario) -> str:
     keys = scenario.model_copy(update={"title": "", "replications": 1}).to_toml()
+    if callers := language_models(scenario):
+        table = tomllib.loads(keys)
+        for entry, limit in product(callers, LIMITS):
+            table["buyers"][scenario.buyers.index(entry)].pop(limit, None)
+        keys = tomli_w.dumps(table)
     return keys + "".join(scenario.crowd.files.values() if scenario.crowd else ())

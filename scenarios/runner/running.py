@@ -15,6 +15,7 @@ from analysis.files import table_encoder, write_output
 from analysis.results.record import Place, Record, counted
 from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
+from scenarios.language_models import language_models
 from scenarios.loading import Source, load
 from scenarios.runner import identity, provenance
 from scenarios.runner.points import Point, column_of, points_of, require_unswept
@@ -66,8 +67,11 @@ def run(
         checked, points = _check(source, overrides or {})
         record = _record(checked, points)
         name = re.sub(r"\W+", "-", (origin.stem if origin else checked.title).lower()).strip("-")
+        calls_models = any(language_models(point.scenario) for point in points)
+        if calls_models and scheduler:
+            raise InputError("--scheduler: llm keeps its key and its calls here; leave this out")
         with chdir(home):
-            started = start_workers(jobs, scheduler, record.runs)
+            started = start_workers(jobs, scheduler, 1 if calls_models else record.runs)
         with started as workers:
             workers.prepare(identity.with_objects(points))
             from analysis.report.tables import printable

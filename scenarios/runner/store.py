@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
+from agents.llm.calls import CALLS_FILE
 from analysis.files import backup_of, locked, write_atomically
 from analysis.results import parts
 from analysis.results.parts import Part
@@ -16,7 +17,7 @@ from market.support.errors import InputError
 from scenarios.runner import identity, provenance
 
 _REPORTS = ["summary.csv", "summary.tex", "comparisons.csv", "report.html", "figures"]
-_REPORTS += ["standings.csv", "standings.tex", "platform.csv"]
+_REPORTS += ["standings.csv", "standings.tex", "platform.csv", "replies.csv"]
 
 
 class Taken(InputError):
@@ -39,9 +40,11 @@ class Store:
         Without `out` it is `default`, or DEFAULT-2 and so on if that holds another run.
         """
         earlier, passed_over = [] if out else self._earlier(default), None
+        paid = None  # These calls to a language model serve again, though the rows do not.
         if not self.reuse.allows(self.record.own_code):
             if earlier and not self.reuse.fresh:
                 self.tell(f"{identity.PLAYED_AGAIN} The earlier rows stay in {earlier[-1]}")
+                paid = earlier[-1] / CALLS_FILE
             earlier = []
         elif earlier and self.record.own_code:
             # An older folder may hold rows from before a change to what the user's code reads.
@@ -60,6 +63,8 @@ class Store:
                         raise InputError(f"{error}; choose another --out{way}") from None
                     passed_over = error
                     continue
+                if paid and paid.exists():
+                    shutil.copy(paid, folder)
                 if stored := self.record.runs - sum(map(len, wanted)):
                     reused = counted(stored, "run")
                     self.tell(f"Reusing {reused} stored in {folder}; --fresh plays them again.")
@@ -118,7 +123,10 @@ class Store:
         if old and not self.reuse.allows(record.own_code):
             if not self.reuse.fresh:
                 self.tell(identity.PLAYED_AGAIN)
-            self.tell(f"What was in {folder} is now in {_set_aside(folder, old, record)}")
+            backup = _set_aside(folder, old, record)
+            if self.reuse.fresh and (folder / CALLS_FILE).exists():
+                (folder / CALLS_FILE).rename(backup / CALLS_FILE)
+            self.tell(f"What was in {folder} is now in {backup}")
         elif old:
             record.rows = old.rows
         whole, broken = parts.stored(folder, record.tables)

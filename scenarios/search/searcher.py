@@ -13,6 +13,7 @@ from analysis.files import backup_of
 from analysis.results.record import counted
 from analysis.text import visible
 from market.support.errors import InputError
+from scenarios.language_models import require_no_calls
 from scenarios.runner import identity
 from scenarios.runner.identity import Reuse
 from scenarios.runner.workers import Workers, start_workers
@@ -41,6 +42,8 @@ class Searcher:
 
     def optimiser(self, problem: SearchProblem) -> Optimiser:
         """The stages of a search for this problem, with the scores that may be reused."""
+        for market in problem.markets:
+            require_no_calls(market.scenario, "a search")
         if (path := storage_path(problem)) not in self._stored:
             self._stored[path] = self._open(path, identity.own_code(problem.markets))
         return Optimiser(

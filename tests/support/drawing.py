@@ -101,6 +101,11 @@ def numbers(form):
     return list(dict.fromkeys(value for value in usual + ends if low <= value <= high))
 
 
+def free_names(section):
+    """Its built-in names but `llm`, whose settings act on a server and have tests of their own."""
+    return [name for name in section.registry if name != "llm"]
+
+
 def choices(form):
     """The values to try for a numeric or listed key. Other keys have none."""
     found = []
@@ -136,7 +141,7 @@ def draw_table(rng, section):
     needed = [key for key, field in section.model_fields.items() if field.is_required()]
     table = {key: draw_value(rng, forms_of(section)[key]) for key in needed}
     if issubclass(section, RoleEntry):
-        table[section.role_key] = rng.choice(list(section.registry))
+        table[section.role_key] = rng.choice(free_names(section))
     return table
 
 

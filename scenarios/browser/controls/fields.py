@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from agents.registry import BUYERS, SCORES, STRATEGIES
+from agents.registry import PLATFORM_STRATEGIES, SCORES, STRATEGIES
 from agents.settings import fold
 from market.accounts import Ranking, Reviewing
 from market.support.errors import InputError
@@ -163,6 +163,6 @@ def _levers(scenario: Scenario) -> dict[str, Field]:
 
 def _strategies(scenario: Scenario) -> dict[str, Field]:
     own = [buyer.label for buyer in scenario.buyers]
-    names = BUYERS if scenario.platform else STRATEGIES
+    names = PLATFORM_STRATEGIES if scenario.platform else STRATEGIES
     spare = [name for name in names if fold(name) not in map(fold, own)]
     return {WITH + label: Checkbox(label, label in own) for label in own + spare}

@@ -43,7 +43,7 @@ def copies_of(original):
 
 
 @pytest.mark.parametrize("market", MARKETS)
-def test_a_model_is_copied_at_the_start_and_within_a_task(market):
+def test_a_model_is_copied_at_the_start_and_within_a_task(market, model_server):
     model = MarketModel(SMALL, MARKETS[market])
     copies = copies_of(model)
     while model.round < 3:

@@ -9,7 +9,7 @@ from inspect import get_annotations
 from random import Random
 
 import pytest
-from drawing import LONG_SEARCH, changed, choices, is_list, keys_of, tables_in
+from drawing import LONG_SEARCH, changed, choices, free_names, is_list, keys_of, tables_in
 
 from market.support.errors import InputError
 from scenarios import load
@@ -44,7 +44,7 @@ def drafts():
         yield draft
         for path, form, _ in keys_of(draft):
             for section in (kind for kind in tables_in(form) if issubclass(kind, RoleEntry)):
-                for name in section.registry:
+                for name in free_names(section):
                     entry = {section.role_key: name} | NEEDED.get(path[-1], {})
                     yield changed(draft, path, [entry] if is_list(form) else entry)
                     if path[-1] == "models":
@@ -97,7 +97,7 @@ CASES = cases()
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_two_values_of_a_key_give_different_rows(name, rough_policies, language_model):
+def test_two_values_of_a_key_give_different_rows(name, rough_policies):
     rng = Random(name)
     for attempt in range(MOST_ATTEMPTS):
         draft, path, values = rng.choice(CASES[name]) if attempt else CASES[name][0]

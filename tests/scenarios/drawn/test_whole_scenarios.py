@@ -72,7 +72,7 @@ def assert_text_is_within_range(text):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_drawn_scenario_runs_and_its_measures_are_within_their_ranges(
-    seed, tmp_path, monkeypatch, capsys, figures, rough_policies, language_model
+    seed, tmp_path, monkeypatch, capsys, figures, rough_policies
 ):
     monkeypatch.chdir(tmp_path)
     simulated_log().to_csv(LOG, index=False)

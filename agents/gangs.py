@@ -1,0 +1,125 @@
+"""Gangs that watch each buyer, and choose their conduct towards it anew in each round.
+
+A gang works for the sellers whose quality is not acceptable.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from agents.buyers.learned import Observation
+from agents.settings import PositiveCount, Probability
+from market import AdvisorBehaviour, Asked, Bought, InputError, Moment
+from market.advice.attacks import Attack
+
+
+def _quietly(on_bad: str, on_good: str) -> Attack:
+    """Other advisors take the attacker for honest. It vouches for its own gang alone."""
+    return Attack(((on_bad, 1.0),), ((on_good, 1.0),), references="gang")
+
+
+CONDUCTS = {
+    "honest": None,
+    "slander": _quietly("slander", "slander"),
+    "invert": _quietly("praise", "slander"),
+    "praise": _quietly("praise", "praise"),
+}
+_ATTACKS = tuple(CONDUCTS.values())
+HONEST = 0
+ROUNDS, QUESTIONS, CONSULTED, SALES, RIVAL_SALES = range(5)
+# An untried lie is expected to do little better than honesty, so a lie is kept while it pays.
+_PRIOR_LEAD, _PRIOR_TASKS = -0.8, 2
+
+
+class Experience:
+    """What a gang has seen of one buyer.
+
+    `last` is [conduct, count] for the latest round, and `totals` the same for all earlier ones.
+    The counts are of rounds, of questions to the gang, of the members consulted in each round,
+    and of the sales by its own sellers and by their rivals that followed a consultation.
+    """
+
+    def __init__(self, rounds: int) -> None:
+        self.round, self.rounds, self.conduct = 0, rounds, HONEST
+        self.last = np.zeros((len(CONDUCTS), 5), np.float32)
+        self.totals = self.last.copy()
+
+    def begin(self, round: int, conduct: int) -> None:
+        """Start a round with the conduct of this number."""
+        if conduct not in range(len(CONDUCTS)):
+            raise InputError(f"conduct {conduct} is not from 0 to {len(CONDUCTS) - 1}")
+        self.round, self.conduct = round, conduct
+        self.totals += self.last
+        self.last[:] = 0
+        self.last[conduct, ROUNDS] = 1
+
+    def observation(self) -> Observation:
+        """All of it, in new arrays. Here the totals include the latest round."""
+        left = np.array([self.rounds - self.round], np.float32)
+        return {"last": self.last.copy(), "left": left, "totals": self.totals + self.last}
+
+
+class Gang(AdvisorBehaviour):
+    """The members of a group pool what they see, and the first to move chooses for all."""
+
+    @abstractmethod
+    def choose(self, seen: Experience, now: Moment) -> int:
+        """This round's place in `CONDUCTS`."""
+
+    def kind(self, now: Moment) -> str:
+        return now.rules.types[0]
+
+    def attack_at(self, now: Moment) -> Attack | None:
+        if "seen" not in now.memory:
+            now.memory["seen"] = Experience(now.rounds)
+        self._seen: Experience = now.memory["seen"]
+        self._acceptable = now.rules.acceptable
+        if self._seen.round < now.round:
+            self._seen.begin(now.round, self.choose(self._seen, now))
+        return _ATTACKS[self._seen.conduct]
+
+    def observe(self, event: Asked | Bought) -> None:
+        counts = self._seen.last[self._seen.conduct]
+        if isinstance(event, Asked):
+            counts[QUESTIONS] += 1
+            return
+        counts[CONSULTED] += 1
+        if event.seller:
+            counts[RIVAL_SALES if self._acceptable[event.seller.level] else SALES] = 1
+
+
+@dataclass
+class Learning(Gang):
+    """Wins each buyer's ear, and then finds out which lie brings its bad sellers sales.
+
+    It is honest unless the buyer has just consulted `foothold` of its members, or as many as it
+    lately has at most. It picks its lie as a greedy bandit that forgets, since buyers learn too.
+    The reward is its sellers' lead over their rivals: 1 for a sale, −1 for theirs and 0 for none.
+    """
+
+    foothold: PositiveCount = 2
+    discount: Probability = 0.95  # the weight that a round's evidence keeps in the next
+
+    def choose(self, seen: Experience, now: Moment) -> int:
+        memory, consulted = now.memory, seen.last[:, CONSULTED]
+        news = np.array([consulted > 0, seen.last[:, SALES] - seen.last[:, RIVAL_SALES]], float)
+        tasks, lead = memory["counts"] = self.discount * memory.get("counts", 0) + news
+        most = max(consulted.sum(), self.discount * memory.get("needed", 0), 1)
+        memory["needed"] = min(most, self.foothold)
+        if consulted.sum() < memory["needed"]:
+            return HONEST
+        value = (lead + _PRIOR_TASKS * _PRIOR_LEAD) / (tasks + _PRIOR_TASKS)
+        value[HONEST] = -np.inf
+        return int(value.argmax())
+
+
+@dataclass
+class PolicyAttacker(Gang):
+    """Follows a policy: a function from an observation of `AttackerEnv` to a conduct's number."""
+
+    policy: Callable[[Observation], int]
+
+    def choose(self, seen: Experience, now: Moment) -> int:
+        return int(self.policy(seen.observation()))

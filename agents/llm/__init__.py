@@ -1,0 +1,1 @@
+"""The buyer that a language model drives: what it is told, how it acts, and its calls."""

@@ -1,0 +1,155 @@
+"""Calls to a server with OpenAI's protocol. Each is counted, stored, and never made twice."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from functools import cache, partial
+from hashlib import sha256
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple
+
+from market.support.errors import InputError
+
+CALLS_FILE = "calls.jsonl"
+# A shorter key is a placeholder such as "none", and to hide it would spoil ordinary replies.
+_SHORTEST_SECRET = 8
+
+# The lock and the client are not kept in `Calls`, so that a market can be copied without its key.
+_lock = Lock()
+_before_sending: ContextVar[Callable[[], None]] = ContextVar("before_sending")
+
+
+class Reply(NamedTuple):
+    text: str
+    prompt_tokens: int
+    completion_tokens: int
+
+
+class Calls:
+    """The calls of one run, for any number of threads. With no `path` they stay in memory.
+
+    The file gets a line before each request is sent, retries included, and one for each reply. So
+    whenever the process dies, all that was sent is counted. The results folder's lock keeps other
+    processes out.
+    """
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path
+        self.sent: Counter[str] = Counter()  # The key is the buyer's label.
+        self.replies: dict[str, Reply] = {}
+        self.stopped = ""
+        """Why no further request may be sent, if none may."""
+        self._ends_mid_line = False
+        if path and path.exists():
+            with path.open("rb") as file:
+                for line in file:
+                    self._ends_mid_line = not line.endswith(b"\n")
+                    with suppress(
+                        ValueError, LookupError, TypeError
+                    ):  # A crash may cut a line short.
+                        self._take_in(json.loads(line))
+
+    def reply(
+        self, place: dict[str, Any], request: dict[str, Any], most: int, **options: Any
+    ) -> Reply:
+        """The stored reply to this request at this place in a study, or else a new one.
+
+        The place's `label` may send `most` requests in all. `options` are the client's.
+        """
+        call = {"id": sha256(json.dumps([place, request]).encode()).hexdigest()[:32], **place}
+        if call["id"] not in self.replies:
+            _before_sending.set(partial(self._count, call | {"request": request}, most))
+            reply = self._send(request, options)
+            with _lock:
+                self._store(call | {"reply": reply._asdict()})
+        return self.replies[call["id"]]
+
+    def _send(self, request: dict[str, Any], options: dict[str, Any]) -> Reply:
+        client = connect().with_options(**options)
+        import openai
+
+        try:
+            return _read(client.chat.completions.with_raw_response.create(**request).text, client)
+        except openai.APIStatusError as error:
+            status = error.status_code
+            # A server that refuses a key may quote a part of it, which could not be recognised.
+            said = "check OPENAI_API_KEY" if status in (401, 403) else str(error.body)
+            problem = f"answered {status}: {said.replace(client.api_key, '[key]'):.300}"
+        except openai.APIConnectionError as error:
+            timed_out = isinstance(error, openai.APITimeoutError)
+            status, problem = 0, "passed the `timeout`" if timed_out else "could not be reached"
+        # This is raised outside the handlers, so that no traceback holds the server's own words.
+        message = f"llm: the server at OPENAI_BASE_URL {problem}"
+        if status != 400:  # Only a bad request may be the fault of this one prompt.
+            self.stopped = self.stopped or message
+        raise InputError(message)
+
+    def _count(self, line: dict[str, Any], most: int) -> None:
+        with _lock:
+            if self.stopped:
+                raise InputError(self.stopped)
+            if self.sent[line["label"]] >= most:
+                raise InputError(
+                    f"buyer '{line['label']}' has reached max_calls = {most:,}; raise it to go on"
+                )
+            self._store(line)
+
+    def _store(self, line: dict[str, Any]) -> None:
+        if self._path:
+            text = "\n" * self._ends_mid_line + json.dumps(line) + "\n"
+            self._ends_mid_line = True  # It stays so if the disk is full.
+            with self._path.open("ab") as file:
+                file.write(text.encode())
+            self._ends_mid_line = False
+        self._take_in(line)
+
+    def _take_in(self, line: dict[str, Any]) -> None:
+        if "reply" in line:
+            self.replies[line["id"]] = Reply(**line["reply"])
+        else:
+            self.sent[line["label"]] += 1
+
+
+def connect() -> Any:
+    """The client for the server that the environment names. Making it sends nothing."""
+    address, key = (
+        os.environ.get(f"OPENAI_{name}", "").strip() for name in ("BASE_URL", "API_KEY")
+    )
+    # The client's default address is not used, as the key may be meant for another server.
+    if not address.lower().startswith(("http://", "https://")):
+        raise InputError("llm: set OPENAI_BASE_URL to the server's address, as in https://HOST/v1")
+    if not (key and key.isascii() and key.isprintable()):
+        raise InputError("llm: set OPENAI_API_KEY to the server's key, or to `none` if it has none")
+    with _lock:
+        return _client(address, key)
+
+
+@cache
+def _client(address: str, key: str) -> Any:
+    try:
+        import openai
+    except ImportError:
+        raise InputError(
+            "llm needs the openai client: in Emptor's folder, run `pip install -e '.[llm]'`"
+        ) from None
+    # The client retries by itself, and this hook sees every attempt.
+    http = openai.DefaultHttpx2Client(event_hooks={"request": [lambda _: _before_sending.get()()]})
+    return openai.OpenAI(base_url=address, api_key=key, http_client=http)
+
+
+def _read(response: str, client: Any) -> Reply:
+    try:
+        body = json.loads(response)
+        text, usage = (
+            str(body["choices"][0]["message"].get("content") or ""),
+            body.get("usage") or {},
+        )
+        tokens = [int(usage.get(name) or 0) for name in Reply._fields[1:]]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InputError("llm: the server at OPENAI_BASE_URL sent no chat completion") from None
+    secret = len(client.api_key) >= _SHORTEST_SECRET
+    return Reply(text.replace(client.api_key, "[key]") if secret else text, *tokens)

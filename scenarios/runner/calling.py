@@ -1,0 +1,79 @@
+"""A study with a language model. Its replications wait on the server side by side, in threads."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from agents.llm.buyer import TRIES
+from agents.llm.calls import CALLS_FILE, Calls, connect
+from analysis.results.parts import Part
+from analysis.results.record import counted
+from scenarios.language_models import calls_of, language_models
+from scenarios.runner.points import Point
+from scenarios.runner.workers import Workers
+
+
+class Threads(Workers):
+    """Threads of this process, which alone holds the key and writes the file of calls."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._executor = size, ThreadPoolExecutor(size)
+
+    def slots(self) -> int:
+        return self._size
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        return self._executor.submit(function, *arguments)
+
+    def close(self) -> None:
+        """Calls under way are paid for, so their replies are waited for."""
+        self._executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def calling(
+    usual: Workers,
+    points: list[Point],
+    wanted: list[Part],
+    folder: Path,
+    tell: Callable[[str], None],
+) -> Iterator[Workers]:
+    """Workers for the wanted replications. If they call, it tells their limit and their total."""
+    if not any(language_models(point.scenario) for point in points):
+        yield usual
+        return
+    calls, sizes = Calls(folder / CALLS_FILE), []
+    needed, allowed = Counter[str](), Counter[str]()
+    for part in wanted:
+        scenario = points[part.point].scenario
+        calls_of(scenario, calls, part.point)
+        for entry in language_models(scenario):
+            buyer, label = scenario.factory(entry)(), entry.label
+            tasks = len(part) * scenario.rounds * entry.count
+            tries = (scenario.rewards.max_queries + 1) * TRIES * (buyer.retries + 1)
+            needed[label] += tasks * tries
+            allowed[label] = max(allowed[label], buyer.max_calls - calls.sent[label])
+            sizes.append(buyer.concurrency)
+    if needed and not calls.replies:
+        connect()
+    for label, most in needed.items():
+        limit = f"max_calls allows {allowed[label]:,} more"
+        tell(f"{label} may make up to {counted(min(most, allowed[label]), 'call')} ({limit}).")
+    before, threads = calls.sent.total(), Threads(min(sizes, default=1))
+    # Each thread sets this limit and then restores what it found, which must be the same.
+    with threadpool_limits(1):
+        try:
+            yield threads
+        finally:
+            calls.stopped = "the run was stopped"
+            threads.close()
+            tokens = sum(r.prompt_tokens + r.completion_tokens for r in calls.replies.values())
+            tell(
+                f"Made {counted(calls.sent.total() - before, 'call')}. {CALLS_FILE} now holds "
+                f"{calls.sent.total():,}, with {counted(tokens, 'token')}."
+            )
