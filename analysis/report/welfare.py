@@ -23,7 +23,7 @@ def named_differences(analysis: Analysis) -> pd.DataFrame:
     """The `differences`, with each point's coordinates in place of its number."""
     if (pairs := differences(analysis)).empty:
         return pairs
-    names = analysis.points.astype(object).map(coordinate_text).agg(", ".join, axis=1)
+    names = _names(analysis)
     return pairs.assign(label=pairs.label.map(names), other=pairs.other.map(names))
 
 
@@ -48,7 +48,7 @@ def gains_and_losses(analysis: Analysis) -> Iterator[str]:
     first, *others = sorted({*pairs.label, *pairs.other})
     if len(others) > _MOST_RULES:
         others = sorted({pairs.label.iloc[0], others[-1]} - {first})
-    money = _money(analysis)
+    money, names, keys = _money(analysis), _names(analysis), ", ".join(analysis.axes)
     for point in others:
         ends = pairs[["label", "other"]].isin([first, point]).all(axis=1)
         rows, said = pairs[ends][:_MOST_GROUPS], []
@@ -59,8 +59,11 @@ def gains_and_losses(analysis: Analysis) -> Iterator[str]:
         clear = f"{listed(said)}." if said else "nobody clearly gains or loses."
         if said and not rows.distinct.all():
             clear += f" For {listed(rows.who[~rows.distinct])}, any change may be luck."
-        before = ", ".join(map(coordinate_text, analysis.points.astype(object).loc[first]))
-        yield f"Compared with {before}, {_place(analysis, point)}, {clear}"
+        yield f"As {keys} goes from “{names[first]}” to “{names[point]}”, {clear}"
+
+
+def _names(analysis: Analysis) -> pd.Series:
+    return analysis.points.astype(object).map(coordinate_text).agg(", ".join, axis=1)
 
 
 def _of_groups(pairs: pd.DataFrame) -> pd.DataFrame:
