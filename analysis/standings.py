@@ -37,11 +37,12 @@ def standings(analysis: Analysis, reference: str | None = None) -> pd.DataFrame:
         return pd.DataFrame()
     scores = scores[scores.groupby("label").point.transform("nunique") == markets]
     oracles = scores.label[is_oracle(scores)].unique()
-    rivals = scores[~is_oracle(scores)].drop_duplicates("label")
+    if (rivals := scores[~is_oracle(scores)].drop_duplicates("label")).empty:
+        return pd.DataFrame()
     metrics = [name for name in _METRICS if measured(scores, name)]
     wide = scores.pivot(index="replication", columns=["label", "point"], values=metrics)
     wide = wide[wide.expected_utility.notna().all(axis=1)].sort_index(axis=1)
-    if rivals.empty or wide.empty:
+    if wide.empty:
         return pd.DataFrame()
     labels, points = list(rivals.label), wide.expected_utility[rivals.label.iloc[0]].columns
     if (reference := reference or labels[0]) not in labels:
