@@ -11,7 +11,7 @@ from market.support.arrays import Bools
 
 RUNS = 40
 TOLERANCE = 0.02  # a smaller gap is not worth a remark, however long the log
-SEVERAL = 5  # ratings
+SEVERAL_RATINGS = 5
 
 _LEFT_OUT = {
     "good ratings": "those who rate or are rated most are unlike the rest",
@@ -52,7 +52,8 @@ def _simulate(log: Log, market: pd.Series, rng: np.random.Generator) -> Bools:
     pays = (rng.random(size) < market["shill_targets"])[log.ratees] & ~high
     types = rng.choice(len(TYPES), size, p=mix / mix.sum())[log.raters]
     honest = np.where(high, market["praised_high"], market["praised_low"])
-    praise = market["accuracy"]  # as in the market, where a praiser pretends to be satisfied
+    # In the market a praiser pretends to be satisfied, and reports that as accurately as anybody.
+    praise = market["accuracy"]
     chances = np.choose(types, [honest, 0.5, 1 - honest, praise, 1 - praise, honest])
     return rng.random(len(log)) < np.where(pays & (types == SHILL), praise, chances)
 
@@ -62,7 +63,7 @@ def _statistics(log: Log) -> Iterator[tuple[str, Callable[[Bools], float]]]:
 
     def shares(side: np.ndarray) -> Callable[[Bools], np.ndarray] | None:
         counts = np.bincount(side)
-        often = counts >= SEVERAL
+        often = counts >= SEVERAL_RATINGS
         return (lambda good: np.bincount(side, good)[often] / counts[often]) if any(often) else None
 
     yield "good ratings", lambda good: good.mean()
@@ -80,5 +81,5 @@ def _statistics(log: Log) -> Iterator[tuple[str, Callable[[Bools], float]]]:
         )
     pairs = log.raters << 32 | log.ratees, log.ratees << 32 | log.raters
     _, there, back = np.intersect1d(*pairs, return_indices=True)
-    if len(there) >= 2 * SEVERAL:
+    if len(there) >= 2 * SEVERAL_RATINGS:
         yield "agreement with the rating in return", lambda good: (good[there] == good[back]).mean()

@@ -5,7 +5,7 @@ import numpy as np
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats, Ints
 
-BURST = 1 / 60  # of the log's time: a month in five years
+BURST = 1 / 60  # This share of the log's time is a month in five years.
 
 
 def burst(log: Log, window: float = BURST, pool: np.ufunc = np.maximum) -> Floats:

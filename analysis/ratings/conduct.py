@@ -16,7 +16,7 @@ from market.support.arrays import Bools, Floats
 
 LAPSES = 0.1  # how often a paid rater rates the other way, relative to the whole log
 FOLDS = 5
-PRIOR_CASES = 5  # known raters, as many as the ranking without them is worth
+PRIOR_CASES = 5  # The ranking without known raters counts as much as this many of them.
 
 
 class Conduct:

@@ -28,9 +28,10 @@ class Entries:
         self.size = np.bincount(self.target, minlength=2 * len(log.names))  # [target]
         self.by_target, self.by_rater = (np.append(0, n.cumsum()) for n in (self.size, self.degree))
         self.of_rater = np.argsort(self.rater, kind="stable")
-        self.place = 2 * self.target + self.clock  # rises with the entry
+        self.sort_key = 2 * self.target + self.clock
         self.population, self.timed = np.count_nonzero(self.degree), log.timed
-        self.band = np.log2(np.maximum(self.degree, 1)).astype(int)  # [trader]: of activity
+        # Raters whose numbers of entries are within a power of two share a band of activity.
+        self.band = np.log2(np.maximum(self.degree, 1)).astype(int)
         self.in_band = np.bincount(self.band, self.degree > 0)
         self.usual_band = (
             self.in_band / self.population + np.bincount(self.band, self.degree) / len(rows)

@@ -24,7 +24,7 @@ _STYLES = {
 }
 LEAST_IN_A_BIN = 10
 STRETCHES = 12
-MOST_TARGETS, MOST_DOTS = 8, 1500  # in a timeline
+TIMELINE_TARGETS, TIMELINE_DOTS = 8, 1500
 
 
 def _styles(models: Iterable[str]) -> dict[str, Style]:
@@ -90,13 +90,16 @@ def over_time(predictions: pd.DataFrame, good: Bools) -> Figure:
 @styled()
 def timeline(log: Log, pushed: Ints) -> Figure:
     """Every rating of a ring's targets, with the ring's own, the rows `pushed`, picked out."""
-    targets = pd.Series(log.ratees[pushed]).value_counts().index[:MOST_TARGETS]
+    targets = pd.Series(log.ratees[pushed]).value_counts().index[:TIMELINE_TARGETS]
     ax = new_axes(8, 1.15 + 0.3 * len(targets))
     times = (log.times * 1000).astype("M8[ms]") if log.dated else log.times
     rows = np.flatnonzero(np.isin(log.ratees, targets))
     others = np.setdiff1d(rows, pushed)
     dots = []
-    for part, colour in (others[:: len(others) // MOST_DOTS + 1], "#9a9a9a"), (pushed, "#D55E00"):
+    for part, colour in (
+        (others[:: len(others) // TIMELINE_DOTS + 1], "#9a9a9a"),
+        (pushed, "#D55E00"),
+    ):
         part = part[np.isin(log.ratees[part], targets)]
         for good, marker in (True, "^"), (False, "v"):
             these = part[log.good[part] == good]

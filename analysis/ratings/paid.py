@@ -13,13 +13,14 @@ from analysis.ratings.rings import FLAGGED, Ring
 from market.ratings.log import Log
 from market.support.arrays import Bools
 
-LEAST_ODDS = 5  # the odds ratio of a member's ratings on the targets and in the whole log
-LEAST_LEAD = 0.1
-MOST_LAPSES = 0.08  # the share of members' ratings of the targets that may go the other way
-LAPSE_RATIO = 7  # how many times rarer than in others' ratings that must be
-LEAST_GAIN = 100  # that a large ring must add in all
-MOST_RETURNED = 0.25
-LEAST_LEFT = 20  # ratings
+# A paid ring's share of its targets' ratings has at least these odds against its share of the log.
+LEAST_ODDS = 5
+# A lapse is a member's rating of a target that goes the other way. Lapses must be below this share,
+# and this many times rarer than such ratings are among other raters.
+MOST_LAPSES, LAPSE_RATIO = 0.08, 7
+LEAST_LEAD, MOST_RETURNED = 0.1, 0.25
+LEAST_ADDED_GAIN = 100
+LEAST_RATINGS_LEFT = 20
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,12 @@ def find_paid(log: Log) -> Paid:
     A ring's direction is that of most of its ratings, as a few members may add many targets.
     """
     members, targets = np.zeros((2, 2, len(log.names)), bool)
-    gains = np.zeros(len(log.names))  # [trader]: that of the ring in which it counts
+    gains = np.zeros(len(log.names))  # [trader]: the gain of its ring
     for ring in find_large_rings(log):
         praises, taken = log.good[ring.rows(log)].mean() >= 0.5, members[0] | members[1]
         left = ~taken[log.raters] & ~np.isin(log.raters, ring.members, kind="table")
         added = (ring.gain - gains[ring.members]).sum()
-        if left.sum() >= LEAST_LEFT and _looks_paid(log, ring, praises, added):
+        if left.sum() >= LEAST_RATINGS_LEFT and _looks_paid(log, ring, praises, added):
             new = ring.members[~taken[ring.members]]
             members[int(praises), new], gains[new] = True, ring.gain
             targets[int(praises), ring.targets[ring.targets % 2 == praises] // 2] = True
@@ -65,6 +66,6 @@ def _looks_paid(log: Log, ring: Ring, praises: bool, added: float) -> bool:
     seeks = ring.share * (1 - theirs.mean()) >= LEAST_ODDS * theirs.mean() * (1 - ring.share)
     lapses = min(MOST_LAPSES, (log.good[~theirs] != praises).mean() / LAPSE_RATIO)
     large = size >= LARGE * np.count_nonzero(np.bincount(log.raters))
-    proven = large and added >= LEAST_GAIN and ring.returned <= MOST_RETURNED
+    proven = large and added >= LEAST_ADDED_GAIN and ring.returned <= MOST_RETURNED
     pushes = ring.lead >= LEAST_LEAD and 1 - ring.unanimity <= lapses
     return bool(seeks and pushes and (proven or ring.suspicion > FLAGGED))

@@ -11,8 +11,8 @@ from market.ratings.log import Log
 from market.support.arrays import Bools, Floats, Ints
 
 HURRIED = 1.5  # the evidence of timing, in nats, from which a ring's window is called short
-MARGIN = 0.15  # by which a share must exceed the usual one to be given as a reason
-SEVERAL = 3  # ratings
+MARGIN = 0.15  # A share is given as a reason if it exceeds the usual one by this much.
+SEVERAL_RATINGS = 3
 
 _SIGNS = {
     "new": "came from new accounts",
@@ -58,7 +58,7 @@ def of_raters(shares: dict[str, Floats], good: Floats, given: Ints) -> np.ndarra
 
     A sign is named if most of a rater's ratings have it, and most ratings in the log do not.
     """
-    several = given >= SEVERAL
+    several = given >= SEVERAL_RATINGS
     facts = {"all good": several & (good == 1), "all bad": several & (good == 0)}
     facts |= {
         name: share > 0.5 for name, share in shares.items() if share @ given < given.sum() / 2

@@ -41,7 +41,7 @@ class Replay:
     traders: pd.DataFrame  # least trusted first
     raters: pd.DataFrame  # most suspect first
     rings: pd.DataFrame  # a row for each ring and target
-    ring_ratings: pd.DataFrame  # the ratings with which they push their targets
+    ring_ratings: pd.DataFrame  # a row for each rating with which a ring pushes a target
     known: pd.Series | None  # how many raters were known, and the cross-validated AUC on them
 
     def __repr__(self) -> str:
@@ -102,7 +102,7 @@ def replay_models(log: Log, chances: dict[str, Floats], known: Floats | None) ->
     suspects = Suspects(log, known)
     found = suspects.traders(), suspects.raters(), suspects.rings(), suspects.ring_ratings()
     check = suspects.ranking[1]
-    del suspects  # whose workings are large
+    del suspects
     if log.timed:
         chances = chances | _built_in(log)
     table = pd.DataFrame(chances, copy=False)
@@ -113,7 +113,8 @@ def replay_models(log: Log, chances: dict[str, Floats], known: Floats | None) ->
 
 def _built_in(log: Log) -> dict[str, Floats]:
     belief = bayesian(log)
-    stack = stacked(log, belief)  # first, while little else is in memory
+    # The stack needs the most memory, so it comes first.
+    stack = stacked(log, belief)
     received, good = History(log, log.ratees, log.ratees), log.good.astype(float)
     return {
         "base-rate": usual_rate(log),

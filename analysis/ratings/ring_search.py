@@ -24,16 +24,16 @@ from market.support.arrays import Bools, Floats, Ints
 MOST_TARGETS, MOST_TARGETS_IF_LARGE = 20, 1000
 LEAST_LIFT = 3.0  # how many times likelier than others its members must be to take a target
 STRAYS = 0.03  # the share of a ring's ratings that fall outside its window
-SEEDS = 40  # of each sort, and one more for each 2,000 ratings
+SEEDS_OF_EACH_SORT = 40
 CLUSTERS = 12
 LARGE = 0.03  # the share of the raters from which a ring is large
 STEPS = 6
-SMOOTHING = 6  # members' worth of prior belief that a ring is as active as other raters are
+SMOOTHING = 6  # The prior that members are as active as other raters is worth this many members.
 
 
 def find_rings(log: Log) -> list[Ring]:
     """The most suspect first. No ring has most of its members in one before it."""
-    model, count = _Model(log, MOST_TARGETS), SEEDS + len(log) // 2000
+    model, count = _Model(log, MOST_TARGETS), SEEDS_OF_EACH_SORT + len(log) // 2000
     fitted = _ranked(model.fit_each(chain(runs(model, count), pairs(model, count))))
     fitted += model.fit_again(fitted[: count // 4])
     taken, rings = np.zeros(len(log.names), bool), []
@@ -48,7 +48,9 @@ def find_large_rings(log: Log) -> list[Ring]:
     """The same, for rings of many members and many targets. These may overlap."""
     model = _Model(log, MOST_TARGETS_IF_LARGE)
     rings = [ring for seed in clusters(model, CLUSTERS) if (ring := model.fit(seed))]
-    rings += model.fit_each(chain(runs(model, SEEDS), pairs(model, SEEDS)))
+    rings += model.fit_each(
+        chain(runs(model, SEEDS_OF_EACH_SORT), pairs(model, SEEDS_OF_EACH_SORT))
+    )
     large = [ring for ring in _ranked(rings) if len(ring.members) >= LARGE * model.population]
     return _ranked([*rings, *model.fit_again(large)])
 
@@ -66,8 +68,8 @@ class _Step(NamedTuple):
 
     raters: Ints
     membership: Floats
-    parts: dict[str, Floats]  # of the log odds of belonging, by the sign that gives them
-    gain: float  # for each member
+    parts: dict[str, Floats]  # what each sign adds to the log odds of belonging
+    gain: float  # divided by the number of members
     hits: Floats  # [target]: the members who take it
 
 
@@ -116,13 +118,14 @@ class _Model(Entries):
         targets, hits = targets[top], hits[top]
         odds = self.popularity(self.size[targets] - hits + 1)[:, None] * self.degree[raters]
         due = odds / (1 + odds) @ membership
-        if self.timed and len(top):  # a ratee that is busy just then draws members by chance too
+        if self.timed and len(top):
+            # A ratee that is busy just then draws members by chance too.
             weights, clock = membership[owner], self.clock[entries]
             middle = np.bincount(which, weights * clock)[top] / hits
             spread = np.bincount(which, weights * clock**2)[top] / hits - middle**2
             reach = 2 * np.sqrt(spread.clip(0)) + 0.002
             low, high = (middle - reach).clip(0), (middle + reach).clip(max=1)
-            every = np.diff(self.place.searchsorted(2 * targets + [low, high]), axis=0)[0]
+            every = np.diff(self.sort_key.searchsorted(2 * targets + [low, high]), axis=0)[0]
             order = np.argsort(clock)
             sums = np.append(0, weights[order].cumsum())
             theirs = np.diff(sums[clock[order].searchsorted([low, high])], axis=0)[0]

@@ -13,7 +13,7 @@ from market.support.arrays import Floats, Ints
 FLAGGED = 0.5  # a ring or a rater above this suspicion is flagged
 SUSPECT = 0.005  # a rater below this, which shows as 0.00, is in no list of suspects
 LEAST_TIE = 0.5  # the evidence, in nats a member, that sets a ring apart from other customers
-FAR = 0.3  # a lead, where praise against the bad ratings of everybody else has about 0.5
+FAR = 0.3  # This is a large lead: going against everybody else gives about 0.5.
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,12 @@ class Ring:
     """A fitted ring."""
 
     raters: Ints  # all who took one of its targets
-    membership: Floats  # [such rater]: the chance that it belongs
+    membership: Floats  # [rater in `raters`]: the chance that it belongs
     targets: Ints  # 2 × ratee, plus 1 for praise; the most taken first
     evidence: dict[str, float]  # the log-likelihood ratio for a member, by where it comes from
-    gain: float  # for each member
+    gain: float  # the ring's log-likelihood ratio, divided by its number of members
     each: float  # how many of the targets a member takes
-    share: float  # of its targets' ratings, that are the ring's
+    share: float  # the share of its targets' ratings that the ring gave
     returned: float  # the share of its ratings that were answered in kind
     lead: float  # how far its ratings lie beyond the outsiders', as a share of all ratings
     unanimity: float  # the share of its members' ratings of those ratees that go its way

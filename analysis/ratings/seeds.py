@@ -11,8 +11,8 @@ from analysis.ratings.entries import Entries
 from market.support.arrays import Ints
 
 LEAST_MEMBERS = 5
-FEW = 10  # raters, at which a run's score counts for half
-CLOSE = 30  # entries of the log, within which two ratings of a target are in one flurry
+FEW = 10  # The score of a run with this many raters counts for half.
+CLOSE = 30  # Two ratings of a target are in one flurry if fewer entries than this lie between.
 ITERATIONS = 30
 
 
@@ -35,7 +35,8 @@ def runs(entries: Entries, count: int) -> Iterator[Ints]:
         seen, due = ((sums[:, stop] - sums[:, start]) / length for sums in (has, usual))
         odd = ((rel_entr(seen, due) + rel_entr(1 - seen, 1 - due)) * (seen > due)).sum(0)
         alike = sum(rel_entr((n[stop] - n[start]) / length, n[-1] / len(band)) for n in bands)
-        odd += np.maximum(alike - len(bands) / length, 0)  # chance gives half of that
+        # Twice what chance alone would give is taken off.
+        odd += np.maximum(alike - len(bands) / length, 0)
         width = entries.clock[stop - 1] - entries.clock[start] + 0.005
         haste = np.log(entries.life[target // 2] / width * length / entries.size[target]).clip(0)
         sway = (length / (entries.size[target] + entries.size[target ^ 1])) ** 0.4
@@ -44,7 +45,9 @@ def runs(entries: Entries, count: int) -> Iterator[Ints]:
             np.maximum.at(best[sort], target, score * length)
             wins = score * length == best[sort, target]
             run[sort, target[wins]] = np.column_stack([start, stop])[wins]
-    flurry = (np.diff(entries.place, prepend=0) > min(CLOSE / len(entries.place), 0.01)).cumsum()
+    flurry = (
+        np.diff(entries.sort_key, prepend=0) > min(CLOSE / len(entries.sort_key), 0.01)
+    ).cumsum()
     for sort, top in enumerate(best):
         for target in np.argsort(-top)[: min(count * 2 // 3, np.count_nonzero(top))]:
             first, stop = run[sort, target]
@@ -89,7 +92,8 @@ def clusters(entries: Entries, count: int) -> Iterator[Ints]:
     a ring that is too large for a run, or spread over too many targets for a pair.
     """
     sides = entries.degree[entries.rater], entries.size[entries.target]
-    given, got = (side + len(side) / (1 / side).sum() for side in sides)  # plus the mean
+    # Adding the mean degree is what regularises.
+    given, got = (side + len(side) / (1 / side).sum() for side in sides)
     shape = len(entries.degree), len(entries.size)
     took = csr_array((1 / np.sqrt(given * got), (entries.rater, entries.target)), shape)
     took = took[:, (targets := np.flatnonzero(entries.size))]

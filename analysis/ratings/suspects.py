@@ -20,7 +20,7 @@ from analysis.ratings.traits import traits
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats, Ints
 
-SHOWN = 5  # ratings quoted as evidence
+RATINGS_QUOTED = 5
 RING_COLUMNS = "ring suspicion members target push ratings first last score_with score_without"
 
 
@@ -205,7 +205,9 @@ class Suspects:
         """Each trader's last few ratings `among` these, as text, the latest first."""
         rows = np.flatnonzero(among)[::-1]
         rows = rows[np.argsort(owners[rows], kind="stable")]
-        rows = rows[np.arange(len(rows)) - np.searchsorted(owners[rows], owners[rows]) < SHOWN]
+        rows = rows[
+            np.arange(len(rows)) - np.searchsorted(owners[rows], owners[rows]) < RATINGS_QUOTED
+        ]
         values, which = np.unique(self.log.ratings[rows], return_inverse=True)
         marks = pa.array([f"{value:g}" for value in values], pa.string()).take(which)
         names = pa.array(self._names.take(others[rows])).cast(pa.string())

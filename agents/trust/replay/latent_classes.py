@@ -23,11 +23,12 @@ LENIENCIES, THEIR_SHARES = np.arange(-2, 3), np.array([1, 4, 6, 4, 1]) / 16
 TYPE_OF = np.array([HONEST] * 5 + [RANDOM, DECEPTIVE, PRAISER, SMEARER, SHILL])  # [rater's class]
 QUALITIES = np.array([*range(-4, 5), *range(-4, 1)])  # [ratee's class]; the last five pay shills
 PAYS = np.arange(len(QUALITIES)) > 8
-PRIOR_RATERS = 0.25  # of each type; few, so that absent types take no share of a small log
+# The prior has so few raters of each type that an absent type takes no share of a small log.
+PRIOR_RATERS = 0.25
 LEAST_ZEAL = 0.85  # the chance that a praiser or a smearer gives its mark
-MOST_SPREAD = 1.0  # of leniency, in log odds
+MOST_LENIENCY_STEP = 1.0
 SHILL_EVIDENCE = 1.0  # the mean log-likelihood ratio below which shills are just honest raters
-RECHECK = 5  # draws between two tests of that
+DRAWS_BETWEEN_TESTS = 5
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def sample_types(log: Log, draws: int, burn_in: int) -> Posterior:
         if sweep == burn_in // 2:
             sampler.shills = sampler.needs_shills()
         if sweep >= burn_in:
-            if (sweep - burn_in) % RECHECK == 0:
+            if (sweep - burn_in) % DRAWS_BETWEEN_TESTS == 0:
                 needed = sampler.shills and sampler.needs_shills()
                 counts_as = np.array([*range(SHILL), SHILL if needed else HONEST])
                 classes = counts_as[TYPE_OF[sampler.raters]]
@@ -120,7 +121,7 @@ class _Sampler:
         for place, scale in enumerate([1, 1, 1, 0.2]):  # a Metropolis step for each setting
             trial = self.settings.copy()
             trial[place] += rng.normal() * scale * 10 ** rng.uniform(-2, 0)
-            if trial.min() > 0 and trial[2] < MOST_SPREAD and LEAST_ZEAL < trial[3] < 1:
+            if trial.min() > 0 and trial[2] < MOST_LENIENCY_STEP and LEAST_ZEAL < trial[3] < 1:
                 new = counts @ self.table(trial).ravel()
                 if new - fit > -rng.exponential():
                     self.settings, fit = trial, new

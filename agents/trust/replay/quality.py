@@ -23,9 +23,9 @@ from market.support.jit import cached_njit
 SUBTYPES = 5
 PRIOR_COUNTS = np.array([[4.0, 1.0], [1.0, 4.0]])  # [rating, quality], as in EBCC
 MOST_STEPS = 120
-RATES = np.linspace(0.01, 0.99, 10)  # at which a ratee may get good ratings
+RATES = np.linspace(0.01, 0.99, 10)  # the shares of good ratings that a ratee may get
 CHANGES = (1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.2)  # chances of a change before a rating
-LEAST_EVIDENCE = 3  # that ratees change at all, as a log-likelihood ratio
+LEAST_EVIDENCE = 3  # Below this log-likelihood ratio, ratees are taken not to change.
 
 
 def low_quality(log: Log, counted: Bools) -> Floats:

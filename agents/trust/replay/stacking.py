@@ -13,7 +13,7 @@ from market.ratings.log import Log
 from market.support.arrays import Floats
 
 MEMORIES = (0.6, 0.9, 1.0)
-GROWTH = 0.025  # of the log, between fits
+GROWTH_BETWEEN_FITS = 0.025
 MOST_FEATURES = 50
 PRECISIONS = (3.0, 100.0)
 
@@ -26,14 +26,16 @@ def stacked(log: Log, belief: Floats) -> Floats:
     stacking (Wolpert, 1992) followed by Bayesian model averaging (Hoeting et al., 1999).
     """
     columns = chain([np.ones(len(log)), log_odds(belief)], _features(log))
-    features = np.empty((MOST_FEATURES, len(log)), np.float32)  # so that none is held twice
+    # The array is filled one feature at a time, so that none is held in memory twice.
+    features = np.empty((MOST_FEATURES, len(log)), np.float32)
     for count, column in enumerate(columns, 1):
         features[count - 1] = column
     features = features[:count].T
     place = np.arange(features.shape[1])
     prior = np.where(place == 1, 1.0, 0.0)
     fits = [
-        predict(log, features, prior, np.where(place, each, 0.5), GROWTH) for each in PRECISIONS
+        predict(log, features, prior, np.where(place, each, 0.5), GROWTH_BETWEEN_FITS)
+        for each in PRECISIONS
     ]
     del features
     chances = np.stack([belief, *fits])
@@ -76,7 +78,8 @@ def _features(log: Log) -> Iterator[Floats]:
         yield (history.count == 0) * 1.0
         yield np.log1p(history.wait) / 4
 
-    if log.verified is not None:  # how the ratee fared with those who had bought, and the rest
+    # How the ratee fared with those who had bought from it, and with the rest.
+    if log.verified is not None:
         for bought in log.verified, ~log.verified:
             yield lead(History(log, np.where(bought, ratees, -1), ratees), 0.9)
 
