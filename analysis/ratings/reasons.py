@@ -49,7 +49,7 @@ def of_a_ring(log: Log, ring: Ring, rows: Ints, signs: dict[str, Bools]) -> Iter
             yield f"{share:.0%} of its ratings {_SIGNS[name]}, against {usual:.0%} in the log."
     others = near[~np.isin(log.raters[near], members, kind="table")]
     agree = np.isin(2 * log.ratees[others] + log.good[others], ring.targets)
-    if len(others) and agree.mean() < 0.5:
+    if len(others) > 1 and agree.mean() < 0.5:
         yield f"Of the {len(others):,} ratings by others, {(~agree).sum():,} go the other way."
 
 
@@ -60,6 +60,7 @@ def of_raters(shares: dict[str, Floats], good: Floats, given: Ints) -> np.ndarra
     """
     several = given >= SEVERAL_RATINGS
     facts = {"all good": several & (good == 1), "all bad": several & (good == 0)}
+    facts |= {"over 80% good": (good > 0.8) & (good < 1), "over 80% bad": (good < 0.2) & (good > 0)}
     facts |= {
         name: share > 0.5 for name, share in shares.items() if share @ given < given.sum() / 2
     }

@@ -65,9 +65,11 @@ class Replay:
             f"The log has {rings}, with {members:,} members." if members else "No ring was found.",
         ]
         if (known := self.known) is not None:
-            lines.append(f"Known raters: {known.fraud:,.0f} frauds and {known.honest:,.0f} honest.")
+            fraud = counted(int(known.fraud), "known fraud")
+            honest = counted(int(known.honest), "rater")
+            lines.append(f"The flags also draw on {fraud}, and {honest} known to be honest.")
             lines.append(
-                f"Their cross-validated AUC is {known.auc:.3f} (95% interval {known.auc_low:.2f} "
+                f"The cross-validated AUC is {known.auc:.3f} (95% interval {known.auc_low:.2f} "
                 f"to {known.auc_high:.2f}), where 0.5 is chance and 1 puts every fraud first."
                 if min(known.fraud, known.honest) >= FOLDS
                 else f"With {FOLDS} of each, the ranking would be cross-validated."

@@ -14,7 +14,7 @@ from analysis.ratings.burst import burst
 from analysis.ratings.conduct import Conduct, among_others
 from analysis.ratings.reasons import of_a_ring, of_raters
 from analysis.ratings.ring_search import find_rings
-from analysis.ratings.rings import FLAGGED, Ring
+from analysis.ratings.rings import FLAGGED, SUSPECT, Ring
 from analysis.ratings.seeds import LEAST_MEMBERS
 from analysis.ratings.traits import traits
 from market.ratings.log import Log
@@ -109,13 +109,14 @@ class Suspects:
         given, numbers = np.bincount(log.raters)[raters], self._ring_of[raters]
         shares = {name: conduct.measures[name] for name in self._signs}
         reasons = of_raters(shares, conduct.mean(log.good), given)
-        for ring in reversed(self._fitted):
-            target = log.names[ring.targets[0] // 2]
-            near = (ring.suspicion * ring.membership >= self.ranking[0][ring.raters]) & (
-                self._ring_of[ring.raters] == 0
-            )
-            places = raters.searchsorted(ring.raters[near])
-            reasons[places] += f" It rates like an unflagged group around {target}."
+        told = self._ring_of > 0
+        for ring in self._fitted:
+            if ring.suspicion > SUSPECT:
+                new, target = ring.members[~told[ring.members]], log.names[ring.targets[0] // 2]
+                reasons[raters.searchsorted(new)] += (
+                    f" It is in an unflagged group around {target}."
+                )
+                told[new] = True
         members = numbers > 0
         reasons[members] = [f"It is in ring {n}. " for n in numbers[members]] + reasons[members]
         table = pd.DataFrame(
