@@ -16,6 +16,8 @@ from analysis.text import money_text
 
 # Regret is measured against this strategy, which never counts as the best.
 ORACLE = "oracle"
+DUOPOLISTS = {"honest duopolist": 1, "dishonest duopolist": -1}
+"""The labels of a duopoly's two groups of sellers, and what a purchase from each scores."""
 EARNINGS, BELIEFS, OTHER = "earnings", "beliefs", "other measures"  # the tables of the report
 SHARE, NOT_NEGATIVE = (0, 1), (0, inf)
 
@@ -142,6 +144,16 @@ METRICS = {
         "ceiling",
         1,
         meaning="The ceiling is what a buyer who saw the sellers’ qualities would earn.",
+    ),
+    "robustness": _earnings(
+        "Robustness",
+        "robustness",
+        1,
+        2,
+        limits=(-1, 1),
+        of=lambda t: t.reindex(columns=["seller_group"]).seller_group.map(DUOPOLISTS),
+        meaning="Robustness is the honest duopolist’s share of the duopoly’s sales, less the "
+        "dishonest one’s.",
     ),
     "queries": _earnings(
         "Queries per task",

@@ -14,16 +14,19 @@ LEAST_SAMPLES = 10
 def gaps(analysis: Analysis, label: str | None = None, other: str | None = None) -> pd.DataFrame:
     """A row for each sample of the hypercube: its keys, and `label`'s utility less `other`'s.
 
-    By default these are the first buyer and its strongest rival. With no rival it is empty.
+    By default these are the first buyer and its strongest rival, the higher of the two first. With
+    no rival it is empty.
     """
     rows = analysis.over(*analysis.cube).ranking("buyer").sort_index()
     for name in filter(None, (label, other)):
         if name not in set(rows.label):
             raise InputError(unknown("label", name, rows.label.unique()))
     rivals = analysis.overall.rivals("buyer").label
-    label = label or next(iter(rivals.sort_index()), None)
-    if not (analysis.cube and (other := other or next(iter(rivals[rivals != label]), None))):
+    if not analysis.cube or (len(rivals) < 2 and not (label and other)):
         return pd.DataFrame()
+    first = label or rivals.sort_index().iloc[0]
+    pair = [first, other or rivals[rivals != first].iloc[0]]
+    label, other = pair if label or other else rivals[rivals.isin(pair)]
     utility = rows.pivot(index=analysis.cube, columns="label", values="expected_utility")
     gap = (utility[label] - utility[other]).dropna()
     return gap.reset_index(name="difference").assign(label=label, other=other)

@@ -66,6 +66,7 @@ def standings(analysis: Analysis, reference: str | None = None) -> pd.DataFrame:
     regret = best[..., None] - utility
     gains = {"difference": (earned := pooled["expected_utility"])}
     gains |= parts_of(earned, pooled["expected_reward"]) if "expected_reward" in pooled else {}
+    gains |= {"error_difference": pooled["quality_error"]} if "quality_error" in pooled else {}
     columns = {
         "expected_utility": mean_interval(earned),
         "regret": mean_interval(pool(regret)),

@@ -244,10 +244,11 @@ class Advisor(Trader):
         if rules.knowledge == "truth":
             return None
         if (purchases := self._purchases.get(seller.name)) is None:
-            met = max(self._arrived, seller.named_in)
+            met = max(self._arrived - self.group.newcomer_history, seller.named_in)
             since = met if met > 1 else 1 - rules.history
             key = "own purchase", self.identity, seller.name or 0
-            purchases = Purchases(market.draws, key, rules.purchase_rate, since)
+            rate = rules.purchase_rate * seller.group.popularity
+            purchases = Purchases(market.draws, key, rate, since)
             self._purchases[seller.name] = purchases
         for time, outcome, report in purchases.before(market.round):
             then = seller.quality_at(time)

@@ -163,7 +163,20 @@ class Market(Environment):
         self.running = not self.finished
 
     def _offer(self, buyer_index: int) -> dict[int, Seller]:
+        if self.population.duopoly:
+            return self._offer_in_duopoly(buyer_index)
         names, by_name = self.sellers.names, self.sellers.by_name
         size = min(self.population.per_task, len(names))
         places = self.draws.sample(len(names), size, "offer", buyer_index, self.round)
         return {names[place]: by_name[names[place]] for place in places}
+
+    def _offer_in_duopoly(self, buyer_index: int) -> dict[int, Seller]:
+        """Both duopolists in random order, or else one other seller."""
+        pair, names, key = self.sellers.everybody[:2], self.sellers.names, (buyer_index, self.round)
+        if self.draws.uniform("duopoly", *key) < self.population.duopoly:
+            offered = [pair[place] for place in self.draws.sample(2, 2, "offer", *key)]
+        else:
+            places = self.draws.sample(len(names), 3, "offer", *key)
+            three = [self.sellers.by_name[names[place]] for place in places]
+            offered = [seller for seller in three if seller not in pair][:1]
+        return {seller.name or 0: seller for seller in offered}

@@ -36,11 +36,13 @@ class SellerGroup(Group):
     behaviour: Callable[[], SellerBehaviour]
     shares: Sequence[float]  # [level]: the chance that a member is dealt it
     category: str = ""
+    popularity: float = 1.0  # the factor on advisors' rate of purchases from a member
 
 
 @dataclass(frozen=True, kw_only=True)
 class AdvisorGroup(Group):
     behaviour: Callable[[], AdvisorBehaviour]
+    newcomer_history: int = 0  # rounds of purchases that a newcomer brings along
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,7 @@ class Population:
     per_task: int  # sellers on offer
     platform: PlatformRules | None = None
     broadcast: bool = False
+    duopoly: float = 0.0  # the share of tasks that offer the first two sellers
     crowd: Crowd | None = None
     """In a recorded market, those who make up the first group of sellers and of advisors."""
 

@@ -69,6 +69,7 @@ def _population(scenario: Scenario) -> Population:
             **_terms(scenario, entry),
             shares=scenario.sellers.spread(entry.high_quality),
             category=entry.category,
+            popularity=scenario.sellers.popularity(entry),
         )
         for entry in scenario.sellers.all_groups
     ]
@@ -84,6 +85,7 @@ def _population(scenario: Scenario) -> Population:
         per_task=scenario.sellers.offers,
         platform=_platform(scenario),
         broadcast=scenario.advisors.broadcast,
+        duopoly=scenario.sellers.duopoly,
         crowd=crowd,
     )
 
@@ -122,8 +124,8 @@ def _open_bank(scenario: Scenario, market: Market) -> Bank | None:
 
 
 def _terms(scenario: Scenario, entry: GroupEntry) -> dict[str, Any]:
-    terms = entry.model_dump(include={"label", "count", "arrives", "leaves", "turnover"})
-    return terms | {"behaviour": scenario.factory(entry)}
+    terms = {"label", "count", "arrives", "leaves", "turnover", "newcomer_history"}
+    return entry.model_dump(include=terms) | {"behaviour": scenario.factory(entry)}
 
 
 def _buyers(scenario: Scenario, entry: BuyerEntry) -> BuyerGroup:

@@ -21,7 +21,8 @@ from analysis.sensitivity import gaps, ranked_keys
 from analysis.study import Analysis
 
 _OTHERS = ("regret", "bad_purchases", "query_cost", "dishonest_share", "quality_error", "liar_mcc")
-_SWEPT = {"expected_utility": "utility", "regret": "regret", "queries": "queries"}
+_SWEPT = {"robustness": "robustness"}
+_SWEPT |= {"expected_utility": "utility", "regret": "regret", "queries": "queries"}
 _SWEPT |= {"bad_purchases": "bad-purchases", "liar_mcc": "liar-detection", "payoff": "bank"}
 _SWEPT |= {"quality_error": "estimation-error"}
 _ONE_REPLICATION = "There was one replication, so any difference may be luck."
@@ -111,7 +112,8 @@ def _single(analysis: Analysis) -> Iterator[FigureSpec]:
             title = "What each buyer earns, round by round"
             yield over_time("utility-by-round", title, "expected_utility")
         yield _strategies(analysis, "What each buyer earns over all rounds")
-        yield over_time("queries", "How much each buyer asks", "queries")
+        if summary.queries.any():
+            yield over_time("queries", "How much each buyer asks", "queries")
         if liars := [name for name in ("judged_right", "liar_mcc") if measured(curves, name)]:
             caption = (
                 "The MCC covers every advisor that a buyer has heard from or about, so it stays "

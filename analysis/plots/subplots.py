@@ -12,6 +12,7 @@ from analysis.plots.lines import sweep_scatter
 from analysis.plots.maps import colour_bar, heat_map
 from analysis.plots.strategies import compare, height_for
 from analysis.style import FAINT, WIDTH, new_figure, plain, styled
+from market.support.intervals import LEVEL
 
 _LONGEST_LABEL_BESIDE_TWO_PLOTS = 14
 _MOST_KEYS = 6
@@ -53,11 +54,12 @@ def gap_by_key(gaps: pd.DataFrame, keys: pd.DataFrame) -> Figure:
     across, down = min(len(keys), 2), ceil(len(keys) / 2)
     figure = new_figure(WIDTH, 0.2 + 2 * down)
     rows = gaps.assign(role="buyer", strategy="", expected_utility=gaps.difference)
-    for place, (key, share) in enumerate(zip(keys.key, keys.share, strict=True)):
+    for place, (key, share, p) in enumerate(keys[["key", "share", "p"]].values):
         ax = sweep_scatter(rows, key, ax=figure.add_subplot(down, across, place + 1))
         ax.get_legend().remove()  # type: ignore[union-attr]
         ax.axhline(0, color=FAINT, lw=0.7)
-        ax.set_title(f"explains {share:.0%}", size=9, weight="normal")
+        title = f"explains {share:.0%}" + ", perhaps by luck" * (p >= 1 - LEVEL and share > 0)
+        ax.set_title(title, size=9, weight="normal")
         ax.set(xlabel=plain(key, 30), ylabel="Lead in utility" * (place % across == 0))
     return figure
 

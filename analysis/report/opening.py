@@ -16,7 +16,10 @@ _Keys = Mapping[str, Any]
 
 def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:
     """Who trades and what is at stake, as far as the scenario says and no swept key changes it."""
-    varied = {key.partition(".")[0] for keys in settings for key in keys}
+    swept = {key for keys in settings for key in keys}
+    varied = {key.partition(".")[0] for key in swept}
+    if scenario.get("advisors", {}).get("broadcast") and "advisors.broadcast" not in swept:
+        yield "Here nobody asks: each buyer hears all reports on the sellers on offer, for nothing."
     scenario = {name: keys for name, keys in scenario.items() if name not in varied}
     sellers, advisors = scenario.get("sellers", {}), scenario.get("advisors", {})
     if recorded := scenario.get("recorded"):
@@ -25,7 +28,8 @@ def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:
     elif "count" in sellers and _all_counted(sellers):
         groups = _groups(sellers, "seller")
         total = sellers["count"] + sum(group["count"] for group in sellers.get("groups", []))
-        yield f"The market has {counted(total, 'seller')}" + (
+        duopoly = "two duopolists and " * bool(sellers.get("duopoly"))
+        yield f"The market has {duopoly}{counted(total, 'seller')}" + (
             f", with {listed(groups)}." if groups else "."
         )
     match sellers.get("satisfaction"):

@@ -1,5 +1,7 @@
 """The standings as tables for a paper."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from analysis.metrics import METRICS, PARTS, Metric, measured
@@ -7,6 +9,8 @@ from analysis.report.tables import SPLIT, TextTable, estimate, p_text
 from analysis.results.record import counted
 from analysis.standings import BEST
 from analysis.text import visible
+
+_ERROR = "The error is the mean absolute error of quality estimates, and “more error” is paired."
 
 
 def ranks_table(standings: pd.DataFrame, unit: str = "market") -> TextTable:
@@ -35,30 +39,37 @@ def gains_table(standings: pd.DataFrame) -> TextTable:
     """Each gain over the reference, and its parts. If nobody asks, the error takes their place."""
     money, reference = METRICS["regret"].sized(standings), standings.reference.iloc[0]
     split = measured(standings, "from_questions") and standings.from_questions.any()
-    gains = {"difference": "gain"} | (PARTS if split else {})
-    errors = ["quality_error"] * (not split and measured(standings, "quality_error"))
+    columns = {name: (heading, money) for name, heading in {"difference": "gain", **PARTS}.items()}
+    if not split:
+        error = METRICS["quality_error"]
+        columns = {
+            "quality_error": ("error", error),
+            "error_difference": ("more error", replace(error, limits=(-1, 1))),
+            "difference": columns["difference"],
+        }
+    columns = {name: each for name, each in columns.items() if measured(standings, name)}
     rows = [
         [
             row["label"],
-            *(METRICS[name].with_interval(*estimate(row, name)) for name in errors),
             *(
-                "–" if row["label"] == reference else money.with_interval(*estimate(row, name))
-                for name in gains
+                metric.with_interval(*estimate(row, name))
+                if row["label"] != reference or name == "quality_error"
+                else "–"
+                for name, (_, metric) in columns.items()
             ),
             p_text(row["p"]),
         ]
         for row in standings.to_dict("records")
-        if errors or row["label"] != reference
     ]
-    header = ["buyer", *(METRICS[name].heading for name in errors), *gains.values(), "p"]
+    header = ["buyer", *(heading for heading, _ in columns.values()), "p"]
     title = f"Gain in utility over {visible(reference)}, tested over {standings.unit.iloc[0]}s"
-    return TextTable(title, header, rows, note=SPLIT * bool(split))
+    return TextTable(title, header, rows, note=SPLIT if split else _ERROR)
 
 
 def standings_latex(standings: pd.DataFrame) -> str:
     """Tables that fit one column of two, under comments that a caption can be made from."""
     first, gains = standings.to_dict("records")[0], gains_table(standings)
-    tables = [ranks_table(standings)] * (first["markets"] > 1) + [gains] * bool(gains.rows)
+    tables = [ranks_table(standings)] * (first["markets"] > 1) + [gains] * (len(standings) > 1)
     notes = [
         " and ".join(counted(first[f"{noun}s"], noun) for noun in ("market", "replication")) + ".",
         *(table.note.strip() for table in tables if table.note),

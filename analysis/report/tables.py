@@ -25,7 +25,7 @@ from analysis.report.latex import booktabs
 from analysis.study import Analysis
 from analysis.text import visible
 
-_BRIEF = ("late_utility", "regret", "queries", "bad_purchases", "liar_mcc")
+_BRIEF = ("robustness", "late_utility", "regret", "queries", "bad_purchases", "liar_mcc")
 TITLES = {"buyer": "Utility per task", "banker": "Bank’s payoff per customer and round"}
 _PAIRS = (
     "Two are told apart if p is below 0.05, and then the interval leaves out 0. “Wins” is the "
@@ -200,6 +200,9 @@ def _digits(amount: str) -> str:
 def by_point(analysis: Analysis, role: str, most: int, width: int) -> TextTable:
     """A row for each point: every label's mean if that fits the width, or else the leader's."""
     main, ranking = MAIN_METRIC[role], analysis.ranking(role)
+    title = TITLES[role]
+    if measured(ranking, "robustness"):
+        main, title = "robustness", METRICS["robustness"].title
     labels = list(analysis.summary.label[analysis.summary.role == role].unique())
     leaders = analysis.leaders(role)
     taken = sum(
@@ -222,9 +225,7 @@ def by_point(analysis: Analysis, role: str, most: int, width: int) -> TextTable:
         ]
         note = " (* clearly the best, any oracle aside)" if clear else ""
         header = [*analysis.axes, *labels]
-        return TextTable(
-            TITLES[role] + note, header, rows, len(analysis.axes), len(wide) - len(rows)
-        )
+        return TextTable(title + note, header, rows, len(analysis.axes), len(wide) - len(rows))
     rows = [
         [
             *_place(row, analysis),

@@ -15,7 +15,9 @@ _BY_LOG = "the sellers and their quality come from the log"
 _AS_RECORDED = "raters give the ratings that the log holds"
 _NO_REFERENCES = "no advisor of a recorded market knows another"
 SENSELESS = {
-    "sellers": dict.fromkeys(["count", "high_quality", "shares", "turnover", "groups"], _BY_LOG),
+    "sellers": dict.fromkeys(
+        ["count", "high_quality", "shares", "duopoly", "turnover", "groups"], _BY_LOG
+    ),
     "advisors": dict.fromkeys(["answers", "experience", "coverage", "knowledge"], _AS_RECORDED)
     | dict.fromkeys(["purchase_rate", "history", "turnover", "types"], _AS_RECORDED)
     | {"accuracy_about_advisors": _NO_REFERENCES},

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from agents.registry import ADVISORS, SELLERS
 from agents.settings import Count, PositiveCount, Probability, fold, one_of
+from analysis.metrics import DUOPOLISTS
 from market.roles import AdvisorBehaviour, SellerBehaviour
 from market.rules import STANDARD_TYPES, Answers, Knowledge
 from scenarios.schema.base import (
@@ -87,6 +88,7 @@ class Sellers(Traders):
     count: Count = 0
     high_quality: Probability = 0.5
     per_task: Annotated[int, Field(ge=1, le=1000)] | None = None  # by default 5, or all if fewer
+    duopoly: Probability = 0.0  # the share of all trade that goes to two added sellers
     turnover: Probability = 0.0
     satisfaction: Satisfaction = (0.2, 0.8)
     levels: tuple[Label, ...] | None = None
@@ -107,6 +109,10 @@ class Sellers(Traders):
             raise BadKey("acceptable", "at least one level must be acceptable, and one not")
         if self.shares and self.sets("high_quality"):
             raise BadKey("high_quality", "give either this or `shares`, not both")
+        if self.duopoly and (self.duopoly == 1 or not self.count):
+            raise BadKey("duopoly", "some of the trade must go to plain sellers, of `count`")
+        if self.duopoly and self.per_task:
+            raise BadKey("per_task", "a duopoly's task offers its two sellers, or one other")
         require_unique("groups", [group.label for group in self.all_groups])
         require_at_most("count", self.total, "sellers", MAX_SELLERS)
         if self.per_task and 0 < self.total < self.per_task:
@@ -117,18 +123,25 @@ class Sellers(Traders):
 
     @property
     def all_groups(self) -> tuple[SellerEntry, ...]:
-        """The plain sellers, as the group "sellers", and then the others."""
+        """Any duopolists, the plain sellers as the group "sellers", and then the others."""
         plain = SellerEntry(label="sellers", count=self.count, turnover=self.turnover)
-        return (plain, *self.groups) if self.count else self.groups
+        pair = [SellerEntry(label=k, high_quality=max(score, 0)) for k, score in DUOPOLISTS.items()]
+        return (*pair * bool(self.duopoly), plain, *self.groups) if self.count else self.groups
 
     @property
     def total(self) -> int:
-        return self.count + sum(group.count for group in self.groups)
+        return self.count + sum(group.count for group in self.groups) + 2 * bool(self.duopoly)
 
     @property
     def offers(self) -> int:
-        """The sellers on offer in a task."""
-        return self.per_task or min(5, self.total or 5)
+        """The most sellers on offer in a task."""
+        return 2 if self.duopoly else self.per_task or min(5, self.total or 5)
+
+    def popularity(self, group: SellerEntry) -> float:
+        """How much more often advisors buy from one of these sellers than from a plain one."""
+        if self.duopoly and group.label in DUOPOLISTS:
+            return self.duopoly / (1 - self.duopoly) * (self.total - 2) / 2
+        return 1.0
 
     @property
     def level_names(self) -> tuple[str, ...]:
@@ -152,6 +165,8 @@ class Sellers(Traders):
 class AdvisorEntry(GroupEntry):
     role_base = AdvisorBehaviour
     registry = ADVISORS
+
+    newcomer_history: Annotated[int, Field(ge=0, le=10_000)] = 0
 
 
 Table = tuple[Annotated[Distribution, Field(min_length=2, max_length=MAX_LEVELS)], ...]
