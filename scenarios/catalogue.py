@@ -19,8 +19,17 @@ def builtin_files() -> dict[str, Path]:
 
 def builtins() -> dict[str, str]:
     """Each built-in scenario's title, by name."""
+    return _stated("title")
+
+
+def descriptions() -> dict[str, str]:
+    """Each built-in scenario's description, by name."""
+    return _stated("description")
+
+
+def _stated(key: str) -> dict[str, str]:
     return {
-        name: tomllib.loads(path.read_text(encoding="utf-8"))["title"]
+        name: tomllib.loads(path.read_text(encoding="utf-8"))[key]
         for name, path in builtin_files().items()
     }
 

@@ -10,6 +10,7 @@ import numpy as np
 from agents import registry
 from agents.settings import fold
 from market.support.errors import InputError
+from scenarios.overrides import TEXT_KEYS
 from scenarios.schema.fields import settings_schema, written
 from scenarios.user_code import plugins
 from scenarios.user_code.pickling import is_installed, same
@@ -35,7 +36,7 @@ def gather(value: Any, folders: Sequence[Path], code: Code, key: str = "") -> An
     """
     if isinstance(value, dict):
         return {
-            name: item if name in ("title", "label") else gather(item, folders, code, _last(name))
+            name: item if name in TEXT_KEYS else gather(item, folders, code, _last(name))
             for name, item in _with_settings(value, overrides=not key).items()
         }
     if isinstance(value, np.ndarray | np.generic):

@@ -14,6 +14,8 @@ from market.support.errors import InputError, unknown
 from scenarios.schema.base import stated
 from scenarios.schema.buyers import BuyerEntry
 
+TEXT_KEYS = ("title", "description", "label")
+"""These hold free text, which is never read as a number, a list or the name of a file."""
 _NAMING_KEYS = ("label", "name", "strategy", "behaviour", "confidence")
 _LISTS_OF_TABLES = ("buyers", "bankers", "groups", "types")
 _QUOTED_OR_BARE = re.compile(r""""(?:\\.|[^"])*"|'[^']*'|(?P<bare>[^][{},="'\s][^][{},=]*+)(?!=)""")
@@ -27,7 +29,7 @@ def parse(assignments: Iterable[str]) -> dict[str, Any]:
         if not equals or not key.strip():
             raise InputError(f"--set {assignment}: write it as KEY=VALUE, such as rounds=20")
         key, text = key.strip(), text.strip()
-        if fold(key.rpartition(".")[2]) in ("title", "label") and not key.startswith("sweep."):
+        if fold(key.rpartition(".")[2]) in TEXT_KEYS and not key.startswith("sweep."):
             overrides[key] = value if isinstance(value := _value(text), str) else text
         elif text.startswith(("[", "{")):
             overrides[key] = _value(_QUOTED_OR_BARE.sub(_with_quotes, text))

@@ -70,6 +70,7 @@ def write_report(
     scenario = read_scenario(provenance.sources)
     page = TEMPLATES.get_template("report.html").render(
         run=provenance,
+        description=scenario.get("description"),
         study=analysis,
         headlines={role: headline(analysis, role) for role in analysis.overall.roles},
         verdict=verdict(analysis, interval=False),

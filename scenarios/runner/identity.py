@@ -113,7 +113,8 @@ def _gives(base: dict[str, Any], point: Point) -> bool:
 
 
 def _resolved(scenario: Scenario) -> str:
-    keys = scenario.model_copy(update={"title": "", "replications": 1}).to_toml()
+    no_effect = {"title": "", "description": None, "replications": 1}
+    keys = scenario.model_copy(update=no_effect).to_toml()
     if callers := language_models(scenario):
         table = tomllib.loads(keys)
         for entry, limit in product(callers, LIMITS):

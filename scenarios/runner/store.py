@@ -198,7 +198,7 @@ def _change(old: Mapping[str, str], new: Mapping[str, str]) -> str:
     """The first line that differs, as a hint."""
     for name, text in new.items():
         for then, now in zip(old.get(name, "").splitlines(), text.splitlines(), strict=False):
-            if then != now and not then.startswith(("title =", "replications =")):
+            if then != now and not then.startswith(("title =", "description =", "replications =")):
                 return f" (its {name} has `{then.strip()[:60]}` for `{now.strip()[:60]}`)"
     return ""
 

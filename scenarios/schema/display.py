@@ -8,7 +8,7 @@ _LONGEST_ROW = 600
 
 def scenario_html(title: str, keys: dict[str, Any]) -> str:
     """A row for each table of a scenario that has any effect, with its defaults written out."""
-    unused = {"title"}
+    unused = {"title", "description"}
     unused |= set() if keys["buyers"] else {"sellers", "advisors", "rewards", "beliefs"}
     unused |= set() if keys["bankers"] else {"bank", "customers"}
     used = {key: value for key, value in keys.items() if key not in unused}
@@ -24,7 +24,8 @@ def scenario_html(title: str, keys: dict[str, Any]) -> str:
         for name, table in rows
         if table
     )
-    return f"<b>{escape(title)}</b><table>{cells}</table>"
+    about = escape(_shortened(keys.get("description", "")))
+    return f"<b>{escape(title)}</b> {about}<table>{cells}</table>"
 
 
 def _words(table: dict[str, Any]) -> str:

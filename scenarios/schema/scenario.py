@@ -52,6 +52,7 @@ class _Cache(dict[Hashable, Any]):
 
 class MarketKeys(Section):
     title: str = "Untitled market"
+    description: str | None = None
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
     replications: Annotated[int, Field(ge=1, le=1_000_000)] = 100
     rounds: Annotated[int, Field(ge=1, le=1_000_000)] = 50

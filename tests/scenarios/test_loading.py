@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 
 from market import InputError
-from scenarios import builtins, load, new
+from scenarios import builtins, load, new, run
+from scenarios.catalogue import descriptions
 from scenarios.overrides import parse
+from scenarios.runner.identity import fingerprint
+from scenarios.runner.points import points_of
 
 CLEAN = """title = "Café"
 rounds = 7
@@ -215,6 +218,16 @@ def test_the_command_lists_scenarios_strategies_and_behaviours(emptor):
     assert {"tiny", "bank", "tournament", "sale", "travos", "adaptive"} <= set(names)
     assert {"exit-scam", "profit-seeker", "colluder", "sybil", "shill"} <= set(names)
     assert emptor("--version").stdout.startswith("emptor 0.")
+
+
+def test_a_description_is_listed_and_reported_as_text_and_changes_no_row(emptor, tmp_path):
+    listed = " ".join(emptor("list").stdout.split())
+    assert len({text for text in descriptions().values() if text in listed}) == len(builtins())
+    keys, said = {"buyers": ["random"], "rounds": 2, "replications": 2}, "<b>see mine.py:Mine"
+    plain, described = load(keys), load(keys, parse([f"description={said}"]))
+    assert fingerprint(points_of(plain)) == fingerprint(points_of(described))
+    run(described, out=tmp_path / "out", jobs=1, quiet=True)
+    assert "<p>&lt;b&gt;see mine.py:Mine</p>" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
 def test_help_and_checking_a_scenario_import_nothing_heavy():
