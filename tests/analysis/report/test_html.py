@@ -127,6 +127,8 @@ def test_the_keyboard_reaches_the_end_of_a_long_table(browser, folder):
     page.keyboard.press("End")
     box = "document.activeElement"
     page.wait_for_function(f"() => {box}.scrollTop + {box}.clientHeight > {box}.scrollHeight - 2")
+    assert page.evaluate(f"{box}.scrollLeft = 9999, {box}.scrollLeft") > 0
+    assert page.locator(":focus td.name").last.bounding_box()["x"] > 0
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="there is no pdftotext on PATH")
