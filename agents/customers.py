@@ -33,6 +33,10 @@ class Behaviour(ABC):
     def respond(self, offers: Choices, elapsed: float) -> Choices:
         """[banker, customer] or just [customer], when this share of the rounds is over."""
 
+    def chances(self, elapsed: float) -> Floats:
+        """[response, customer]: the true chances by then, for show. NaN where there are none."""
+        return np.full((len(self.game.responses), self.count), np.nan)
+
 
 @dataclass
 class Steady(Behaviour):
@@ -62,6 +66,9 @@ class Steady(Behaviour):
 
     def _now(self, elapsed: float) -> Floats:
         return self._first
+
+    def chances(self, elapsed: float) -> Floats:
+        return np.diff(self._now(elapsed), axis=0, prepend=0, append=1)
 
     def respond(self, offers: Choices, elapsed: float) -> Choices:
         return np.add.reduce(self.rng.random(self.count) >= self._now(elapsed), dtype=np.int8)
@@ -142,6 +149,7 @@ class Group:
     count: int
     segment: str = ""
     turnover: float = 0.0  # chance, each round, that a stranger takes a customer's place
+    label: str = ""
 
 
 class Customers:
@@ -171,6 +179,14 @@ class Customers:
 
     def __len__(self) -> int:
         return len(self.segments)
+
+    def group_of(self, customer: int) -> Group:
+        """The hidden truth about which group a customer is in."""
+        return self._groups[sum(span.stop <= customer for span in self._spans)]
+
+    def chances(self, round: int) -> Floats:
+        """[response, customer]: the hidden policies that the present customers have in a round."""
+        return np.hstack([g.behaviour.chances((round - 1) / self._rounds) for g in self._groups])
 
     def arrive(self, round: int) -> Visit:
         self._elapsed = (round - 1) / self._rounds

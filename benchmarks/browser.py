@@ -1,6 +1,7 @@
 """How long a click on "One tick" takes to reach the screen. Needs Chromium; takes about a minute.
 
 It is timed in the page, from the click to the first frame painted after the new picture is in.
+The server's CPU time is given too, as a busy machine does not inflate it.
 """
 
 import re
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+import psutil
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from agents.registry import STRATEGIES
@@ -24,6 +26,7 @@ TEN_TIMES = {
     "advisors.random": 30,
     "advisors.deceptive": 180,
 }
+PLATFORM = {"sellers.count": 190, "sellers.groups.fakers.count": 10}
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -48,12 +51,10 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def opened(
-    browser: Browser, name: str, overrides: dict[str, int], link: str = ""
-) -> Iterator[Page]:
-    """A laptop's window on `emptor view`."""
+def opened(browser: Browser, name: str, arguments: list[str], link: str = "") -> Iterator[Page]:
+    """A laptop's window on `emptor view` with these arguments."""
     command = [sys.executable, "-c", "from scenarios.cli import main; main()", "view"]
-    command += ["--no-open", "--port=0", *(f"--set={k}={v}" for k, v in overrides.items())]
+    command += ["--no-open", "--port=0", *arguments]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -67,14 +68,22 @@ def opened(
             server.kill()
 
 
+def server_seconds() -> float:
+    """The CPU time that the server has used."""
+    (server,) = [child for child in psutil.Process().children() if "view" in child.cmdline()]
+    return sum(server.cpu_times()[:2])
+
+
 def time_clicks(page: Page) -> None:
+    start = server_seconds()
     tick = page.get_attribute(".emptor", "data-tick")
     button = page.get_by_role("button", name="One tick")
     times = [button.evaluate(CLICK_AND_WAIT) for _ in range(CLICKS)]
     median, slow, slowest = np.percentile(times, [50, 90, 100])
     print(
         f"  {CLICKS} steps from tick {tick}: median {median:.0f} ms, "
-        f"90% within {slow:.0f} ms, all within {slowest:.0f} ms"
+        f"90% within {slow:.0f} ms, all within {slowest:.0f} ms; "
+        f"{1000 * (server_seconds() - start) / CLICKS:.0f} ms of the server's CPU a step"
     )
 
 
@@ -89,16 +98,22 @@ def play_past(page: Page, tick: int) -> None:
     print(f"  full speed: {ticks / (time.perf_counter() - start):.0f} ticks a second")
 
 
+def setting(keys: dict[str, int]) -> list[str]:
+    return [f"--set={key}={value}" for key, value in keys.items()]
+
+
 def main() -> None:
+    long = setting({"rounds": 1000})
     with chromium() as browser:
-        with opened(browser, "The default page", {}) as page:
+        with opened(browser, "The default page", []) as page:
             time_clicks(page)
-        for name, overrides, link in [
-            ("With 1,000 rounds", {}, ""),
-            ("And every strategy ticked", {}, EVERY_STRATEGY),
-            ("Or ten times the size", TEN_TIMES, ""),
+        for name, arguments, link in [
+            ("With 1,000 rounds", long, ""),
+            ("And every strategy ticked", long, EVERY_STRATEGY),
+            ("Or ten times the size", long + setting(TEN_TIMES), ""),
+            ("A platform with 200 sellers", ["platform-faking", *long, *setting(PLATFORM)], ""),
         ]:
-            with opened(browser, name, {"rounds": 1000} | overrides, link) as page:
+            with opened(browser, name, arguments, link) as page:
                 time_clicks(page)
                 play_past(page, 1000)
                 time_clicks(page)

@@ -10,7 +10,7 @@ ROUNDS = 8  # that are over by then, so that the charts have something to show
 
 
 def main() -> None:
-    with chromium() as browser, opened(browser, "The default page", {}) as page:
+    with chromium() as browser, opened(browser, "The default page", []) as page:
         tick, headline = page.get_by_role("button", name="One tick"), page.locator(".narration h2")
         for _ in range(ROUNDS):
             page.get_by_role("button", name="One round").evaluate(CLICK_AND_WAIT)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from market import Buy, Strategy, Task
+from market import Buy, Reasons, Strategy, Task
 
 
 @dataclass
@@ -14,6 +14,9 @@ class Follower(Strategy):
 
     def act(self, task: Task) -> Buy:
         return Buy(task.sellers[task.scores.index(max(task.scores))])
+
+    def explain(self, task: Task) -> Reasons:
+        return Reasons(why="It takes the best public score on offer, and never declines.")
 
     def seller_beliefs(self, task: Task) -> tuple[float, ...]:
         return task.scores

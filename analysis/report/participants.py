@@ -49,7 +49,7 @@ _CONFIDENCE = {
 }
 _MODELS = {
     "profile": "their own record",
-    "stereotype": "the record of customers like them",
+    "stereotype": "the pooled record of other customers",
     "assumption": "a fixed assumption",
     "worst-case": "the worst that they could do",
     "action-values": "what each offer has earned",
@@ -70,7 +70,7 @@ def participants(
         found[role] = {
             str(label): _buyer(str(label), list(used), keys, sources)
             if role == "buyer"
-            else _banker(keys.get(label, {}), sources)
+            else describe_banker(keys.get(label, {}), sources)
             for label, used in strategies.items()
         }
     return found
@@ -102,12 +102,13 @@ def _buyer(
 ) -> str:
     if len(used) > 1:
         return "Its strategy is swept. " + " ".join(
-            f"{name}: {_strategy(name, sources)}" for name in used
+            f"{name}: {describe_strategy(name, sources)}" for name in used
         )
-    return _strategy(used[0], sources) + _settings(label, used[0], entries)
+    return describe_strategy(used[0], sources) + _settings(label, used[0], entries)
 
 
-def _strategy(name: str, sources: Mapping[str, str]) -> str:
+def describe_strategy(name: str, sources: Mapping[str, str]) -> str:
+    """A sentence on a strategy. `sources` holds the user's own files."""
     return _STRATEGIES.get(name) or _docstring(name, BUYERS, sources) or _OWN
 
 
@@ -138,15 +139,20 @@ def _settings(label: str, strategy: str, entries: Mapping[Any, _Keys]) -> str:
     return f" It is {strategy}." * (label != strategy)
 
 
-def _banker(keys: _Keys, sources: Mapping[str, str]) -> str:
+def describe_banker(keys: _Keys, sources: Mapping[str, str]) -> str:
+    """A sentence or two on the banker that has these keys."""
     if not keys:
         return "A banker that the scenario below sets up."
     if "strategy" in keys:
-        return _strategy(keys["strategy"], sources)
+        return describe_strategy(keys["strategy"], sources)
     if models := keys.get("models"):
         kinds = [_MODELS.get(model.get("kind"), "a model of its own") for model in models]
         kinds += ["a prior guess"] * any(model.get("prior") for model in models)
-        return f"Predicts each customer from {listed(dict.fromkeys(kinds))}."
+        return (
+            f"Predicts each customer from {listed(dict.fromkeys(kinds))}."
+            + " It tells their segments apart." * any(model.get("segments") for model in models)
+            + " Old rounds count for less." * any(model.get("memory", 1) != 1 for model in models)
+        )
     confidence = keys.get("confidence", "wang")
     return _CONFIDENCE.get(confidence) or (
         f"Gives a customer’s record a weight of {confidence}, and the rest to the assumption "

@@ -19,21 +19,30 @@ class Review(NamedTuple):
     fake: bool = False  # A seller paid for it, which no score is told.
 
 
+# A stored review's round and reviewer come before its own fields.
+_FIELDS = 2 + len(Review._fields)
+
+
 class Reviews:
     """All that has been posted, at 24 bytes a review."""
 
     def __init__(self) -> None:
-        self._rows = array("i")  # Each review's round and reviewer come before its fields.
+        self._rows = array("i")
 
     def add(self, round: int, reviewer: int, review: Review) -> None:
         self._rows.extend((round, reviewer, *review))
 
     def __len__(self) -> int:
-        return len(self._rows) // (2 + len(Review._fields))
+        return len(self._rows) // _FIELDS
+
+    def since(self, start: int) -> Iterator[Review]:
+        """The reviews after the first `start`."""
+        rows = np.reshape(self._rows[start * _FIELDS :], (-1, _FIELDS))
+        return map(Review._make, rows[:, 2:].tolist())
 
     def table(self, raters_are: str = "reviewer") -> pd.DataFrame:
         """The columns rater, ratee, rating (1 good, 0 bad), time, verified and fake."""
-        rows = np.array(self._rows, np.int64).reshape(-1, 2 + len(Review._fields))
+        rows = np.array(self._rows, np.int64).reshape(-1, _FIELDS)
         time, reviewers, sellers, good, verified, fake = rows.T
         raters, reviewers = pd.factorize(reviewers)
         ratees, sellers = pd.factorize(sellers)

@@ -1,8 +1,10 @@
 """What a page opens with, and the other scenarios that it offers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
+from agents.llm.calls import Calls
 from market.support.errors import InputError
 from scenarios.browser import DEFAULT_SCENARIO
 from scenarios.catalogue import builtin_file, builtins
@@ -29,6 +31,9 @@ class PageConfig:
     ) -> None:
         self.scenario = scenario = load(DEFAULT_SCENARIO if source is None else source, overrides)
         self.points, self.components = points_of(scenario), components
+        # All tabs and rebuilds share a language model's replies and `max_calls`. Its ticks are
+        # played one at a time, so that a call which is under way is not made again.
+        self.calls, self.caller = Calls(), ThreadPoolExecutor(1)
         # With no scenario given, the page chooses a seed and a buyer that make a good story.
         self.showcase = source is None and not overrides
         self.titles = builtins()

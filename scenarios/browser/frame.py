@@ -4,13 +4,14 @@ from functools import lru_cache
 from typing import Any
 
 from analysis.metrics import coordinate_text
+from analysis.report.participants import describe_banker, describe_strategy
 from scenarios.browser.controls.attacks import describe
-from scenarios.browser.controls.fields import Choice, Slider, idle_keys
+from scenarios.browser.controls.fields import WITH, Choice, Slider, idle_keys
 from scenarios.browser.controls.found_attacks import MAX_FILE_BYTES
 from scenarios.browser.controls.settings import Settings
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.session import SPEEDS, PageSession
-from scenarios.browser.views.bank import draw_game, draw_payoffs
+from scenarios.browser.views.bank import draw_game
 from scenarios.browser.views.banker import draw_customer
 from scenarios.browser.views.captions import story_so_far
 from scenarios.browser.views.comparison import draw_comparison
@@ -29,6 +30,7 @@ def status(session: PageSession) -> dict[str, Any]:
     market = session.recorder.market if session.recorder else None
     names = "playing", "can_step", "problem", "notice", "progress", "speed", "tab", "tabs", "truth"
     return {name: getattr(session, name) for name in names} | {
+        "waiting": bool(session.awaited),
         "speeds": list(SPEEDS),
         "round": market.round if market else 0,
         "rounds": market.rounds if market else 0,
@@ -41,50 +43,61 @@ def views(session: PageSession) -> dict[str, str]:
     """The HTML of each view on the open tab, by the name that page.vue has for it."""
     if not (recorder := session.recorder):
         return {}
-    draw = _bank_tab if session.tab == "bank" else _market_tab
-    return {"caption": session.caption().html()} | draw(session, recorder, session.selection.label)
-
-
-def _bank_tab(session: PageSession, recorder: Recorder, label: str) -> dict[str, str]:
-    return {
-        "game": draw_game(recorder),
-        "payoffs": draw_payoffs(recorder, label, session.width),
-        "customer": draw_customer(recorder, label, session.selection.member),
-    }
-
-
-def _market_tab(session: PageSession, recorder: Recorder, label: str) -> dict[str, str]:
+    label, width = session.selection.label, session.width
+    sentences = _sentences(session.settings)[session.tab]
+    shown = {"caption": session.caption().html()}
+    if session.tab == "bank" and (bank := recorder.bank):
+        return shown | {
+            "comparison": draw_comparison(
+                bank.scores, bank.rounds, bank.largest_payoff, label, width, 320
+            ),
+            "game": draw_game(bank, sentences),
+            "customer": draw_customer(bank, label, session.selection.member),
+        }
     history, harm = session.history, session.harm
-    return {
+    return shown | {
         "story": story_so_far(history),
-        "market": draw_market(recorder, history, truth=session.truth, width=session.width),
-        "inside": draw_inside(history, recorder.buyers.styles[label].colour),
+        "market": draw_market(recorder, history, truth=session.truth, width=width),
+        "inside": draw_inside(history, recorder.buyers.styles[label].colour, sentences[label]),
         "harm": draw_harm(harm, recorder.market.rules.stake) if harm else "",
-        **_by_round(recorder, label, session.width, len(recorder.buyers)),
+        "platform": draw_platform(recorder),
+        "comparison": _comparison(recorder, label, width, len(recorder.buyers)),
     }
 
 
 @lru_cache(maxsize=2)
-def _by_round(recorder: Recorder, label: str, width: int, rounds_closed: int) -> dict[str, str]:
-    """These views change only when a round closes, so `rounds_closed` keys the cache."""
+def _comparison(recorder: Recorder, label: str, width: int, rounds_closed: int) -> str:
+    """It changes only when a round closes, so `rounds_closed` keys the cache."""
+    market = recorder.market
+    return draw_comparison(recorder.buyers, market.rounds, market.rules.stake, label, width)
+
+
+@lru_cache(maxsize=4)
+def _sentences(settings: Settings) -> dict[str, dict[str, str]]:
+    """For each tab, the report's sentence on each label."""
+    scenario, files = settings.scenario, settings.scenario.files
+    buyers = *settings.base.buyers, *scenario.buyers
     return {
-        "comparison": draw_comparison(recorder, label, width),
-        "platform": draw_platform(recorder),
+        "market": {buyer.label: describe_strategy(buyer.strategy, files) for buyer in buyers},
+        "bank": {
+            b.label: describe_banker(b.model_dump(exclude_none=True), files)
+            for b in scenario.bankers
+        },
     }
 
 
 def controls(session: PageSession) -> dict[str, Any]:
     """The inputs, and their values by key."""
-    selection, labels, settings = session.selection, list(session.selection.sizes), session.settings
+    selection, settings = session.selection, session.settings
     chosen = {
         "scenario": session.name,
         "point": settings.point,
-        "label": labels.index(selection.label) if labels else 0,
+        "label": selection.label,
         "member": selection.member,
     }
     return {
         "scenarios": [[name, short(title, 70)] for name, title in session.config.titles.items()],
-        "labels": [short(label, 24) for label in labels],
+        "labels": [[label, short(label, 24)] for label in selection.sizes],
         "members": selection.sizes.get(selection.label, 0),
         "values": settings.values | chosen,
         "link": session.link if session.recorder else "",
@@ -102,6 +115,7 @@ def _settings(settings: Settings, found: tuple[tuple[str, str], ...]) -> dict[st
         if (keys := [key for key in fields if key not in idle])
     ]
     return {
+        "description": _description(settings),
         "axes": short(", ".join(settings.points[settings.point].coordinates), 120),
         "points": _points(settings),
         "sections": sections,
@@ -110,10 +124,20 @@ def _settings(settings: Settings, found: tuple[tuple[str, str], ...]) -> dict[st
     }
 
 
+def _description(settings: Settings) -> str:
+    """A slider may have made the scenario's description false."""
+    text = settings.base.description or ""
+    changed = any(key.startswith(("advisors.", "sellers.")) for key in settings.changes)
+    return "Before your changes: " * bool(text and changed) + text
+
+
 def _control(key: str, settings: Settings, found: dict[str, str]) -> dict[str, Any]:
     """A field, widened to offer the value that it has."""
     field, value = settings.fields[key], settings.values[key]
     control = {"key": key, "kind": type(field).__name__} | vars(field)
+    if key.startswith(WITH):
+        own = _sentences(settings)["market"]
+        control["sentence"] = own.get(field.label) or describe_strategy(field.label, {})
     if isinstance(field, Slider):
         control["max"] = max(field.max, value)
     if isinstance(field, Choice):

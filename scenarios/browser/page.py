@@ -52,10 +52,10 @@ class _Template(VueTemplate):
     template_file = (__file__, "page.vue")
     status, controls, views = (Dict().tag(sync=True) for _ in range(3))
     addressed = Bool().tag(sync=True)  # whether the browser's address is the page's to write
-    obey: Callable[[list[Any], int], None]
+    obey: Callable[[list[Any], int, float], None]
 
     def vue_send(self, message: dict[str, Any]) -> None:
-        self.obey(message["command"], message["number"])
+        self.obey(message["command"], message["number"], message["seen"])
 
 
 @solara.component

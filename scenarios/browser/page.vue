@@ -2,7 +2,8 @@
   <div class="emptor-frame">
     <div v-if="controls.scenarios" class="emptor" :data-tick="status.tick" :data-busy="String(busy)"
          @input="edit($event.target)" @change="edit($event.target); commit()" @focusout="commit()"
-         @scroll.capture.passive="follow($event.target)" @keydown.esc="press('dismiss')">
+         @scroll.capture.passive="follow($event.target)" @keydown.esc="press('dismiss')"
+         @pointerdown.capture="pressedAt = status.done" @click="pressedAt = null" @keydown.capture="pressedAt = null">
       <header>
         <h1>Emptor</h1>
         <select class="scenario" name="scenario" aria-label="Scenario">
@@ -28,6 +29,8 @@
                   @click="press('choose_tab', tab)">{{ tab }}</button>
         </div>
       </header>
+
+      <p v-if="controls.description" class="about">{{ controls.description }}</p>
 
       <aside class="settings" aria-label="Settings">
         <div class="scrolls">
@@ -57,7 +60,7 @@
                   Open a file…<input type="file" accept=".toml,.txt" aria-label="Open a file with a found attack" @change="upload($event.target)">
                 </label>
               </div>
-              <label v-else-if="field.kind === 'Checkbox'" :key="field.key" class="ticked" :title="field.label">
+              <label v-else-if="field.kind === 'Checkbox'" :key="field.key" class="ticked" :title="field.label + ': ' + field.sentence">
                 <input type="checkbox" :name="field.key" :checked="shown(field.key)"><span>{{ field.label }}</span>
               </label>
               <label v-else :key="field.key" class="pair">{{ field.label }}
@@ -69,7 +72,7 @@
         </div>
         <button v-for="(file, place) in controls.files" :key="place" class="download"
                 :title="place ? 'Keep it beside the scenario file' : 'emptor run ' + file.name + ' plays this run first'"
-                @pointerdown="pressedAt = status.done" @keydown="pressedAt = status.done" @click="download(place)">
+                @click="download(place)">
           {{ place ? "and " + file.name : "Download scenario" }}
         </button>
       </aside>
@@ -87,7 +90,7 @@
           </div>
           <div class="picture" data-view="market" @click="look" @keydown.enter="look" @keydown.space.prevent="look"></div>
         </div>
-        <template v-for="name in ['harm', 'platform', 'comparison', 'game', 'payoffs']">
+        <template v-for="name in ['harm', 'platform', 'comparison', 'game']">
           <div v-if="views[name]" :key="name" :class="['card', name]" :data-view="name"></div>
         </template>
       </main>
@@ -96,8 +99,8 @@
         <div class="top">
           <h3 v-if="views.inside">Inside</h3>
           <select name="label" :aria-label="views.inside ? 'Buyer' : 'Banker'">
-            <option v-for="(label, place) in controls.labels" :key="place" :value="place"
-                    :selected="is('label', place)">{{ label }}</option>
+            <option v-for="[label, words] in controls.labels" :key="label" :value="label"
+                    :selected="is('label', label)">{{ words }}</option>
           </select>
           <h3 v-if="views.customer">and customer</h3>
           <input v-if="controls.members > 1 || views.customer" type="number" name="member" min="0" :max="controls.members - 1"
@@ -112,6 +115,7 @@
           <progress :value="status.progress[1]"></progress>
           <small>A policy is solved once, and then kept for later runs.</small>
         </div>
+        <div v-if="status.waiting" key="waiting" class="progress" role="status"><b>Waiting for the language model…</b></div>
         <div v-if="status.problem || status.notice" key="message" :class="['message', {problem: status.problem}]" role="alert">
           <span>{{ status.problem || status.notice }}</span><button @click="press('dismiss')">Close</button>
         </div>
@@ -142,7 +146,7 @@ function patch(node, model, hold) {
 
 module.exports = {
   // An edit is shown in place of the server's value until a picture reflects it. See player.py.
-  data: () => ({edits: {}, sent: 0, wanted: null, pressedAt: 0}),
+  data: () => ({edits: {}, sent: 0, wanted: null, pressedAt: null}),
   computed: {
     busy() { return this.status.done < this.sent || Boolean(this.status.progress); },
   },
@@ -168,9 +172,11 @@ module.exports = {
   methods: {
     shown(key) { return key in this.edits ? this.edits[key].value : this.controls.values[key]; },
     is(key, value) { return String(this.shown(key)) === String(value); },
+    // Pressing the pointer sends what was typed, and the reply can come before the click does.
+    seen() { return this.pressedAt ?? this.status.done; },
     tell(...command) {
       this.sent = Math.max(this.sent, this.status.done) + 1;
-      this.send({number: this.sent, command});
+      this.send({number: this.sent, seen: this.seen(), command});
       return this.sent;
     },
     press(...command) {
@@ -196,14 +202,14 @@ module.exports = {
     // A file is saved once it has every edit in it, and not if one of them is refused.
     download(place) {
       this.commit();
-      this.wanted = place;
+      this.wanted = {place, seen: this.seen()};
       this.save();
     },
     save() {
       if (this.wanted === null || this.busy) return;
-      const file = this.controls.files[this.wanted];
+      const {place, seen} = this.wanted, file = this.controls.files[place];
       this.wanted = null;
-      if (!file || (this.status.problem && this.status.refused > this.pressedAt)) return;
+      if (!file || (this.status.problem && this.status.refused > seen)) return;
       const href = URL.createObjectURL(new Blob([file.text], {type: "application/toml"}));
       Object.assign(document.createElement("a"), {href, download: file.name}).click();
       setTimeout(() => URL.revokeObjectURL(href), 60000);

@@ -17,12 +17,18 @@ _COMMANDS = {
     *("set_key", "open_attack", "play", "pause", "tick", "round", "reset", "dismiss"),
     *("choose_speed", "choose_tab", "choose_truth", "resize"),
 }
+_STEPS = ("play", "tick", "round")
 # Frames are at least this many seconds apart, so the server can send them and hear clicks.
 FRAME_GAP = 0.02
+# While a language model is awaited, the thread looks this often for its reply.
+POLL = 0.02
 # After this many seconds with no click or frame, the thread works on "Who is hurt?".
 IDLE_AFTER = 0.15
 
 Command = list[Any]  # the name of a method of the session, followed by its arguments
+
+Sent = tuple[int, float, Command]
+"""A command, after the `number` and `seen` of `Player.send`."""
 
 
 class Player:
@@ -35,7 +41,7 @@ class Player:
     def __init__(self, config: PageConfig, link: str = "") -> None:
         self.session = PageSession(config, show=lambda: self._publish(self.picture()))
         self._link = link
-        self._queue: SimpleQueue[tuple[int, Command] | None] = SimpleQueue()
+        self._queue: SimpleQueue[Sent | None] = SimpleQueue()
         self._last_done = self._last_refused = 0
 
     def start(self, publish: Callable[[dict[str, Any]], None]) -> Callable[[], None]:
@@ -51,9 +57,10 @@ class Player:
 
         return stop
 
-    def send(self, command: Command, number: int = 0) -> None:
+    def send(self, command: Command, number: int = 0, seen: float = inf) -> None:
+        """`seen` is the last command whose result was on show when the user began this one."""
         if command[0] in _COMMANDS:
-            self._queue.put((number, command))
+            self._queue.put((number, seen, command))
 
     def picture(self) -> dict[str, Any]:
         numbers = {"done": self._last_done, "refused": self._last_refused}
@@ -68,24 +75,31 @@ class Player:
             session.open(self._link)
         commands = self._take(0)
         while None not in commands:
-            if any(name != "resize" for _, (name, *_) in commands):
-                session.dismiss()
-            for number, (name, *arguments) in _without_superseded(commands):
-                self._obey(number, name, arguments)
+            for number, seen, (name, *arguments) in _without_superseded(commands):
+                self._obey(number, seen, name, arguments)
                 if name in ("play", "choose_speed"):
                     due = 0.0
             views = {}
-            if not session.broken:
+            if not session.broken and not session.awaited:
                 with session.reporting():
                     views["views"] = frame.views(session)
             self._publish(self.picture() | views)
             commands = self._wait(max(due, monotonic() + FRAME_GAP) if session.playing else inf)
-            if not commands and session.playing and monotonic() >= due:
-                with session.reporting():
+            with session.reporting():
+                if session.awaited and session.awaited.done():
+                    due = monotonic() + session.collect()
+                elif not commands and session.playing and monotonic() >= due:
                     due = monotonic() + session.advance()
 
     def _wait(self, until: float) -> list[Any]:
-        """Any commands that come by then. Spare time goes to `Harm`, whose news ends the wait."""
+        """Any commands that come by then. Spare time goes to `Harm`, whose news ends the wait.
+
+        If a language model is awaited, the wait lasts until its reply instead.
+        """
+        if awaited := self.session.awaited:
+            while self._queue.empty() and not awaited.done():
+                sleep(POLL)
+            return self._take(0)
         harm = self.session.harm
         if harm and not harm.finished and until > monotonic() + IDLE_AFTER:
             if commands := self._take(IDLE_AFTER):
@@ -96,10 +110,15 @@ class Player:
             return self._take(0)
         return self._take(None if until == inf else max(until - monotonic(), 0))
 
-    def _obey(self, number: int, name: str, arguments: list[Any]) -> None:
+    def _obey(self, number: int, seen: float, name: str, arguments: list[Any]) -> None:
+        """A click on Play also sends what was typed. If that is refused, nothing is played."""
+        unread = self._last_refused > seen
+        if not unread and name != "resize":
+            self.session.dismiss()
         refused = number
         with self.session.reporting():
-            getattr(self.session, name)(*arguments)
+            if not (unread and name in _STEPS):
+                getattr(self.session, name)(*arguments)
             refused = self._last_refused
         self._last_done, self._last_refused = max(self._last_done, number), refused
 
@@ -113,12 +132,12 @@ class Player:
         return commands
 
 
-def _without_superseded(commands: list[tuple[int, Command]]) -> list[tuple[int, Command]]:
+def _without_superseded(commands: list[Sent]) -> list[Sent]:
     """A slider moved by the arrow keys sends every value, and each could need policies solved."""
     return [
-        (number, command)
-        for (number, command), (_, following) in zip_longest(
-            commands, commands[1:], fillvalue=(0, [])
+        (number, seen, command)
+        for (number, seen, command), (*_, following) in zip_longest(
+            commands, commands[1:], fillvalue=(0, 0, [])
         )
         if command[0] != "set_key" or command[:2] != following[:2]
     ]

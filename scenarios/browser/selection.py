@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from scenarios.browser.recording.recorder import Recorder
+from scenarios.schema.bank import AnyBanker, models_of
+from scenarios.schema.scenario import Scenario
+
 
 @dataclass
 class Selection:
@@ -9,13 +13,29 @@ class Selection:
 
     label: str = ""
     member: int = 0
-    sizes: dict[str, int] = field(default_factory=dict)  # the number of members of each label
+    # Each label maps to the number of its members.
+    sizes: dict[str, int] = field(default_factory=dict)
 
-    def among(self, sizes: dict[str, int]) -> "Selection":
-        """The nearest selection in a new market."""
-        if self.label not in sizes:
-            return Selection(next(iter(sizes), ""), 0, sizes)
-        return Selection(self.label, min(self.member, sizes[self.label] - 1), sizes)
+    def within(self, opening: "Selection") -> "Selection":
+        """The nearest selection in a new market, which opens on another."""
+        if self.label not in opening.sizes:
+            return opening
+        return Selection(self.label, min(self.member, opening.sizes[self.label] - 1), opening.sizes)
+
+
+def openings(scenario: Scenario, recorder: Recorder) -> dict[str, Selection]:
+    """For each tab: the first buyer, or the banker and the customer who have most to show."""
+    sizes, bank = recorder.sizes, Selection()
+    if recorder.bank:
+        banker = max(scenario.bankers, key=_interest).label
+        bank = Selection(banker, recorder.bank.most_changeable(), sizes["bank"])
+    return {"market": Selection(next(iter(sizes["market"]), ""), 0, sizes["market"]), "bank": bank}
+
+
+def _interest(banker: AnyBanker) -> tuple[int, bool, bool]:
+    """Many models show more than two, and a confidence that moves shows more than a fixed one."""
+    confidence = getattr(banker, "confidence", None)
+    return max(len(models_of(banker)), 2), confidence == "adaptive", confidence == "wang"
 
 
 def nearest_index(typed: str | int, count: int) -> int:

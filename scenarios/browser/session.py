@@ -2,25 +2,27 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from time import monotonic
 
 from market.support.errors import InputError
 from scenarios.browser import showcase
 from scenarios.browser.config import PageConfig
-from scenarios.browser.controls.fields import Slider
-from scenarios.browser.controls.found_attacks import found_in
-from scenarios.browser.controls.link import Link
+from scenarios.browser.controls.attacks import is_by_sellers
+from scenarios.browser.controls.fields import WITH
+from scenarios.browser.controls.found_attacks import found_in, victims_in
+from scenarios.browser.controls.link import WATCH_KEYS, Link, query_of
 from scenarios.browser.controls.settings import Settings
 from scenarios.browser.recording.harm import Harm
 from scenarios.browser.recording.history import BuyerHistory
 from scenarios.browser.recording.recorder import Recorder
-from scenarios.browser.selection import Selection, nearest_index
+from scenarios.browser.selection import Selection, nearest_index, openings
 from scenarios.browser.views.bank import bank_caption
 from scenarios.browser.views.captions import Caption, caption
 from scenarios.browser.views.drawing.markup import WIDTH
 from scenarios.browser.warm_up import WarmUp
-from scenarios.language_models import language_models
+from scenarios.language_models import calls_of, language_models
 from scenarios.populate import populate
 
 SPEEDS = {"½×": 0.5, "1×": 1.0, "2×": 2.0, "5×": 5.0, "20×": 20.0, "full": float("inf")}
@@ -45,6 +47,9 @@ class PageSession:
         self.selected = {"market": Selection(), "bank": Selection()}
         self.found: dict[str, str] = {}  # words for each attack that was opened from a file
         self.runs_started = 0
+        self.awaited: Future[None] | None = None
+        """A tick that waits for a language model in another thread. It has the market meanwhile."""
+        self._stops_at_delivery = False
         self._warm_up = WarmUp(self._report)
 
     @contextmanager
@@ -64,31 +69,42 @@ class PageSession:
 
     def open(self, query: str = "") -> None:
         """Start on the market of a link. What cannot be had of it is left out, and named."""
-        link = Link.parse(query)
         if self.config.showcase and not query:
             self._warm_up.solve(showcase.scenario())
-            link = showcase.link()
-        self.selected["market"].label = link.watch
+            query = showcase.link()
+        link = Link(query)
+        name = link.choice("scenario", self.name, self.config.titles)
+        points = self.config.points_named(name)
+        plain = Settings(points, link.index("point", 0, len(points)))
+        settings, reasons = plain.with_keys(link.changes)
         try:
-            name = link.scenario or self.name
-            points = self.config.points_named(name)
-            point = Slider("point", 0, 0, len(points) - 1).read(link.point or 0)
-            settings, reasons = Settings(points, int(point)).with_keys(link.changes)
-            self._start(settings)
-            self.name = name
+            self._start(settings, afresh=True)
         except InputError as error:
-            if not query:
+            if not settings.changes:
                 raise
-            self.reset()
-            raise InputError(f"This is not the market of the link. {error}") from None
-        if reasons:
-            raise InputError(f"Part of the link is left out. {' '.join(reasons[:5])}")
+            self._start(plain, afresh=True)
+            reasons.append(f"Its settings do not fit together. {error}")
+        self.name, self.tab = name, link.choice("tab", self.tab, self.tabs)
+        for tab, (label, member) in WATCH_KEYS.items():
+            chosen = self.selected[tab]
+            chosen.label = link.choice(label, chosen.label, chosen.sizes)
+            chosen.member = link.index(member, chosen.member, chosen.sizes.get(chosen.label, 0))
+        if reasons := link.reasons + reasons:
+            raise InputError(f"Part of the link is left out. {' '.join(reasons)}")
 
     @property
     def link(self) -> str:
-        """The query by which `open` comes back to this market."""
-        settings, watched = self.settings, self.selected["market"].label
-        return str(Link(self.name, str(settings.point or ""), watched, settings.changes))
+        """The query by which `open` comes back to this market, and to what is looked at."""
+        point = self.settings.point
+        keys = {
+            "scenario": self.name,
+            **({"point": point} if point else {}),
+            **self.settings.changes,
+        }
+        for tab in self.tabs:
+            chosen = self.selected[tab]
+            keys |= zip(WATCH_KEYS[tab], (chosen.label, chosen.member), strict=True)
+        return query_of(keys | ({"tab": self.tab} if len(self.tabs) > 1 else {}))
 
     def reset(self) -> None:
         self.playing = False
@@ -118,13 +134,25 @@ class PageSession:
             self.notice = f"Your settings are kept, except for these. {' '.join(reasons)}"
 
     def open_attack(self, name: str, text: str) -> None:
-        """Add the first attack in a file to this market, and offer the others."""
+        """Add the first attack in a file to this market, and offer the others.
+
+        The buyers that they were found on join too, if the page offers them.
+        """
         found = found_in(name, text)
         if "attack" not in self.settings.fields:
             raise InputError("This scenario has no buyers to attack.")
-        self._start(self.settings.with_key("attack", "").with_key("attack", next(iter(found))))
+        settings = self.settings.with_key("attack", "").with_key("attack", next(iter(found)))
+        victims = [] if is_by_sellers(next(iter(found))) else victims_in(text)
+        for victim in victims:
+            settings = settings.with_key(WITH + victim, True)
+        self._start(settings)
         self.found |= found
         self.notice = f"The attack in {name} is added to the market on this page."
+        if victims and victims[0] in self.selected["market"].sizes:
+            self.tab = "market"
+            self.choose_label(victims[0])
+        elif victims:
+            self.notice += f" It was found on “{victims[0]:.60}”, which this page does not offer."
         if len(found) > 1:
             self.notice += (
                 f" It is the first of {len(found)}, which are all in the list of attacks."
@@ -132,17 +160,18 @@ class PageSession:
 
     def _start(self, settings: Settings, *, afresh: bool = False) -> None:
         scenario, reference = settings.scenario, settings.reference
-        self._warm_up.solve(scenario, *([reference] if reference else []))
+        self._warm_up.solve(scenario, *(reference[:1] if reference else []))
         self._warm_up.compile(scenario)
-        self.recorder = Recorder(populate(scenario, 0))
+        calls_of(scenario, self.config.calls)
+        self.recorder, self.awaited = Recorder(populate(scenario, 0)), None
         if settings is not self.settings or not self.harm:
             # A comparison plays many markets out of sight, which a language model would bill.
             free = not language_models(scenario)
-            self.harm = Harm(scenario, reference) if reference and free else None
+            self.harm = Harm(scenario, *reference) if reference and free else None
         self.settings, self.broken, self.progress = settings, False, None
         self.runs_started += 1
-        for tab, sizes in self.recorder.sizes.items():
-            self.selected[tab] = (Selection() if afresh else self.selected[tab]).among(sizes)
+        for tab, opening in openings(scenario, self.recorder).items():
+            self.selected[tab] = opening if afresh else self.selected[tab].within(opening)
         if afresh or self.tab not in self.tabs:
             self.tab = self.tabs[0]
 
@@ -164,12 +193,14 @@ class PageSession:
     def history(self) -> BuyerHistory:
         assert self.recorder is not None
         buyer = self.selected["market"]
-        return self.recorder.history(self.recorder.groups[buyer.label][buyer.member])
+        return self.recorder.histories[self.recorder.groups[buyer.label][buyer.member]]
 
     def caption(self) -> Caption:
         recorder = self.recorder
         assert recorder is not None
-        return caption(recorder, self.history) if self.tab == "market" else bank_caption(recorder)
+        if recorder.bank and self.tab == "bank":
+            return bank_caption(recorder.bank)
+        return caption(recorder, self.history)
 
     def choose_tab(self, tab: str) -> None:
         self.tab = tab if tab in self.tabs else self.tab
@@ -180,11 +211,14 @@ class PageSession:
     def choose_truth(self, truth: bool) -> None:
         self.truth = truth
 
-    def choose_label(self, place: str | int) -> None:
-        """Another banker keeps the customer, so that two can be compared on one."""
-        selection = self.selection
-        selection.label = list(selection.sizes)[nearest_index(place, len(selection.sizes))]
-        selection.member = selection.member if self.tab == "bank" else 0
+    def choose_label(self, label: str) -> None:
+        """Another banker keeps the customer, so that two can be compared on one.
+
+        A label that has left the market since it was clicked changes nothing.
+        """
+        if label in (selection := self.selection).sizes:
+            selection.label = label
+            selection.member = selection.member if self.tab == "bank" else 0
 
     def choose_member(self, index: str | int) -> None:
         self.selection.member = nearest_index(index, self.selection.sizes[self.selection.label])
@@ -199,7 +233,7 @@ class PageSession:
         self.speed = speed
 
     def play(self) -> None:
-        self.playing = self.can_step
+        self.playing, self._stops_at_delivery = self.can_step, False
 
     def pause(self) -> None:
         self.playing = False
@@ -211,6 +245,9 @@ class PageSession:
     def round(self) -> None:
         """On to the tick in which goods next arrive."""
         self.tick()
+        if self.awaited:
+            self.playing = self._stops_at_delivery = True
+            return
         while self.can_step and self.recorder and self.recorder.market.round_is_open:
             self._step()
 
@@ -219,17 +256,39 @@ class PageSession:
         deadline, seconds = monotonic() + FRAME_SECONDS, 0.0
         while self.can_step and seconds < FRAME_SECONDS and monotonic() < deadline:
             self._step()
-            assert self.recorder is not None
-            if self.tab == "market" or not self.recorder.market.round_is_open:
-                seconds += self.caption().seconds / SPEEDS[self.speed]
+            if self.awaited:
+                break
+            seconds += self._seconds_on_show()
         self.playing = self.can_step
         return seconds
 
+    def collect(self) -> float:
+        """Take in the awaited tick, which is done. Returns how long it should stay on show."""
+        assert self.awaited and self.recorder
+        awaited, self.awaited = self.awaited, None
+        self._play_tick(awaited.result)
+        if self._stops_at_delivery and not self.recorder.market.round_is_open:
+            self.playing = False
+        return 0.0 if self._stops_at_delivery else self._seconds_on_show()
+
+    def _seconds_on_show(self) -> float:
+        assert self.recorder is not None
+        shown = self.tab == "market" or not self.recorder.market.round_is_open
+        return self.caption().seconds / SPEEDS[self.speed] if shown else 0.0
+
     def _step(self) -> None:
-        if self.recorder and self.can_step:
-            playing, self.playing, self.broken = self.playing, False, True
-            self.recorder.step()  # if this raises, the market is left half-way through a tick
-            self.playing, self.broken = playing, False
+        if not self.recorder or not self.can_step or self.awaited:
+            return
+        if language_models(self.settings.scenario):
+            self.awaited = self.config.caller.submit(self.recorder.step)
+        else:
+            self._play_tick(self.recorder.step)
+
+    def _play_tick(self, step: Callable[[], None]) -> None:
+        """If the step raises, the market is left half-way through a tick, and stays broken."""
+        playing, self.playing, self.broken = self.playing, False, True
+        step()
+        self.playing, self.broken = playing, False
 
     def dismiss(self) -> None:
         self.problem = self.notice = ""

@@ -7,7 +7,6 @@ from functools import cache
 
 from scenarios.browser import DEFAULT_SCENARIO
 from scenarios.browser.controls.fields import WITH
-from scenarios.browser.controls.link import Link
 from scenarios.browser.recording.history import TurningPoint
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.captions import caption
@@ -34,9 +33,9 @@ def scenario() -> Scenario:
     return load(usual, {"buyers": [own.get(BUYER, BUYER)], "bankers": None, "customers": None})
 
 
-def link() -> Link:
+def link() -> str:
     """What the page opens if it is given no scenario."""
-    return Link(watch=BUYER, changes={WITH + BUYER: True, "seed": best_seed(TRIES)[0]})
+    return f"watch={BUYER}&{WITH}{BUYER}=true&seed={best_seed(TRIES)[0]}"
 
 
 @cache
@@ -57,23 +56,20 @@ def _story(alone: Scenario) -> int:
     """How many steps of the story the buyer takes, in order.
 
     It is fooled and burned in round 1, and soon turns the tables. Then it profits well `WINS` times
-    running, the first time by a liar that fooled it.
+    running.
     """
     recorder = Recorder(populate(alone, 0))
-    history, fooled_by = recorder.history(recorder.market.buyers[0]), set[int]()
+    history = recorder.histories[recorder.market.buyers[0]]
     seconds, wins = SECONDS, 0
     market, firsts = recorder.market, history.firsts
     while market.running and wins < WINS and (TurningPoint.TURNS in firsts or seconds > 0):
         recorder.step()
         seconds -= caption(recorder, history).seconds
-        if history.turning_point is TurningPoint.FOOLED:
-            fooled_by.update(history.culprits)
         if outcome := history.buyer.outcome:
             if list(firsts)[:2] != OPENING:
                 return 0
             if TurningPoint.TURNS in firsts:
-                profit = outcome.reward > 2 * history.cost
-                if not (profit and (wins or fooled_by.intersection(history.culprits))):
+                if outcome.reward <= 2 * history.cost:
                     break
                 wins += 1
     return len(OPENING) + (TurningPoint.TURNS in firsts) + wins

@@ -81,7 +81,9 @@ class CustomerKeys(Section):
         return self.count + sum(group.count for group in self.groups)
 
     def build(self, factory: Factories) -> list[Group]:
-        groups = [Group(factory(g)(), g.count, g.segment or "", g.turnover) for g in self.groups]
+        groups = [
+            Group(factory(g)(), g.count, g.segment or "", g.turnover, g.label) for g in self.groups
+        ]
         return [Group(Steady(), self.count), *groups]
 
 

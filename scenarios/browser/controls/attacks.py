@@ -54,10 +54,9 @@ def attack_fields(point: Point, attack: str) -> dict[str, Field]:
 def attack_keys(point: Point, attack: str, size: int | None = None) -> dict[str, Any]:
     """The overrides that add an attack, by default as large as `emptor attack` would make it."""
     table = _table(attack) | ({"count": size} if size else {})
-    by_sellers = table["behaviour"] == "fraudster"
-    if by_sellers and not point.scenario.platform:
+    if is_by_sellers(attack) and not point.scenario.platform:
         raise InputError("This is an attack on a platform. Choose a scenario that has one.")
-    kind = Fraudsters if by_sellers else Attackers
+    kind = Fraudsters if is_by_sellers(attack) else Attackers
     return kind.among([point], None).keys(point.scenario, table)
 
 
@@ -66,8 +65,13 @@ def describe(base: Scenario, scenario: Scenario, attack: str) -> str:
     own = without_found(base)
     if not attack:
         return " ".join(_conduct(base, key.startswith("sellers.")) for key in own)
-    by_sellers = _table(attack)["behaviour"] == "fraudster"
-    return _conduct(scenario, by_sellers) + " They join the scenario’s own attackers." * bool(own)
+    joins = " They join the scenario’s own attackers." * bool(own)
+    return _conduct(scenario, is_by_sellers(attack)) + joins
+
+
+def is_by_sellers(attack: str) -> bool:
+    """Whether sellers carry it out, and not advisors."""
+    return bool(attack) and _table(attack)["behaviour"] == "fraudster"
 
 
 def _conduct(scenario: Scenario, by_sellers: bool) -> str:

@@ -66,7 +66,8 @@ class Choice(Field):
 
     def read(self, given: object) -> str:
         if str(given) not in self.options:
-            raise self._refusal(f"one of {', '.join(self.options.values())}", given)
+            offered = ", ".join(self.options.values())
+            raise self._refusal(f"one of {offered}" if offered else "absent in this market", given)
         return str(given)
 
 

@@ -19,7 +19,7 @@ MAX_ATTACKERS = 10_000
 MAX_FILE_BYTES = 2_000_000
 _BEHAVIOURS = ("attacker", "fraudster", *ATTACKS)
 # `emptor attack` gives the groups that it adds one of these labels.
-_ADDED = re.compile(r"(attackers|fraudsters)( \d+)?")
+ADDED = re.compile(r"(attackers|fraudsters)( \d+)?")
 
 
 def found_in_link(text: str) -> str:
@@ -37,7 +37,7 @@ def without_found(scenario: Scenario) -> dict[str, Any]:
         f"{name}.groups.{group.label}.count": 0
         for name, traders in (("sellers", scenario.sellers), ("advisors", scenario.advisors))
         for group in traders.groups[-1:]
-        if scenario.title.endswith(", under attack") and _ADDED.fullmatch(group.label)
+        if scenario.title.endswith(", under attack") and ADDED.fullmatch(group.label)
     }
 
 
@@ -61,13 +61,18 @@ def found_in(name: str, text: str) -> dict[str, str]:
     return dict(found.values())
 
 
+def victims_in(text: str) -> list[str]:
+    """The labels of the buyers that the attacks in a file were found on, by its opening notes."""
+    return re.findall(r"# The worst attack found on (.+?): ", text)
+
+
 def _added_groups(value: Any, case: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
     if isinstance(value, dict):
         for key, each in value.items():
             yield from _added_groups(each, key if "against " in key else case)
     elif isinstance(value, list) and value and isinstance(value[-1], dict):
         group = {fold(key): each for key, each in value[-1].items()}
-        if _ADDED.fullmatch(str(group.pop("label", "")).lower()):
+        if ADDED.fullmatch(str(group.pop("label", "")).lower()):
             yield case, group
 
 

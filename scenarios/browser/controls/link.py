@@ -1,26 +1,46 @@
 """The query of the page's address, by which a market is reloaded or shared."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+from market.support.errors import InputError
+from scenarios.browser.controls.fields import Choice, Slider
 
-@dataclass(frozen=True)
+# For each tab, these keys name the label that is looked inside, and one of its members.
+WATCH_KEYS = {"market": ("watch", "buyer"), "bank": ("banker", "customer")}
+
+
 class Link:
-    """Nothing in it is checked yet. A part that is not stated is empty."""
+    """Its keys are read one by one. `reasons` says why any was left out."""
 
-    scenario: str = ""
-    point: str = ""
-    watch: str = ""  # the label of the buyer that is looked inside
-    changes: Mapping[str, Any] = field(default_factory=dict)  # by the key of a control
+    def __init__(self, query: str) -> None:
+        self._given = dict(parse_qsl(query, keep_blank_values=True))
+        self.reasons: list[str] = []
 
-    @classmethod
-    def parse(cls, query: str) -> Self:
-        given = dict(parse_qsl(query))
-        return cls(given.pop("scenario", ""), given.pop("point", ""), given.pop("watch", ""), given)
+    @property
+    def changes(self) -> dict[str, str]:
+        """The keys that are meant for the controls of the settings."""
+        own = {"scenario", "point", "tab", *(key for keys in WATCH_KEYS.values() for key in keys)}
+        return {key: value for key, value in self._given.items() if key not in own}
 
-    def __str__(self) -> str:
-        changes = {k: str(v).lower() if isinstance(v, bool) else v for k, v in self.changes.items()}
-        parts = {"scenario": self.scenario, "point": self.point, **changes, "watch": self.watch}
-        return urlencode({key: value for key, value in parts.items() if value != ""})
+    def choice(self, key: str, usual: str, options: Iterable[str]) -> str:
+        """One of the options, or else the usual one."""
+        return str(self._read(Choice(key, usual, {option: option for option in options})))
+
+    def index(self, key: str, usual: int, count: int) -> int:
+        """One of so many places, or else the usual one."""
+        return int(self._read(Slider(key, usual, 0, max(count - 1, 0))))
+
+    def _read(self, field: Choice | Slider) -> Any:
+        try:
+            if field.label in self._given:
+                return field.read(self._given[field.label])
+        except InputError as error:
+            self.reasons.append(str(error))
+        return field.value
+
+
+def query_of(keys: Mapping[str, Any]) -> str:
+    """The query that states these keys."""
+    return urlencode({k: str(v).lower() if isinstance(v, bool) else v for k, v in keys.items()})

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+from analysis.text import listed
 from market.support.errors import InputError
-from scenarios.browser.controls.attacks import attack_fields, attack_keys
+from scenarios.browser.controls.attacks import attack_fields, attack_keys, is_by_sellers
 from scenarios.browser.controls.fields import WITH, Field, fields_of
 from scenarios.browser.controls.found_attacks import without_found
 from scenarios.loading import load
@@ -76,11 +77,30 @@ class Settings:
         return [own.get(label, label) for label in ticked]
 
     @cached_property
-    def reference(self) -> Scenario | None:
-        """The same market with no attack added and no lever moved, if that is another one."""
-        kept = {k: v for k, v in self.changes.items() if not k.startswith(("attack", "platform."))}
-        plain = load(replace(self, changes=kept).scenario, without_found(self.base))
-        return None if plain.model_dump() == self.scenario.model_dump() else plain
+    def reference(self) -> tuple[Scenario, str] | None:
+        """The market to compare this one with, if there is one, and words for it.
+
+        It differs in one thing: in the platform's rules if any is changed, or else in the attack.
+        The rules at the sweep's first point are those that another point changes.
+        """
+        scenario, first = self.scenario, self.points[0].scenario.platform
+        other = self._without("platform.")
+        if other.platform == scenario.platform and scenario.platform and first:
+            other = load(scenario, {"platform": first.model_dump(exclude_unset=True)})
+        if other.platform != scenario.platform:
+            then, now = (fields_of(each)["Platform"].values() for each in (other, scenario))
+            rules = [
+                f"{a.label} {a.value}" for a, b in zip(then, now, strict=True) if a.value != b.value
+            ]
+            return other, f"with {listed(rules or ['the rules of the first point'])}"
+        other = load(self._without("attack"), without_found(self.base))
+        return (
+            None if other.model_dump() == scenario.model_dump() else (other, "without the attack")
+        )
+
+    def _without(self, prefix: str) -> Scenario:
+        kept = {key: value for key, value in self.changes.items() if not key.startswith(prefix)}
+        return replace(self, changes=kept).scenario
 
     def with_key(self, key: str, given: object) -> Self:
         """A key that has no control is left alone: it may be of a scenario chosen before."""
@@ -89,7 +109,11 @@ class Settings:
         changes = {**self.changes, key: value}
         if value == self.fields[key].value:
             del changes[key]
-        if "attack" not in changes:
+        # A found attack has a size of its own, and so have sellers beside advisors.
+        before = self.changes.get("attack", "")
+        if key == "attack" and (
+            value[:1] in ("", "{") or is_by_sellers(value) != is_by_sellers(before)
+        ):
             changes.pop("attack.size", None)
         return replace(self, changes=changes)
 

@@ -17,9 +17,13 @@ Party = tuple[str, str]  # "buyers" or "sellers", and a label
 
 
 class Harm:
-    """Each party's earnings in a scenario and in its reference, worked out a tick at a time."""
+    """Each party's earnings in a scenario and in its reference, worked out a tick at a time.
 
-    def __init__(self, scenario: Scenario, reference: Scenario) -> None:
+    `words` say how the reference differs, as in "without the attack".
+    """
+
+    def __init__(self, scenario: Scenario, reference: Scenario, words: str) -> None:
+        self.words = words
         # Both lists have an entry for each replication.
         self.before: list[dict[Party, float]] = []
         self.after: list[dict[Party, float]] = []

@@ -1,13 +1,12 @@
-"""One buyer's history: how its beliefs change, and what its purchases turn out to have been."""
+"""One buyer's history: what each answer and each delivery did to its beliefs."""
 
-from collections import Counter, deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, replace
 from enum import Enum
-from itertools import compress
 
-from market import AskAdvisor, AskSeller, Buy, Decline
+from market import Answer, AskSeller, Buy, Decline, Query, Reasons
 from market.buyer import Buyer
-from scenarios.browser.recording.snapshot import Snapshot
+from scenarios.browser.recording.snapshot import MOVED, Move, Snapshot
 
 RECENT_TASKS = 50
 
@@ -15,49 +14,72 @@ RECENT_TASKS = 50
 class TurningPoint(Enum):
     """Each is found by comparing the buyer's beliefs with the hidden truth."""
 
-    # The buyer ordered from a bad seller, whom a liar that it did not suspect had praised.
+    # The buyer ordered from a bad seller, after a liar's praise had raised its belief in it.
     FOOLED = "Fooled"
     # A bad seller let it down.
     BURNED = "Burned"
     # It took a real liar for a liar, as it ordered or as goods arrived.
     SPOTS = "Spots a liar"
-    # It ordered from a good seller, whom a liar that it suspected had run down.
+    # It ordered from a good seller, after a liar's slander had raised its belief in it.
     TURNS = "Turns the tables"
 
 
 @dataclass(frozen=True)
 class TaskRecord:
-    """A finished task."""
+    """A finished task. `satisfied` is None if the buyer declined."""
 
     round: int
-    satisfied: bool | None  # None if it declined
+    satisfied: bool | None
     utility: float
 
 
-class BuyerHistory:
-    """What is recorded of a buyer after every tick."""
+@dataclass(frozen=True)
+class Effect:
+    """An answer, and what it did to the buyer's belief about the one whom it concerns."""
 
-    now: Snapshot
+    query: Query
+    answer: Answer | None
+    move: Move | None
+
+    @property
+    def rise(self) -> float:
+        return self.move.rise if self.move else 0.0
+
+
+def subject_of(query: Query) -> tuple[str, int]:
+    """Whom a question is about: "seller" or "advisor", and a name."""
+    return ("seller", query.seller) if isinstance(query, AskSeller) else ("advisor", query.other)
+
+
+def lean(answer: Answer | None) -> int:
+    """1 for praise, -1 for the opposite, and 0 for neither."""
+    return (answer.good > answer.bad) - (answer.good < answer.bad) if answer else 0
+
+
+class BuyerHistory:
+    """What is recorded of a buyer. `before` and `now` are its beliefs around its last event."""
 
     def __init__(self, buyer: Buyer) -> None:
         self.buyer = buyer
-        self.known: set[int] = set()  # the advisors that it has asked, or asked about
         # This is its latest belief about each seller that it has been offered.
         self.seen: dict[int, float] = {}
         self.tasks: deque[TaskRecord] = deque(maxlen=RECENT_TASKS)
-        self.firsts: dict[TurningPoint, int] = {}  # the round in which each first happened
+        # Each turning point maps to the round in which it first happened.
+        self.firsts: dict[TurningPoint, int] = {}
         self.begin()
 
     def begin(self) -> None:
-        """A new task."""
-        self._heard = 0
-        self._look()
-        # `before` holds the beliefs of the previous tick.
-        self.before = self.now
-        self._at_first = self.now.sellers
-        # These are the latest turning point of this task, and the liars behind it.
+        """A new task. Reports that are broadcast have come all at once, so none has an effect."""
+        self.before = self.now = Snapshot.of(self.buyer)
+        self.seen |= self.now.sellers
+        self._heard = len(self.buyer.heard)
+        self._effects: list[Effect] = []
+        self._reasons: Reasons | None = None
+        self.latest: Effect | None = None
+        """The answer to its last question. Of a survey's, it is the one that did most."""
+        self.decisive: Effect | None = None
+        """The answer that did most for the seller that it chose. A liar's goes before others."""
         self.turning_point: TurningPoint | None = None
-        self.culprits: list[int] = []
 
     @property
     def decision(self) -> Buy | Decline | None:
@@ -66,43 +88,31 @@ class BuyerHistory:
         return actions[-1] if actions and isinstance(actions[-1], Buy | Decline) else None
 
     @property
+    def questions(self) -> int:
+        """How many it has asked in this task."""
+        return len(self.buyer.actions) - bool(self.decision)
+
+    @property
     def cost(self) -> float:
         """What its questions in this task have cost."""
-        return self.buyer.model.rules.cost_of(len(self.buyer.actions) - bool(self.decision))
+        return self.buyer.model.rules.cost_of(self.questions)
 
     @property
     def utility(self) -> float:
         """What this task has earned, once the goods have arrived."""
         assert self.buyer.outcome is not None
-        return self.buyer.model.rules.utility(
-            self.buyer.outcome.reward, len(self.buyer.actions) - 1
-        )
+        return self.buyer.model.rules.utility(self.buyer.outcome.reward, self.questions)
 
-    def note(self, *, acted: bool) -> None:
-        """A tick has passed, and the goods have not arrived."""
-        self.before = self.now
-        if acted and self.decision is None:
-            self._look()
-        elif acted and isinstance(self.decision, Buy):
-            self._note_spotting()
-            self._judge_order(self.decision.seller)
-
-    def receive(self) -> None:
-        """The goods have arrived. The reasons on show stay those of the decision."""
-        buyer, outcome = self.buyer, self.buyer.outcome
-        assert outcome is not None
-        self.before = self.now
-        self._look()
-        self.now = replace(self.now, reasons=self.before.reasons)
-        self.tasks.append(TaskRecord(buyer.task.round, outcome.satisfied, self.utility))
-        if outcome.seller and not outcome.satisfied and not outcome.seller.acceptable:
-            self.turning_point = TurningPoint.BURNED
-            self.firsts.setdefault(TurningPoint.BURNED, buyer.task.round)
-        self._note_spotting()
-
-    def _note_spotting(self) -> None:
-        if any(self.now.suspects(name) and self.lies(name) for name in self.known):
-            self.firsts.setdefault(TurningPoint.SPOTS, self.buyer.task.round)
+    @property
+    def reasons(self) -> Reasons:
+        """Those for its next action, or else those that it had for its decision."""
+        if self._reasons is None:
+            buyer, task = self.buyer, self.buyer.task
+            # The market counts a question only as the next tick starts, and then in this way.
+            task.queries_left = buyer.model.rules.max_queries - self.questions
+            reasons = buyer.strategy.explain(task)
+            self._reasons = reasons if task.queries_left else replace(reasons, ask=None)
+        return self._reasons
 
     def lies(self, advisor: int) -> bool:
         """Whether an advisor is in truth a liar right now."""
@@ -110,36 +120,61 @@ class BuyerHistory:
         agent = market.advisors.by_name.get(advisor)
         return agent is not None and agent.is_liar(market.sellers, self.buyer.unique_id)
 
+    def advisor_moves(self) -> list[Move]:
+        """How the last event moved its view of the advisors that it has met, the furthest first."""
+        moves = (self.before.move(self.now, "advisor", name) for name in sorted(self.buyer.met))
+        return sorted((m for m in moves if m and m.matters), key=lambda move: -abs(move.rise))
+
+    def note_action(self) -> None:
+        """It has asked a question, or decided."""
+        self._look()
+        self._reasons, heard = None, self.buyer.heard
+        effects = [
+            Effect(query, answer, self.before.move(self.now, *subject_of(query)))
+            for query, answer in heard[self._heard :]
+        ]
+        self._heard = len(heard)
+        self._effects += effects
+        self.latest = max(effects, key=lambda effect: abs(effect.rise), default=None)
+        if self.decision:
+            # Its reasons are read now, as the goods will change its beliefs.
+            self._reasons = self.reasons
+        if isinstance(self.decision, Buy):
+            self._note_spotting()
+            self._judge_order(self.decision.seller)
+
+    def note_delivery(self) -> None:
+        """The goods have arrived."""
+        outcome = self.buyer.outcome
+        assert outcome is not None
+        self._look()
+        self.tasks.append(TaskRecord(self.buyer.task.round, outcome.satisfied, self.utility))
+        if outcome.seller and not outcome.satisfied and not outcome.seller.acceptable:
+            self._reach(TurningPoint.BURNED)
+        self._note_spotting()
+
     def _look(self) -> None:
-        for query, _ in self.buyer.heard[self._heard :]:
-            self.known.add(query.advisor)
-            if isinstance(query, AskAdvisor):
-                self.known.add(query.other)
-        self._heard = len(self.buyer.heard)
-        self.now = Snapshot.of(self.buyer, self.known)
+        self.before, self.now = self.now, Snapshot.of(self.buyer)
         self.seen |= self.now.sellers
 
-    def _judge_order(self, name: int) -> None:
-        seller, praise = self.buyer.offered[name], Counter[int]()
-        for query, answer in self.buyer.heard:
-            if isinstance(query, AskSeller) and query.seller == name and answer:
-                praise[query.advisor] += (answer.good > answer.bad) - (answer.good < answer.bad)
-        by_name, rules = self.buyer.model.advisors.by_name, self.buyer.model.rules
-        false = {"praise", "slander", *compress(rules.types, rules.liars)}
-        liars = [
-            advisor
-            for advisor in sorted(praise)
-            if by_name[advisor].stance(seller, (), self.buyer.unique_id) in false
-        ]
-        if seller.acceptable:
-            turning_point = TurningPoint.TURNS
-            self.culprits = [a for a in liars if praise[a] < 0 and self.now.suspects(a)]
-            if self.now.sellers.get(name, 0) <= self._at_first.get(name, 0):
-                # It thinks no better of the seller than before, so it only ignored the liars.
-                self.culprits = []
-        else:
-            turning_point = TurningPoint.FOOLED
-            self.culprits = [a for a in liars if praise[a] > 0 and not self.now.suspects(a)]
-        if self.culprits and self.now.sellers:
-            self.turning_point = turning_point
-            self.firsts.setdefault(turning_point, self.buyer.task.round)
+    def _reach(self, turning_point: TurningPoint) -> None:
+        self.turning_point = turning_point
+        self.firsts.setdefault(turning_point, self.buyer.task.round)
+
+    def _note_spotting(self) -> None:
+        if any(self.now.advisors.get(name, 0) > 0.5 and self.lies(name) for name in self.buyer.met):
+            self.firsts.setdefault(TurningPoint.SPOTS, self.buyer.task.round)
+
+    def _judge_order(self, seller: int) -> None:
+        """An answer counts if it raised the seller, and so did that advisor's answers in all."""
+        effects = [e for e in self._effects if subject_of(e.query) == ("seller", seller)]
+        sway = defaultdict[int, float](float)
+        for effect in effects:
+            sway[effect.query.advisor] += effect.rise
+        helpful = [e for e in effects if min(e.rise, sway[e.query.advisor]) >= MOVED]
+        good = self.buyer.offered[seller].acceptable
+        false = -1 if good else 1
+        lies = [e for e in helpful if lean(e.answer) == false and self.lies(e.query.advisor)]
+        self.decisive = max(lies or helpful, key=lambda effect: effect.rise, default=None)
+        if lies:
+            self._reach(TurningPoint.TURNS if good else TurningPoint.FOOLED)

@@ -1,53 +1,22 @@
 """Steps a market and records what the views show. Recording changes nothing in the run."""
 
-from collections import deque
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections import Counter
 
 import numpy as np
 
-from analysis.style import Style, banker_styles, buyer_styles
+from analysis.style import buyer_styles
 from market import Answer, Query
-from market.banking import Bank
 from market.buyer import Buyer
 from market.ledger import TASKS
 from market.model import Market
-from market.support.arrays import Floats
+from scenarios.browser.recording.bank import BankHistory
 from scenarios.browser.recording.history import BuyerHistory
+from scenarios.browser.recording.platform import PlatformHistory
+from scenarios.browser.recording.scores import Scores
 
 COMPARED = ("utility", "queries", "judged_right")
-# The page keeps this many rounds of each customer's history.
-RECENT_ROUNDS = 30
-FOLLOWED_CUSTOMERS = 1000
-
-
-class Scores:
-    """Labels' scores by round, kept as prefix sums, so that a mean over any span costs O(1)."""
-
-    def __init__(self, styles: dict[str, Style], metrics: Sequence[str]) -> None:
-        self.styles, self.metrics = styles, metrics
-        self._sums = [np.zeros((2, len(styles), len(metrics)))]  # [sum or count, label, metric]
-
-    def __len__(self) -> int:
-        return len(self._sums) - 1
-
-    def add(self, groups: Sequence[Floats] | Floats) -> None:
-        """Add a round: for each label, its values by member and metric. NaN was not measured."""
-        sums = [np.nansum(values, axis=0) for values in groups]
-        counts = [np.isfinite(values).sum(axis=0) for values in groups]
-        self._sums.append(self._sums[-1] + [sums, counts])
-
-    def means(self, metric: str, rounds: list[int], span: int) -> dict[str, Floats]:
-        """For each label, its means over the `span` rounds that end with each of these."""
-        spans = [self._sums[round] - self._sums[max(round - span, 0)] for round in rounds]
-        sums = np.reshape(spans, (-1, *self._sums[0].shape))[..., self.metrics.index(metric)]
-        means = sums[:, 0] / np.where(sums[:, 1] > 0, sums[:, 1], np.nan)
-        return dict(zip(self.styles, means.T, strict=True))
-
-    def overall(self) -> dict[str, float]:
-        """Each label's mean so far, in the first metric."""
-        means = self.means(self.metrics[0], [len(self)], len(self))
-        return {label: mean.item() for label, mean in means.items()}
+# So many buyers of each label are followed from the start, and only they can be looked inside.
+FOLLOWED_BUYERS = 20
 
 
 class Recorder:
@@ -63,58 +32,43 @@ class Recorder:
         self.news: dict[Buyer, list[tuple[Query, Answer | None]]] = {}
         """The buyers that acted in this tick, and what each one heard."""
 
-        self.bankers = Scores(banker_styles(market.bank.bankers if market.bank else ()), ["payoff"])
-        self.confidences: deque[dict[str, Mapping[str, Any]]] = deque(maxlen=RECENT_ROUNDS)
-        """After each recent round, by banker and model: a number, or one for each customer."""
-        if market.bank:
-            market.bank.keeps_history = True
-
         market.open_round()
-        self._histories = {first: BuyerHistory(first) for first, *_ in self.groups.values()}
-
-    @property
-    def bank(self) -> Bank:
-        """For the views that are drawn only if there is one."""
-        assert self.market.bank is not None
-        return self.market.bank
-
-    @property
-    def largest_payoff(self) -> float:
-        return float(abs(self.bank.game.payoffs).max())
+        self.histories = {b: BuyerHistory(b) for b in market.buyers if b.index < FOLLOWED_BUYERS}
+        self.bank = BankHistory(market.bank, market.rounds) if market.bank else None
+        self.platform = PlatformHistory(market.platform) if market.platform else None
 
     @property
     def sizes(self) -> dict[str, dict[str, int]]:
-        """How many buyers each label has, and how many customers are followed for each banker."""
-        customers = len(self.market.bank.customers) if self.market.bank else 0  # type: ignore[arg-type]
+        """How many buyers are followed for each label, and how many customers for each banker."""
+        bank = self.bank
         return {
-            "market": {label: len(group) for label, group in self.groups.items()},
-            "bank": dict.fromkeys(self.bankers.styles, min(customers, FOLLOWED_CUSTOMERS)),
+            "market": Counter(buyer.group.label for buyer in self.histories),
+            "bank": dict.fromkeys(bank.scores.styles, bank.followed) if bank else {},
         }
-
-    def history(self, buyer: Buyer) -> BuyerHistory:
-        """A group's first buyer has a history from the start, another from when it is picked."""
-        if buyer not in self._histories:
-            self._histories[buyer] = BuyerHistory(buyer)
-        return self._histories[buyer]
 
     def step(self) -> None:
         """One tick."""
         market = self.market
+        if self.platform:
+            self.platform.news = None
         if not market.round_is_open:
             market.open_round()
-            for history in self._histories.values():
+            for history in self.histories.values():
                 history.begin()
+            if self.platform:
+                self.platform.note_changes(market.round, Counter())
         heard = {buyer: len(buyer.heard) for buyer in market.undecided}
         market.step()
         self.news = {buyer: buyer.heard[before:] for buyer, before in heard.items()}
-        for buyer, history in self._histories.items():
+        for buyer, history in self.histories.items():
             if buyer.outcome:
-                history.receive()
-            else:
-                history.note(acted=buyer in heard)
+                history.note_delivery()
+            elif buyer in heard:
+                history.note_action()
         if not market.round_is_open:
             self._score_buyers()
-            self._score_bankers()
+            for record in filter(None, (self.platform, self.bank)):
+                record.close_round(market.round)
 
     def _score_buyers(self) -> None:
         if not self.groups:
@@ -124,19 +78,3 @@ class Recorder:
         values = np.array([[row[column] for column in columns] for row in rows], float)
         ends = np.cumsum([len(group) for group in self.groups.values()])
         self.buyers.add(np.split(values, ends[:-1]))
-
-    def _score_bankers(self) -> None:
-        if not (bank := self.market.bank):
-            return
-        del bank.dealings[:-RECENT_ROUNDS]
-        dealt = bank.dealings[-1]
-        self.bankers.add(bank.game.payoffs[dealt.offers, dealt.responses, None])
-        self.confidences.append(
-            {
-                label: {
-                    model: np.ravel(confidence)[:FOLLOWED_CUSTOMERS].copy()
-                    for model, confidence in banker.confidences().items()
-                }
-                for label, banker in bank.bankers.items()
-            }
-        )

@@ -1,45 +1,65 @@
-"""Inside a banker: how it reads one customer."""
+"""One customer: its hidden policy, and how one banker reads it."""
+
+from inspect import getdoc
 
 import numpy as np
 from markupsafe import Markup
 
-from agents.bankers import HierarchyBanker
 from agents.hierarchy import Explanation
-from agents.hierarchy.models import ActionValues, Assumption, Profile, Stereotype, WorstCase
 from analysis.style import banker_styles
-from scenarios.browser.recording.recorder import Recorder
+from market.support.arrays import Floats
+from scenarios.browser.recording.bank import BankHistory
 from scenarios.browser.views.bank import payoff_tag
 from scenarios.browser.views.drawing.charts import horizon, line_chart, line_legend
 from scenarios.browser.views.drawing.markup import bar, join, log, section, tag
 from scenarios.browser.views.drawing.words import money, short
 
 SHOWN_OFFERS = 4
-MODELS = {
-    Profile: "goes by this customer’s own responses so far",
-    Stereotype: "goes by the pooled responses of customers like this one",
-    Assumption: "assumes fixed chances of the responses",
-    WorstCase: "assumes that the customer always responds as is worst for the bank",
-    ActionValues: "goes by what each offer has paid with this customer",
-}
+TERMS = (
+    "A model’s confidence is the share that it takes of the weight left by those before it. "
+    "The blended value is the weighted mean of what the models expect an offer to pay."
+)
 
 
-def draw_customer(recorder: Recorder, label: str, customer: int) -> Markup:
-    """One banker's dealings with one customer, and what lies behind its next offer."""
-    explanation = recorder.bank.bankers[label].explain(customer)
-    offer = _next_offer(explanation, recorder.bankers.styles[label].colour, recorder.largest_payoff)
-    over_time = _confidences(recorder, label, customer), _dealings(recorder, label, customer)
-    return join([offer, _terms(recorder.bank.bankers[label]), *over_time])
+def draw_customer(history: BankHistory, label: str, customer: int) -> Markup:
+    """The truth about a customer, then one banker's next offer, confidence and dealings."""
+    banker, colour = history.bank.bankers[label], history.scores.styles[label].colour
+    offer = _next_offer(banker.explain(customer), colour, history.largest_payoff)
+    kept = [each.confidences[label] for each in history.kept]
+    confidences = {
+        model: np.array([each[model].take(customer, mode="clip") for each in kept], float)
+        for model in banker.confidences()
+    }
+    chart = _chart(history, "The banker’s confidence in each model", confidences)
+    dealings = _dealings(history, label, customer)
+    return join([_truth(history, customer), chart, offer, tag("p.terms", TERMS), dealings])
 
 
-def _terms(banker: object) -> Markup:
-    """What the words in the table of the next offer mean."""
-    models = banker.beliefs.models if isinstance(banker, HierarchyBanker) else {}
-    terms = [(short(name, 14), MODELS[type(m)]) for name, m in models.items() if type(m) in MODELS]
-    terms += [
-        ("confidence", "is the share that a model takes of the weight left by those before it"),
-        ("blended value", "is the weighted mean of what the models expect an offer to pay"),
-    ]
-    return tag("section.terms", *(tag("p", tag("b", term), f" {means}.") for term, means in terms))
+def _truth(history: BankHistory, customer: int) -> Markup:
+    """Its group, and its chance of each response by round. A reactive customer has no chances."""
+    group = history.customers.group_of(customer)
+    words = f"It is one of the “{short(group.label, 30)}”. " * bool(group.label)
+    words += f"Bankers see only its segment, “{short(group.segment, 30)}”. " * bool(group.segment)
+    words += (getdoc(type(group.behaviour)) or "").partition("\n\n")[0]
+    words += " Now and then a stranger takes its place." * bool(group.turnover)
+    now = history.policies(max(len(history.scores), 1))[:, customer]
+    lines, notes = {}, {}
+    for row, response in enumerate(history.bank.game.responses if np.isfinite(now[0]) else ()):
+        lines[response] = np.array([each.policies[row, customer] for each in history.kept])
+        notes[response] = f"{now[row]:.0%}"
+    chart = _chart(history, "Its hidden chance of each response", lines, notes)
+    return join([section(f"Customer {customer}", "in truth", tag("p.terms", words)), chart])
+
+
+def _chart(
+    history: BankHistory, title: str, lines: dict[str, Floats], notes: dict[str, str] | None = None
+) -> Markup | None:
+    if not lines:
+        return None
+    styles, rounds = banker_styles(lines), [each.round for each in history.kept]
+    axis = 0, horizon(len(history.scores), history.rounds)
+    chart = line_chart(title, rounds, lines, styles, rounds=axis, covers=(0, 1), size=(340, 95))
+    return tag("section", chart, line_legend(styles, notes))
 
 
 def _next_offer(explanation: Explanation, colour: str, size: float) -> Markup:
@@ -67,33 +87,11 @@ def _next_offer(explanation: Explanation, colour: str, size: float) -> Markup:
     return section(title, "which has the best blended value", tag("table", heading, *rows, total))
 
 
-def _confidences(recorder: Recorder, label: str, customer: int) -> Markup | None:
-    kept = [by_banker[label] for by_banker in recorder.confidences]
-    if not kept or not kept[0]:
-        return None
-    rounds = list(range(len(recorder.bankers) - len(kept) + 1, len(recorder.bankers) + 1))
-    lines = {
-        model: np.array([round[model].take(customer, mode="clip") for round in kept], float)
-        for model in kept[0]
-    }
-    styles = banker_styles(lines)
-    chart = line_chart(
-        "Confidence in each model, after each round",
-        rounds,
-        lines,
-        styles,
-        rounds=(rounds[0] - 1, max(rounds[-1], horizon(1, recorder.market.rounds))),
-        covers=(0, 1),
-        size=(340, 130),
-    )
-    return tag("section", chart, line_legend(styles))
-
-
-def _dealings(recorder: Recorder, label: str, customer: int) -> Markup:
-    history = recorder.bank.history(label, customer)
+def _dealings(history: BankHistory, label: str, customer: int) -> Markup:
+    dealings = history.bank.history(label, customer)
     lines = [
         f"Round {round}: offers {'a stranger ' * stranger}“{offer}”, meets “{response}”: "
         + payoff_tag(payoff)
-        for round, offer, response, payoff, stranger in history.to_numpy().tolist()
+        for round, offer, response, payoff, stranger in dealings.to_numpy().tolist()
     ]
     return log("Their dealings", lines or ["They have not met yet."])

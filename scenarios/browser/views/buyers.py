@@ -6,6 +6,7 @@ from math import cos, radians, sin
 from markupsafe import Markup
 
 from analysis.results.record import counted
+from scenarios.browser.recording.history import BuyerHistory
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.drawing.colours import BAD, GOOD
 from scenarios.browser.views.drawing.markup import tag
@@ -20,8 +21,9 @@ LEAST_STEP = 16
 class BuyerRow:
     """A node for each label: a pill with its name, or if those do not fit, a dot above it."""
 
-    def __init__(self, recorder: Recorder, watched: str, width: int, y: float) -> None:
-        self.recorder, self.watched, self.y = recorder, watched, y
+    def __init__(self, recorder: Recorder, history: BuyerHistory, width: int, y: float) -> None:
+        self.recorder, self.history, self.y = recorder, history, y
+        self.watched = watched = history.buyer.group.label
         labels, room = list(recorder.groups), width - 2.0 * MARGIN
         self.heading = counted(len(recorder.market.buyers), "buyer")
         if len(labels) > (most := int(room - 50) // LEAST_STEP):
@@ -35,10 +37,11 @@ class BuyerRow:
             self.slant = 30 if self.step > 44 else 45 if self.step > 30 else 70
             across, down = cos(radians(self.slant)), sin(radians(self.slant))
             # A slanted name and its reward reach this far to the left of their dot.
-            reach = (longest + 40) * across
-            first = (len(self.names[labels[0]]) * LETTER_WIDTH + 40) * across
+            reward = 40 if len(recorder.market.buyers) == len(recorder.groups) else 80
+            reach = (longest + reward) * across
+            first = (len(self.names[labels[0]]) * LETTER_WIDTH + reward) * across
             room -= max(first - self.step / 2, reach - 1.2 * self.step, 0)
-            self.step, self.bottom = room / len(labels), y + 16 + (longest + 40) * down
+            self.step, self.bottom = room / len(labels), y + 16 + (longest + reward) * down
         self.places = in_a_row(labels, self.step, (width - MARGIN - room / 2, y))
 
     def _name(self, label: str) -> str:
@@ -50,14 +53,13 @@ class BuyerRow:
         return self.places[label][0], self.y - 13
 
     def draw(self) -> Iterator[Markup]:
-        places = {label: place for place, label in enumerate(self.recorder.groups)}
         for label, (x, y) in self.places.items():
             yield tag(
                 "g.buyer.chosen" if label == self.watched else "g.buyer",
                 tag("title", f"Look inside {label}"),
                 *(self._dot if self.slant else self._pill)(label, x, y),
                 style=f"--own:{self.recorder.buyers.styles[label].colour}",
-                data_buyer=places[label],
+                data_buyer=label,
                 role="button",
                 tabindex=0,
             )
@@ -77,14 +79,13 @@ class BuyerRow:
         )
 
     def _reward(self, kind: str, label: str, **place: float) -> Markup | None:
-        """The mean of what has just arrived."""
-        rewards = [buyer.outcome.reward for buyer in self.recorder.groups[label] if buyer.outcome]
-        if not rewards:
+        """What the task has just earned the watched buyer, or another label's buyers."""
+        if not self.history.buyer.outcome:
             return None
-        reward = sum(rewards) / len(rewards)
-        return tag(
-            f"{kind}.reward",
-            amount(reward),
-            style=f"--tone:{GOOD if reward >= 0 else BAD}",
-            **place,
-        )
+        scores, several = self.recorder.buyers, len(self.recorder.groups[label]) > 1
+        if label == self.watched:
+            utility, whose = self.history.utility, f"no. {self.history.buyer.index}: "
+        else:
+            utility, whose = scores.means("utility", [len(scores)], 1)[label].item(), "mean "
+        style = f"--tone:{GOOD if utility >= 0 else BAD}"
+        return tag(f"{kind}.reward", whose * several + amount(utility), style=style, **place)

@@ -1,17 +1,29 @@
-"""The narrator: a caption for each tick, and the story so far. All of it is read off the run."""
+"""The narrator, who knows the hidden truth.
+
+A caption tells of one event, and of what that did to a belief or a score. It gives no motive.
+"""
 
 from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from agents.buyers.follower import Follower
+from analysis.results.record import counted
 from market import Buy
-from market.buyer import Buyer
-from scenarios.browser.recording.history import BuyerHistory, TurningPoint
+from market.model import Market
+from scenarios.browser.recording.history import BuyerHistory, Effect, TurningPoint
 from scenarios.browser.recording.recorder import Recorder
-from scenarios.browser.recording.snapshot import moves
 from scenarios.browser.views.drawing.markup import tag
 from scenarios.browser.views.drawing.words import amount, money, numbered, short
-from scenarios.browser.views.sentences import speaker
+from scenarios.browser.views.sentences import (
+    changed,
+    moved,
+    name_of,
+    said,
+    speaker,
+    subject,
+    truth_about,
+)
 
 # How long a reader needs for a tick, in seconds.
 GLANCE, QUESTION, NEWS, FIRST_TIME = 0.08, 0.45, 2.0, 4.5
@@ -30,23 +42,106 @@ class Caption:
         return tag(f"div.narration.{self.mood}", tag("h2", self.headline), tag("p", self.detail))
 
 
-def name_of(buyer: Buyer) -> str:
-    """As in "sale", or "sale 3" where there are several."""
-    label = short(buyer.group.label, 30)
-    return f"{label} {buyer.index}" if buyer.group.count > 1 else label
-
-
 def caption(recorder: Recorder, history: BuyerHistory) -> Caption:
-    """The narrator's line on one buyer. The narrator knows the hidden truth."""
-    buyer = history.buyer
-    if not recorder.market.tick:
-        return _introduction(history)
-    if buyer.outcome:
-        return _delivery(history) if recorder.market.running else _ending(recorder, history)
-    if history.decision is None:
-        return _asking(history)
-    headline, detail, mood = _decision(history)
-    return Caption(headline, detail, mood, _pause(history) if buyer in recorder.news else GLANCE)
+    """The narrator's line on one buyer. If that has asked nobody, a platform's news goes first."""
+    market, buyer = recorder.market, history.buyer
+    if not market.tick:
+        return _introduction(market)
+    if not market.running:
+        return _ending(recorder, history)
+    if history.latest:
+        return _answer(history, history.latest)
+    own = _delivery(history) if buyer.outcome else _decision(history, buyer in recorder.news)
+    if recorder.platform and recorder.platform.news and not history.questions:
+        headline, detail = changed(recorder.platform.news, market.rules)
+        return Caption(headline, f"{detail} {own.headline}.")
+    return own
+
+
+def _introduction(market: Market) -> Caption:
+    """What kind of market this is, and the stakes."""
+    rules, advisors = market.rules, len(market.advisors.names)
+    if market.platform:
+        headline = f"A platform scores {counted(len(market.sellers.names), 'seller')} by reviews"
+    elif crowd := market.population.crowd:
+        headline = f"The advice comes from {counted(crowd.advisors, 'real rater')}"
+    elif peers := sum(bool(buyer.voice) for buyer in market.buyers):
+        headline = f"{peers:,} buyers advise each other" if peers > 1 else "One buyer advises"
+    elif liars := int(market.liars.sum()):
+        headline = f"{liars:,} of these {advisors:,} advisors {'lies' if liars == 1 else 'lie'}"
+    else:
+        headline = "No advisor lies, for now" if advisors else "There is nobody to ask, for now"
+    cost = f"A question costs {rules.query_cost:g}. " * bool(advisors)
+    advice = "Every report is heard, for nothing. " if market.buyers[0].broadcast else cost
+    return Caption(
+        headline,
+        f"A purchase brings {amount(rules.satisfied)} if it satisfies, and "
+        f"{amount(rules.unsatisfied)} if not. Declining a good seller brings "
+        f"{amount(rules.missed)}. {advice}Press Play.",
+    )
+
+
+def _answer(history: BuyerHistory, effect: Effect) -> Caption:
+    query, move = effect.query, effect.move
+    advisor = speaker(history, query.advisor, knowing=True)
+    detail = f"It hears “{said(effect.answer)}”" + (f", and {moved(move)}." if move else ".")
+    if (chance := history.before.advisors.get(query.advisor)) is not None:
+        detail += f" It had put the chance that this advisor lies at {chance:.0%}."
+    seconds = QUESTION / (1 + (history.questions > LONG_TASK))
+    headline = f"{name_of(history.buyer)} asks {advisor} about {subject(query)}"
+    return Caption(headline, detail, seconds=seconds)
+
+
+def _decision(history: BuyerHistory, is_new: bool) -> Caption:
+    buyer, decision, seconds = history.buyer, history.decision, _pause(history)
+    action = f"buys from seller {decision.seller}" if isinstance(decision, Buy) else "declines"
+    prefix, mood = {
+        TurningPoint.FOOLED: ("Fooled: ", "bad"),
+        TurningPoint.TURNS: ("Turning the tables: ", "good"),
+    }.get(history.turning_point, ("", "plain"))  # type: ignore[arg-type]
+    headline = f"{prefix}{name_of(buyer)} {action}"
+    return Caption(headline, _grounds(history), mood, seconds if is_new else GLANCE)
+
+
+def _grounds(history: BuyerHistory) -> str:
+    """What the buyer had to go by when it decided, and then the truth."""
+    buyer, decision, effect = history.buyer, history.decision, history.decisive
+    if not isinstance(decision, Buy):
+        good = [name for name, seller in buyer.offered.items() if seller.acceptable]
+        truth = f"{numbered('seller', good)} would have done" if good else "no seller here is good"
+        return f"In truth, {truth}."
+    grounds, beliefs = "", (history.before if buyer.outcome else history.now).sellers
+    if effect and effect.move:
+        advisor = speaker(history, effect.query.advisor, knowing=True)
+        grounds = f"When {advisor} said “{said(effect.answer)}”, {moved(effect.move, past=True)}. "
+    elif decision.seller in beliefs:
+        by_score = isinstance(buyer.strategy, Follower)
+        what = "The seller’s public score" if by_score else "Its belief in that seller"
+        grounds = f"{what} was {beliefs[decision.seller]:.0%}. "
+    quality = buyer.model.rules.levels[buyer.offered[decision.seller].level]
+    return f"{grounds}The seller’s true quality is {quality}."
+
+
+def _delivery(history: BuyerHistory) -> Caption:
+    outcome, utility = history.buyer.outcome, history.utility
+    assert outcome is not None
+    verb = "earns" if utility >= 0 else "loses"
+    result = f"{name_of(history.buyer)} {verb} {amount(abs(utility)).lstrip('+')}"
+    if outcome.seller is None:
+        return Caption(f"No purchase: {result}", _grounds(history))
+    headline, mood = {
+        (True, True): (f"Satisfied: {result}" + " after all its questions" * (utility < 0), "good"),
+        (True, False): (f"Lucky: {result} from a poor seller", "plain"),
+        (False, True): (f"Unlucky: {result} on a good seller", "plain"),
+        (False, False): (f"Burned: {result}", "bad"),
+    }[bool(outcome.satisfied), outcome.seller.acceptable]
+    detail = _grounds(history)
+    if moves := history.advisor_moves():
+        relied_on = history.decisive and history.decisive.query.advisor
+        move = next((each for each in moves if each.name == relied_on), moves[0])
+        detail = f"Now {moved(move)} (in truth: {truth_about(history, move.name)[0]})."
+    pause = _pause(history) if history.turning_point is TurningPoint.BURNED else NEWS
+    return Caption(headline, detail, mood, pause)
 
 
 def _pause(history: BuyerHistory) -> float:
@@ -54,109 +149,12 @@ def _pause(history: BuyerHistory) -> float:
     return FIRST_TIME if latest and history.firsts[latest] == history.buyer.task.round else NEWS
 
 
-def _introduction(history: BuyerHistory) -> Caption:
-    market = history.buyer.model
-    liars, advisors = int(market.liars.sum()), len(market.advisors.names)
-    headline = f"{liars:,} of these {advisors:,} advisors {'lies' if liars == 1 else 'lie'}"
-    knows = "is told which" if history.buyer.strategy.informed else "does not know which"
-    if not liars:
-        headline, knows = "No advisor lies, for now", "cannot see which sellers are good"
-    if peers := sum(bool(buyer.voice) for buyer in market.buyers):
-        return Caption(
-            f"{peers:,} buyers advise each other" if peers > 1 else "One buyer advises the others",
-            f"Each reports its own purchases, and stands among the advisors too. {headline}. "
-            "Press Play.",
-        )
-    advice = f"a question costs {market.rules.query_cost:g}"
-    advice = "hears every report on them" if history.buyer.broadcast else advice
-    return Caption(
-        headline if advisors else "There is nobody to ask, for now",
-        f"The buyer “{name_of(history.buyer)}” {knows}. It may pick one of "
-        f"{len(history.buyer.offered)} sellers, and {advice}. Press Play.",
-    )
-
-
-def _asking(history: BuyerHistory) -> Caption:
-    """It speaks of this tick's question, which is the one in the picture."""
-    buyer, detail = history.buyer, "It has heard nothing yet."
-    headline = f"“{name_of(buyer)}” is asking around"
-    if buyer.heard:
-        name = buyer.heard[-1][0].advisor
-        lies, suspected = history.lies(name), history.now.suspects(name)
-        if lies and buyer.strategy.informed:
-            remark = "and has been told how that liar answers"
-        elif lies:
-            remark = "and expects to be lied to" if suspected else "and does not know that it lies"
-        elif buyer.model.rules.liars[buyer.model.advisors.by_name[name].kind]:
-            remark = "who is an attacker, but tells it the truth for now"
-        else:
-            remark = "and wrongly takes it for a liar" if suspected else "who is no liar"
-        detail = (
-            f"It is questioning {speaker(buyer, name, 'liar' if lies else 'advisor')}, {remark}."
-        )
-    return Caption(headline, detail, seconds=QUESTION / (1 + (len(buyer.actions) > LONG_TASK)))
-
-
-def _decision(history: BuyerHistory) -> tuple[str, str, str]:
-    buyer, decision = history.buyer, history.decision
-    who = f"“{name_of(buyer)}”"
-    if not isinstance(decision, Buy):
-        good = [name for name, seller in buyer.offered.items() if seller.acceptable]
-        truth = f"{numbered('seller', good)} would have done" if good else "no seller here is good"
-        return f"{who} declines to buy", f"In truth, {truth}.", "plain"
-    seller = buyer.offered[decision.seller]
-    order = f"buys from seller {decision.seller}"
-    truth = f"The seller’s true quality is {buyer.model.rules.levels[seller.level]}"
-    if history.turning_point is TurningPoint.FOOLED:
-        praise = f"{truth}, but {numbered('liar', history.culprits)} praised it."
-        return f"Fooled: {who} {order}", praise, "bad"
-    if history.turning_point is TurningPoint.TURNS:
-        return (
-            f"Turning the tables: {who} {order}",
-            f"It heard “bad” from {numbered('liar', history.culprits)}, and took that to mean "
-            f"good. {truth}.",
-            "good",
-        )
-    return f"{who} {order}", f"{truth}." if buyer.heard else f"It asked nobody. {truth}.", "plain"
-
-
-def _delivery(history: BuyerHistory) -> Caption:
-    outcome, who = history.buyer.outcome, f"“{name_of(history.buyer)}”"
-    assert outcome is not None
-    utility = history.utility
-    result = f"{who} {'earns' if utility >= 0 else 'loses'} {amount(abs(utility)).lstrip('+')}"
-    if outcome.seller is None:
-        return Caption(f"No purchase: {result}", _decision(history)[1])
-    headline, mood = {
-        (True, True): (f"Satisfied: {result}" + " after all its questions" * (utility < 0), "good"),
-        (True, False): (f"Lucky: {result} from a poor seller", "plain"),
-        (False, True): (f"Unlucky: {result}, though it chose a good seller", "plain"),
-        (False, False): (f"Burned: {result}", "bad"),
-    }[bool(outcome.satisfied), outcome.seller.acceptable]
-    pause = _pause(history) if history.turning_point is TurningPoint.BURNED else NEWS
-    return Caption(headline, _belief_update(history), mood, pause)
-
-
-def _belief_update(history: BuyerHistory) -> str:
-    before, after = history.before.advisors, history.now.advisors
-    if not after:
-        return "It keeps no beliefs about advisors, so none is blamed or thanked."
-    moved = [name for name in moves(before, after) if name in history.known]
-    if not moved:
-        return "Its opinion of the advisors hardly moves."
-    name, market = next((n for n in moved if n in history.culprits), moved[0]), history.buyer.model
-    return (
-        f"Its suspicion of advisor {name} {'rises' if after[name] > before[name] else 'falls'} "
-        f"from {before[name]:.0%} to {after[name]:.0%}. "
-        f"In truth, that advisor is {market.rules.types[market.advisors.by_name[name].kind]}."
-    )
-
-
 def _ending(recorder: Recorder, history: BuyerHistory) -> Caption:
     means = recorder.buyers.overall()
     best, own = max(means, key=means.__getitem__), history.buyer.group.label
     shown = {label: money(means[label], recorder.market.rules.stake, 1) for label in (best, own)}
     headline = f"The end: “{short(own, 30)}” earned {shown[own]} a task"
+    headline += " on average" * (history.buyer.group.count > 1)
     rival = f"“{short(best, 30)}” earned most, {shown[best]}. " if best != own else ""
     return Caption(headline, f"{rival}One run is mostly luck: try another seed.")
 

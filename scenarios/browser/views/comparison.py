@@ -1,9 +1,9 @@
-"""The strategies side by side, round by round."""
+"""Buyers or bankers side by side, round by round."""
 
 import numpy as np
 from markupsafe import Markup
 
-from scenarios.browser.recording.recorder import Recorder
+from scenarios.browser.recording.scores import Scores
 from scenarios.browser.views.drawing.charts import horizon, line_chart, line_legend, sampled
 from scenarios.browser.views.drawing.markup import WIDTH, tag
 from scenarios.browser.views.drawing.words import money
@@ -11,31 +11,40 @@ from scenarios.browser.views.drawing.words import money
 SMOOTHING_ROUNDS = 5
 # These widths must match page.css.
 LEGEND_WIDTH, GAP = 172, 11
+TOTALS = {"utility": "Utility so far", "payoff": "Payoff so far, from a customer"}
+# Each measure that is smoothed has a title, a factor, and the least height of its axis.
+SMOOTHED = {
+    "queries": ("Queries a task", 1, 4),
+    "judged_right": ("Liar detection, % right", 100, 100),
+    "payoff": (f"Payoff a round, over the last {SMOOTHING_ROUNDS}", 1, 0),
+}
 
 
-def draw_comparison(recorder: Recorder, watched: str, width: int = WIDTH) -> Markup:
-    """Utility, queries and liar detection, as means over each label's buyers."""
-    scores, stake = recorder.buyers, recorder.market.rules.stake
+def draw_comparison(
+    scores: Scores, last_round: int, stake: float, watched: str, width: int = WIDTH, tall: int = 135
+) -> Markup:
+    """Each label's total, and its other measures, less any that stays empty."""
     rounds, stride = sampled(len(scores))
-    rounds, span = [0, *rounds], max(stride, SMOOTHING_ROUNDS)
+    rounds, span, paid = [0, *rounds], max(stride, SMOOTHING_ROUNDS), scores.metrics[0]
     totals = {
         label: np.nan_to_num(means * rounds)
-        for label, means in scores.means("utility", rounds, len(scores)).items()
+        for label, means in scores.means(paid, rounds, len(scores)).items()
     }
-    right = {label: 100 * s for label, s in scores.means("judged_right", rounds, span).items()}
-    axis = 0, horizon(len(scores), recorder.market.rounds)
+    shown = [(TOTALS[paid], totals, (0, stake / 10))]
+    for metric in filter(SMOOTHED.__contains__, scores.metrics):
+        title, factor, top = SMOOTHED[metric]
+        lines = {label: factor * line for label, line in scores.means(metric, rounds, span).items()}
+        if not len(scores) or np.nan_to_num([*lines.values()]).any():
+            shown.append((title, lines, (0, top or stake / 100)))
+    axis = 0, horizon(len(scores), last_round)
     legend_beside = width >= 700 and len(scores.styles) <= 8
-    across = 3 if width >= 520 else 1
-    size = (width - LEGEND_WIDTH * legend_beside + GAP) // across - GAP, 135
+    across = len(shown) if width >= 520 else 1
+    size = (width - LEGEND_WIDTH * legend_beside + GAP) // across - GAP, tall
     charts = [
         line_chart(
             title, rounds, lines, scores.styles, rounds=axis, covers=covers, size=size, bold=watched
         )
-        for title, lines, covers in [
-            ("Utility so far", totals, (-stake / 3, stake / 3)),
-            ("Queries a task", scores.means("queries", rounds, span), (0, 4)),
-            ("Liar detection, % right", right, (0, 100)),
-        ]
+        for title, lines, covers in shown
     ]
     ranked = {label: scores.styles[label] for label in sorted(totals, key=lambda x: -totals[x][-1])}
     notes = {label: money(total[-1], stake, sign="+") for label, total in totals.items()}

@@ -1,4 +1,4 @@
-"""Who is hurt: what each party earns, beside the same market with no attack and no lever moved."""
+"""Who is hurt: what each party earns, beside the same market without an attack or a rule."""
 
 import numpy as np
 from markupsafe import Markup
@@ -16,7 +16,7 @@ COLOURS = {"bad": BAD, "good": GOOD, "unsure": NEUTRAL}
 def draw_harm(harm: Harm, stake: float) -> Markup:
     """The change for each label of buyers and group of sellers, the worst first."""
     if not harm.after:
-        waiting = "The market is being played with and without your attack and levers."
+        waiting = f"The market is being played as it is, and {harm.words}."
         return section("Who is hurt?", "", tag("p.none", waiting))
     rows = {party: _change(harm, party) for party in harm.after[0]}
     largest = max(abs(change) for change, *_ in rows.values()) or 1
@@ -31,10 +31,8 @@ def draw_harm(harm: Harm, stake: float) -> Markup:
         for (role, label), (change, was, mood) in sorted(rows.items(), key=lambda row: row[1])
     ]
     key = "Each figure is the change in a buyer’s expected utility a task"
-    if any(role == "sellers" for role, _ in rows):
-        key += ", or in a seller’s profit a round, from the market without your attack and levers."
-    else:
-        key += ", from the market without the attack."
+    key += ", or in a seller’s profit a round" * any(role == "sellers" for role, _ in rows)
+    key += f", from the same market {harm.words}."
     key += " It is grey if its 95% interval includes 0."
     runs = f"mean of {counted(len(harm.after), 'replication')}" + " so far" * (not harm.finished)
     return section("Who is hurt?", runs, tag("div.harms", *cells), tag("p.none", key))

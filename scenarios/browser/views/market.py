@@ -9,17 +9,12 @@ from analysis.style import FAINT
 from market import AskSeller, Buy, Query
 from market.advisors import Peer
 from market.buyer import Buyer
+from market.traders import Seller, Trader
+from scenarios.browser.controls.found_attacks import ADDED
 from scenarios.browser.recording.history import BuyerHistory
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.buyers import BuyerRow
-from scenarios.browser.views.drawing.colours import (
-    BAD,
-    GOOD,
-    NEUTRAL,
-    quality_colour,
-    shade,
-    type_colours,
-)
+from scenarios.browser.views.drawing.colours import BAD, GOOD, NEUTRAL, quality_colour, shade
 from scenarios.browser.views.drawing.markup import WIDTH, dot, legend, svg, tag
 from scenarios.browser.views.drawing.shapes import (
     MARGIN,
@@ -28,10 +23,12 @@ from scenarios.browser.views.drawing.shapes import (
     Point,
     arrow,
     in_a_row,
+    marks,
     name_tag,
 )
 from scenarios.browser.views.drawing.words import short
-from scenarios.browser.views.sentences import said, subject, tone
+from scenarios.browser.views.ranking import ATTACKER, Ranking
+from scenarios.browser.views.sentences import said, subject, tone, truth_about
 
 MAX_OFFERS, MAX_PER_GROUP = 12, 8
 UNKNOWN = "#eceef0"
@@ -51,9 +48,15 @@ class _Drawing:
         self.recorder, self.history, self.truth, self.width = recorder, history, truth, width
         self.market, self.rules = recorder.market, recorder.market.rules
         band = 60 if width > 600 else 96  # a narrow picture needs more rows of advisors
-        self.sellers = Grid.of(self.market.sellers.names, 19, (width, 52), 15)
-        self.advisors = Grid.of(self.market.advisors.names, 194, (width, band), 30)
-        self.buyers = BuyerRow(recorder, history.buyer.group.label, width, 276 + band)
+        self.sellers: Grid | Ranking
+        if recorder.platform:
+            self.sellers, self.offers_y = Ranking(recorder.platform, width), 176
+        else:
+            names = sorted(self.market.sellers.names[:MAX_DRAWN], key=self._category)
+            self.sellers, self.offers_y = Grid.of(names, 19, (width, 52), 15), 110
+        self.advisors = Grid.of(self.market.advisors.names, self.offers_y + 80, (width, band), 30)
+        self.buyers = BuyerRow(recorder, history, width, self.offers_y + 156 + band)
+        self.truths = {name: truth_about(history, name) for name in self.advisors.places}
         by_name = self.market.advisors.by_name
         # Each buyer who advises maps to its label.
         self.peers = {
@@ -61,16 +64,16 @@ class _Drawing:
             for name in self.advisors.places
             if type(by_name[name]) is Peer
         }
-        self.type_colours = type_colours(self.rules)
         self.level_colours = [quality_colour(s, self.rules) for s in self.rules.satisfaction]
 
         offered = sorted(history.buyer.offered)
         ordered = [history.decision.seller] if isinstance(history.decision, Buy) else []
         # The offers share their row with a heading.
         room = width - 76
-        offered = sorted(list(dict.fromkeys(ordered + offered))[: min(MAX_OFFERS, room // 36)])
+        offered = list(dict.fromkeys(ordered + offered))[: min(MAX_OFFERS, room // 36)]
+        offered.sort(key=lambda name: self.sellers.places.get(name, (width, name)))
         self.offer_step = min(130, room / len(offered))
-        self.offers = in_a_row(offered, self.offer_step, (72 + room / 2, 110))
+        self.offers = in_a_row(offered, self.offer_step, (72 + room / 2, self.offers_y))
 
     def picture(self) -> Markup:
         market, watched = self.market, self.history.buyer
@@ -79,22 +82,23 @@ class _Drawing:
         crowd = self.advisors.crowd(self._advisor_colour, "round")
         # A dense crowd goes beneath the watched buyer's arrows, which it would otherwise hide.
         roomy = self.advisors.roomy
+        ranked = ", by public score" * bool(market.platform)
         headings = [
-            (_counted(len(market.sellers.names), "seller"), 11),
-            ("on offer", 114),
+            (_counted(len(market.sellers.names), "seller") + ranked, 11),
+            ("on offer", self.offers_y + 4),
             (self._advisors_heading(), self.advisors.top - 8),
             (self.buyers.heading, self.buyers.y - 25),
         ]
         # The layers are the same at every tick, so that a buyer keeps the keyboard's focus.
         layers = [
-            tag("g.crowd", *self.sellers.crowd(self._seller_colour, "square")),
+            tag("g", *self._sellers()),
             tag("g", *self._tethers(), *self._voices()),
             tag("g.others", *(line for b in others if b is not watched for line in self._acts(b))),
             tag("g", *(() if roomy else crowd)),
             tag("g.watched", *self._acts(watched)),
             tag("g", *(crowd if roomy else ())),
             tag("g", *(tag("text.heading", text, x=MARGIN, y=y) for text, y in headings)),
-            tag("g", *self._advisors(), *self._offers()),
+            tag("g", *self._advisors(), *self._offers(), self._attackers()),
             tag("g", *self.buyers.draw()),
             tag("g", self._bubble()),
         ]
@@ -120,19 +124,48 @@ class _Drawing:
                 colour = self.recorder.buyers.styles[label].colour
                 yield tag(kind, x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour)
 
-    def _seller_colour(self, name: int) -> str:
+    def _category(self, seller: int) -> str:
+        return self.market.sellers.by_name[seller].group.category
+
+    def _sellers(self) -> Iterator[Markup]:
+        """A platform's ranking, or else the crowd, with a line and a name after each category."""
+        if isinstance(self.sellers, Ranking):
+            yield from self.sellers.draw(self._seller_colour, self._is_added, self.truth)
+            return
+        by_name = self.market.sellers.by_name
+        yield tag(
+            "g.crowd", *self.sellers.crowd(lambda n: self._seller_colour(by_name[n]), "square")
+        )
+        ends = {self._category(name): x for name, (x, _) in self.sellers.places.items()}
+        taken = 100.0
+        for category, x in ends.items():
+            words, x = short(category, 16), x + self.sellers.pitch / 2
+            if words and x - 8 * len(words) > taken:
+                yield tag("line.was", x1=x, x2=x, y1=2, y2=73)
+                yield tag("text.heading", words, x=x - 4, y=11, text_anchor="end")
+                taken = x
+
+    def _attackers(self) -> Markup:
+        """A mark on each advisor that an attack has added. It is part of the hidden truth."""
+        grid, by_name = self.advisors, self.market.advisors.by_name
+        shift = grid.pitch * 0.36
+        places = [place for name, place in grid.places.items() if self._is_added(by_name[name])]
+        return marks([(ATTACKER, (x + shift, y - shift / 2)) for x, y in places], grid.pitch * 0.45)
+
+    def _is_added(self, trader: Trader) -> bool:
+        return self.truth and bool(ADDED.fullmatch(trader.group.label))
+
+    def _seller_colour(self, seller: Seller) -> str:
         if self.truth:
-            return self.level_colours[self.market.sellers.by_name[name].level]
-        seen = self.history.seen
-        return quality_colour(seen[name], self.rules) if name in seen else UNKNOWN
+            return self.level_colours[seller.level]
+        belief = self.history.seen.get(seller.name or 0)
+        return UNKNOWN if belief is None else quality_colour(belief, self.rules)
 
     def _advisor_colour(self, name: int) -> str:
-        history = self.history
-        if self.truth or history.buyer.strategy.informed:
-            return self.type_colours[self.market.advisors.by_name[name].kind]
-        if name in history.known and history.now.advisors:
-            return shade(history.now.trust(name, self.rules))
-        return UNKNOWN
+        if self.truth or self.history.buyer.strategy.informed:
+            return self.truths[name][1]
+        beliefs = self.history.now.advisors
+        return shade(1 - 2 * beliefs[name]) if name in beliefs else UNKNOWN
 
     def _tethers(self) -> Iterator[Markup]:
         for name, (x, y) in self.offers.items():
@@ -144,9 +177,12 @@ class _Drawing:
 
     def _offers(self) -> Iterator[Markup]:
         for name, (x, y) in self.offers.items():
-            colour, wide = self._seller_colour(name), min(50, self.offer_step - 3)
+            colour = self._seller_colour(self.history.buyer.offered[name])
+            wide = min(50, self.offer_step - 3)
             yield tag("rect", x=x - wide / 2, y=y - 15, width=wide, height=30, rx=5, fill=colour)
             yield name_tag(name, (x, y), colour, 14)
+            if category := short(self._category(name), int(self.offer_step // 6.5)):
+                yield tag("text.category", category, x=x, y=y - 19)
 
     def _advisors(self) -> Iterator[Markup]:
         grid = self.advisors
@@ -219,11 +255,13 @@ class _Drawing:
         if self.truth:
             levels = [f"{level} quality" for level in rules.levels]
             sellers = list(zip(self.level_colours, levels, strict=True))[::-1]
-            advisors = list(zip(self.type_colours, rules.types, strict=True))
+            advisors = [(colour, word) for word, colour in sorted(set(self.truths.values()))]
         else:
             sellers = [(GOOD, "seems good"), (BAD, "seems poor")]
-            advisors = [(GOOD, "trusted"), (NEUTRAL, "unsure"), (BAD, "taken for a liar")]
+            advisors = [(GOOD, "seems no liar"), (NEUTRAL, "unsure"), (BAD, "taken for a liar")]
             advisors.append((UNKNOWN, "no opinion"))
+        marked = any(map(self._is_added, self.market.advisors.everybody))
+        marked |= self.truth and bool(self.market.platform)
         kinds = {"question": "question", "answer": "answer", "order": "purchase"}
         voice = svg(26, 12, "", tag("line.voice.speaks", x1=0, y1=6, x2=26, y2=6, stroke=FAINT))
         return legend(
@@ -235,6 +273,8 @@ class _Drawing:
                     for kind, text in kinds.items()
                 ),
                 *([(voice, "a buyer as advisor")] if self.peers else []),
+                *([(tag("b", ATTACKER), "attacker")] if marked else []),
+                *(Ranking.legend(self.truth) if self.market.platform else []),
             ]
         )
 

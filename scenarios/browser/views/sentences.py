@@ -1,12 +1,19 @@
-"""A task in plain sentences."""
+"""Answers, beliefs, the truth and a platform's changes, in plain words."""
 
 from markupsafe import Markup
 
-from market import Answer, AskSeller, Buy, Query
+from agents.attacker import Attacker
+from analysis.results.record import counted
+from market import Answer, Buy, Query, Rules
 from market.advisors import Peer
 from market.buyer import Buyer
 from market.platform.platform import Voice
-from scenarios.browser.recording.history import BuyerHistory
+from market.recorded import Rater
+from market.rules import STANDARD_TYPES
+from scenarios.browser.recording.history import BuyerHistory, lean, subject_of
+from scenarios.browser.recording.platform import Change
+from scenarios.browser.recording.snapshot import Move
+from scenarios.browser.views.drawing.colours import NEUTRAL, PLATFORM, shade
 from scenarios.browser.views.drawing.markup import join, tag
 from scenarios.browser.views.drawing.words import amount, numbered, short
 
@@ -24,9 +31,79 @@ def said(answer: Answer | None) -> str:
 
 def tone(answer: Answer | None) -> str:
     """Whether an answer is "good", "bad" or "plain"."""
-    if answer is None or answer.good == answer.bad:
-        return "plain"
-    return "good" if answer.good > answer.bad else "bad"
+    return {1: "good", -1: "bad", 0: "plain"}[lean(answer)]
+
+
+def subject(query: Query) -> str:
+    """Whom a question is about."""
+    return "{} {}".format(*subject_of(query))
+
+
+def moved(move: Move, past: bool = False) -> str:
+    """As in "its belief in seller 3 rises from 50% to 72%"."""
+    belief = "belief in seller" if move.noun == "seller" else "suspicion of advisor"
+    if not move.matters:
+        return f"its {belief} {move.name} stays near {move.after:.0%}"
+    verb = ("rose" if past else "rises") if move.rise > 0 else ("fell" if past else "falls")
+    return f"its {belief} {move.name} {verb} from {move.before:.0%} to {move.after:.0%}"
+
+
+def truth_about(history: BuyerHistory, name: int) -> tuple[str, str]:
+    """A word and a colour for what an advisor really is to this buyer.
+
+    That is its type, unless the type's name belies what it does. So it is with an attacker who
+    bides its time, and at an accuracy of 0.5 or less, where "deceptive" advisors do not mislead.
+    """
+    rules, advisor = history.buyer.model.rules, history.buyer.model.advisors.by_name[name]
+    if isinstance(advisor, Voice | Rater):
+        return ("platform", PLATFORM) if isinstance(advisor, Voice) else ("real rater", NEUTRAL)
+    word, lies = rules.types[advisor.kind], history.lies(name)
+    misnamed = word in STANDARD_TYPES and lies != (word == "deceptive")
+    if misnamed or lies != rules.liars[advisor.kind]:
+        return ("liar", shade(-1)) if lies else ("not lying", shade(0.5))
+    return word, shade(rules.candour[advisor.kind] / max(*abs(rules.candour), 1e-9))
+
+
+def speaker(history: BuyerHistory, name: int, *, knowing: bool = False) -> str:
+    """An advisor that this buyer asks. One who is `knowing` calls a liar a liar."""
+    advisor, noun = history.buyer.model.advisors.by_name[name], "advisor"
+    if isinstance(advisor, Voice):
+        return "the platform"
+    if knowing and history.lies(name):
+        noun = "liar"
+    elif knowing and isinstance(advisor.behaviour, Attacker):
+        noun = "attacker"
+    if advisor is history.buyer.voice:
+        return f"{noun} {name} (itself)"
+    if isinstance(advisor, Peer):
+        return f"{noun} {name} (a buyer, “{short(advisor.group.label, 20)}”)"
+    return f"{noun} {name}"
+
+
+def name_of(buyer: Buyer) -> str:
+    """As in "sale", or "sale 3" where there are several."""
+    label = short(buyer.group.label, 30)
+    return f"“{label} {buyer.index}”" if buyer.group.count > 1 else f"“{label}”"
+
+
+def changed(change: Change, rules: Rules) -> tuple[str, str]:
+    """What happened to a seller on the platform, and then its score beside the truth."""
+    before, after = change.before, change.after
+    if change.renamed:
+        event = f"starts again as seller {after.name}"
+    elif change.ban:
+        event = "is banned"
+    elif after.place == before.place:
+        event = f"stays in place {after.place}"
+    else:
+        verb = "climbs" if after.place < before.place else "falls"
+        event = f"{verb} from place {before.place} to {after.place}"
+    bought = f"gets {counted(change.bought, 'bought review')}, and " * bool(change.bought)
+    return (
+        f"Seller {before.name} {bought}{event}",
+        f"Its score goes from {before.score:.0%} to {after.score:.0%}, and its true quality is "
+        f"{rules.levels[after.level]}.",
+    )
 
 
 def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
@@ -36,7 +113,7 @@ def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
     if buyer.broadcast:
         lines += [_reports_on(buyer, seller) for seller in sorted(buyer.offered)[-most:]]
     else:
-        lines += [_question(buyer, query, answer) for query, answer in buyer.heard[-most:]]
+        lines += [_question(history, query, answer) for query, answer in buyer.heard[-most:]]
     if isinstance(decision, Buy):
         lines.append(tag("b", f"Buys from seller {decision.seller}."))
     elif decision:
@@ -50,29 +127,12 @@ def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
     return lines
 
 
-def subject(query: Query) -> str:
-    """Whom a question is about."""
-    return f"seller {query.seller}" if isinstance(query, AskSeller) else f"advisor {query.other}"
-
-
-def speaker(buyer: Buyer, name: int, noun: str = "advisor") -> str:
-    """An advisor that this buyer asks, and who that is if it is a buyer or the platform."""
-    advisor = buyer.model.advisors.by_name[name]
-    if isinstance(advisor, Voice):
-        return f"{noun} {name} (the platform)"
-    if advisor is buyer.voice:
-        return f"{noun} {name} (itself)"
-    if isinstance(advisor, Peer):
-        return f"{noun} {name} (a buyer, “{short(advisor.group.label, 20)}”)"
-    return f"{noun} {name}"
-
-
 def _reports_on(buyer: Buyer, seller: int) -> Markup:
     tones = [tone(answer) for query, answer in buyer.heard if subject(query) == f"seller {seller}"]
     good, bad = (tag(f"b.{word}", f"{tones.count(word):,} {word}") for word in ("good", "bad"))
     return join([f"Hears reports on seller {seller}: ", good, " and ", bad, "."])
 
 
-def _question(buyer: Buyer, query: Query, answer: Answer | None) -> Markup:
+def _question(history: BuyerHistory, query: Query, answer: Answer | None) -> Markup:
     reply = tag(f"b.{tone(answer)}", f"“{said(answer)}”")
-    return join([f"Asks {speaker(buyer, query.advisor)} about {subject(query)}: ", reply])
+    return join([f"Asks {speaker(history, query.advisor)} about {subject(query)}: ", reply])

@@ -78,7 +78,7 @@ def test_stepping_and_looking_inside(new_tab):
     expect(page.locator(".watched .question")).to_have_count(1)
 
     press(page, "One round")
-    expect(page.locator(".narration")).to_contain_text("Its suspicion of advisor")
+    expect(page.locator(".narration")).to_contain_text("its suspicion of advisor")
     expect(page.locator(".belief.moved").first).to_be_visible()
     press(page, "Buyer’s beliefs")
     expect(page.locator(".market .key")).to_contain_text("taken for a liar")
@@ -90,8 +90,8 @@ def test_stepping_and_looking_inside(new_tab):
     press(page, "bank")
     expect(page.locator(".game tr", has_text="risky")).to_have_text("risky+30−100+1")
     expect(page.locator(".game")).to_contain_text("cheat (take it and break them)")
-    expect(page.locator(".terms")).to_contain_text(re.compile("enemy assumes.*blended value is"))
-    page.get_by_label("Banker").select_option(label="fixed 0.9")
+    expect(page.locator(".terms").last).to_contain_text("blended value is")
+    page.get_by_label("Banker", exact=True).select_option(label="fixed 0.9")
     expect(page.locator(".inside table")).to_contain_text("0.90")
     expect(page.locator(".log")).to_contain_text("Round 1: offers")
     assert page.evaluate("document.documentElement.scrollHeight") == 800
@@ -151,8 +151,16 @@ def test_the_download_has_a_seed_just_typed_and_reruns_to_the_totals_shown(new_t
     page.on("download", lambda file: saved.append(file))
     seed, button = page.get_by_label("seed"), page.get_by_role("button", name="Download scenario")
     seed.fill("-1")
-    button.click()
+    page.get_by_role("button", name="Play").hover()
+    page.mouse.down()
+    expect(page.get_by_role("alert")).to_be_visible()
+    page.mouse.up()
+    settle(page)
     expect(page.get_by_role("alert")).to_contain_text("seed: should be a whole number")
+    expect_clock(page, "tick 0$")
+    seed.fill("-2")
+    button.click()
+    expect(page.get_by_role("alert")).to_contain_text("-2")
     expect(seed).to_have_value("1")
     with page.expect_download() as file, held_up(server):
         seed.fill("2024")
@@ -222,7 +230,7 @@ ASKED = """async button => {
     for (let tick = 1; tick <= 40; tick++) {
         button.click();
         while (page.dataset.tick != tick) await new Promise(go => setTimeout(go, 2));
-        const said = page.querySelector(".narration").innerText.match(/questioning \\w+ (\\d+)/);
+        const said = page.querySelector(".narration").innerText.match(/ asks \\w+ (\\d+)/);
         if (!said) continue;
         const tip = page.querySelector(".watched .question polygon").points[0];
         const away = ({x, y}) => Math.hypot(x.baseVal[0].value - tip.x, y.baseVal[0].value - tip.y);
@@ -277,7 +285,8 @@ def test_attacks_and_levers_show_who_is_hurt(new_tab):
 
     choose(page, "attack", "sybil")
     slide(page, "attackers", 9)
-    expect(page.locator(".narration")).to_contain_text("9 of these 10 advisors lie")
+    expect(page.locator(".picture")).to_contain_text("▲" * 9)
+    expect(page.locator(".harm")).to_contain_text("with account fee 0")
     file = {"name": "found.toml", "mimeType": "text/plain", "buffer": FOUND.encode()}
     page.get_by_label("Open a file").set_input_files(file)
     expect(page.locator(".of-attack")).to_contain_text("praises all bad sellers")
@@ -326,7 +335,7 @@ BLEMISHES = """() => {
         if (text && size < 10) found.push("small: " + text);
         const outside = width && !stroked && (left < -1 || right > wide + 1);
         if (outside) found.push("outside: " + each.outerHTML);
-        if (cut && each.matches(".narration, .narration h2")) found.push("cut: " + each.innerText);
+        if (cut && each.matches(".narration, h2, .story ol")) found.push("cut: " + each.innerText);
     }
     return found;
 }"""
@@ -348,7 +357,7 @@ def test_every_screen_is_legible_on_a_phone_a_tablet_and_a_laptop(engine, server
         tab.wait_for_function(SETTLED)
 
     def at_each_width():
-        for width in (390, 820, 1440):
+        for width in (390, 1024, 1440):
             tab.set_viewport_size({"width": width, "height": 800})
             settled()
             assert tab.evaluate(BLEMISHES) == [], width
@@ -369,7 +378,9 @@ def test_every_screen_is_legible_on_a_phone_a_tablet_and_a_laptop(engine, server
     assert len(list(at_each_width())) == 3
     assert tab.evaluate("document.querySelector('.game').innerText").startswith("What each offer")
 
+    tab.set_viewport_size({"width": 390, "height": 600})
     tab.type("[name=seed]", "7")
+    assert tab.evaluate("document.querySelector('button.main').getBoundingClientRect().top") >= 0
     tab.click(".transport button:nth-child(4)")
     tab.wait_for_function("/seed=(17|71)/.test(location.search)")
 

@@ -1,3 +1,4 @@
+import re
 import time
 from contextlib import suppress
 from queue import SimpleQueue
@@ -16,7 +17,8 @@ from scenarios.browser.page import view
 from scenarios.browser.player import Player
 from scenarios.browser.recording.history import TurningPoint
 from scenarios.browser.session import PageSession
-from scenarios.catalogue import builtins
+from scenarios.browser.views.drawing.words import amount
+from scenarios.catalogue import builtins, descriptions
 from scenarios.runner.points import points_of
 from scenarios.runner.running import run
 
@@ -190,6 +192,50 @@ def test_an_impossible_setting_is_refused_and_the_run_goes_on(change, message):
     assert (session.settings, session.recorder.market.round) == (before, 2)
 
 
+@pytest.mark.parametrize(
+    ("name", "banker", "words"),
+    [
+        ("bank", "variable", "fixed chances"),
+        ("bank-adversary", "adaptive", "“adversaries”"),
+        ("bank-drift", "adaptive", "“drifting”"),
+        ("bank-segments", "stereotypes", "“salaried”"),
+        ("bank-turning", "adaptive", "“turncoats”"),
+    ],
+)
+def test_each_bank_opens_on_its_own_point(name, banker, words):
+    session = opened(name)
+    views, sentences = (
+        frame.views(session),
+        re.findall(r"</b> ([^<]+)</p>", frame.views(session)["game"]),
+    )
+    assert (session.selection.label, words in views["customer"]) == (banker, True)
+    assert len(set(sentences)) == len(session.settings.scenario.bankers)
+    assert frame.controls(session)["description"] == descriptions()[name]
+
+
+def test_a_buyer_is_the_same_whenever_it_is_picked():
+    buyers = [{"strategy": "travos", "count": 6, "advises": "honest"}]
+    market = {"buyers": buyers, "advisors": {"honest": 0}, "sellers": {"count": 10}}
+    early, late = opened(market), opened(market)
+    early.choose_member(3)
+    for _ in range(16):
+        early.round()
+        frame.views(early)
+        late.round()
+    late.choose_member(3)
+    assert frame.views(early) == frame.views(late)
+    utility = late.recorder.market.tables()["tasks"].query("buyer == 3").utility.iloc[-1]
+    assert f"no. 3: {amount(utility)}" in frame.views(late)["market"]
+
+
+def test_a_click_during_a_rebuild_opens_the_buyer_that_was_clicked():
+    session = opened({"buyers": ["beta", "brs", "travos"]})
+    (clicked,) = re.findall(r'data-buyer="([^"]*)"', frame.views(session)["market"])[1:2]
+    session.set_key("with.beta", False)
+    session.set_key("label", clicked)
+    assert session.selection.label == "brs"
+
+
 def test_a_strategy_that_raises_stops_the_run_until_a_reset(tmp_path):
     (tmp_path / "mine.py").write_text(MINE)
     session = opened({"buyers": [f"{tmp_path / 'mine.py'}:Fussy"]})
@@ -250,7 +296,7 @@ def test_the_notebook_widget_plays_while_on_show_and_never_reports_home(monkeypa
     assert not hasattr(box, "_ipython_display_")  # by which Solara's elements report
     box._view_count = 1  # as the notebook's front end does
     (template,) = [w for w in box.children[0].children if hasattr(w, "vue_send")]
-    template.vue_send({"number": 1, "command": ["round"]})
+    template.vue_send({"number": 1, "seen": 0, "command": ["round"]})
     for _ in range(600):
         if template.status["tick"] == 2 and ticks[-1:] == [2]:
             break

@@ -6,16 +6,11 @@ from math import isfinite
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from market import Rules
-from scenarios.browser.recording.snapshot import candour
 
 GOOD, NEUTRAL, BAD = "#17837a", "#d5d8dc", "#cf3f27"
+PLATFORM, BOUGHT = "#1d3557", "#e08a00"
 _SCALE = LinearSegmentedColormap.from_list("shade", [BAD, "#eeab97", NEUTRAL, "#8cc5bd", GOOD])
 _SHADES_A_SIDE = 10
-
-
-def type_colours(rules: Rules) -> list[str]:
-    """The colour of each type of advisor."""
-    return [shade(lean) for lean in candour(rules)]
 
 
 def quality_colour(satisfaction: float, rules: Rules) -> str:

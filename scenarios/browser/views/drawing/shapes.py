@@ -1,7 +1,7 @@
 """The shapes in the picture of the market: crowds, rows, names and arrows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, hypot, sqrt
 from typing import TypeVar
@@ -48,13 +48,29 @@ class Grid:
         return self.pitch >= NUMBERED_PITCH
 
     def crowd(self, colour: Callable[[int], str], cap: str) -> Iterator[Markup]:
-        """One path for each colour, which keeps a crowd of thousands cheap for the browser."""
-        spots = defaultdict(list)
-        for name, (x, y) in self.places.items():
-            spots[colour(name)].append(f"M{x:.1f} {y:.1f}h0")
-        for fill, path in spots.items():
-            size = self.pitch * 0.86
-            yield tag("path", d="".join(path), stroke=fill, stroke_width=size, stroke_linecap=cap)
+        """A spot for each member, with a "round" or "square" cap."""
+        spots = ((colour(name), place, 0.0) for name, place in self.places.items())
+        return strokes(spots, self.pitch * 0.86, stroke_linecap=cap)
+
+
+def strokes(
+    lines: Iterable[tuple[str, Point, float]], width: float, **attributes: object
+) -> Iterator[Markup]:
+    """Upright lines, each given as its colour, its foot and its height.
+
+    They make one path for each colour, which keeps thousands of them cheap for the browser.
+    """
+    paths = defaultdict(list)
+    for colour, (x, y), height in lines:
+        paths[colour].append(f"M{x:.1f} {y:.1f}v{-height:.1f}")
+    for colour, path in paths.items():
+        yield tag("path", d="".join(path), stroke=colour, stroke_width=width, **attributes)
+
+
+def marks(signs: Sequence[tuple[str, Point]], size: float) -> Markup:
+    """One-letter signs, each at its place."""
+    x, y = (" ".join(f"{place[axis]:.1f}" for _, place in signs) or None for axis in (0, 1))
+    return tag("text.marks", "".join(sign for sign, _ in signs), x=x, y=y, font_size=size)
 
 
 def in_a_row(names: Sequence[Name], step: float, centre: Point) -> dict[Name, Point]:

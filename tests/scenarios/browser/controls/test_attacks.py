@@ -47,6 +47,42 @@ def test_an_opened_attack_is_the_one_that_was_found(market, labels, tmp_path, sh
     assert frame.controls(viewed)["attack_description"].endswith("the scenario’s own attackers.")
 
 
+def test_an_opened_attack_brings_its_victim(tmp_path, short_races):
+    search = {"trials": 1, "runs": 2, "jobs": 1, "quiet": True}
+    file = attack(MARKET, ["travos"], out=tmp_path / "worst.toml", **search).files[0]
+    session = opened(MARKET)
+    session.open_attack(file.name, file.read_text(encoding="utf-8"))
+    assert list(session.recorder.groups) == ["majority", "beta", "travos"]
+    assert session.history.buyer.group.label == "travos"
+
+
+def test_the_size_of_an_attack_stays_with_its_kind_of_attacker():
+    session = opened(SHOP, attack="sybil", **{"attack.size": 40})
+    session.set_key("attack", "shill")
+    assert session.settings.values["attack.size"] == 40
+    assert frame.views(session)["market"].split("</svg>")[0].count("▲") == 40
+    session.set_key("attack", "boosting (sellers)")
+    assert session.settings.values["attack.size"] == 1
+
+
+def test_a_link_keeps_what_is_looked_at():
+    market = {"buyers": ["beta", {"strategy": "brs", "count": 3}]}
+    market["bankers"] = [{"confidence": "wang"}, {"confidence": 1}]
+    session, again = opened(market), PageSession(PageConfig(market))
+    for tab, label, member in ("market", "brs", 2), ("bank", "fixed 1", 7):
+        session.choose_tab(tab)
+        session.set_key("label", label)
+        session.set_key("member", member)
+    again.open(session.link)
+    assert (again.tab, again.selected) == ("bank", session.selected)
+
+
+def test_a_wrong_point_keeps_the_scenario():
+    session = opened(MARKET, scenario="bank", point=7, rounds=5)
+    assert (session.name, session.recorder.market.rounds) == ("bank", 5)
+    assert "point: should be" in session.problem
+
+
 def test_every_named_attack_plays_and_is_described():
     session = opened(SHOP)
     for name in list(session.settings.fields["attack"].options)[1:]:
@@ -102,6 +138,11 @@ def test_no_link_or_file_reaches_a_file_or_a_module(tmp_path, monkeypatch):
         ({"attack": '{"behaviour":"attacker","gangs":0}'}, "gangs: should be greater"),
         ({"attack": '{"behaviour":"fraudster"}'}, "an attack on a platform"),
         ({"attack": '{"behaviour":"atta'}, "cut short"),
+        ({"watch": "nobody"}, "watch: should be one of majority, beta"),
+        ({"buyer": "4"}, "buyer: should be a whole number from 0 to 0"),
+        ({"banker": "wang"}, "banker: should be absent"),
+        ({"seed": ""}, "seed: should be a whole number"),
+        (dict.fromkeys("abcdef", "1"), "f: this market has no such control"),
         ({"with.majority": "false", "with.beta": "false"}, "needs a buyer"),
     ],
 )

@@ -37,6 +37,15 @@ def test_the_harm_is_the_paired_difference_of_two_batches(tmp_path):
     }
 
 
+def test_a_rule_is_compared_with_the_same_attack_under_the_old_rule():
+    market = {"rounds": 4, "buyers": ["random"], "sellers": {"count": 6}, "platform": {}}
+    fee = {"sellers": ("bad", -25), "fraudsters (sellers)": ("bad", -25), "random": ("unsure", 0)}
+    attack = "attack=fake reviews (sellers)"
+    assert shown(market, f"{attack}&platform.account_fee=100") == fee
+    swept = market | {"sweep": {"platform": {"account_fee": [0, 100]}}}
+    assert shown(swept, f"{attack}&point=1") == fee
+
+
 def test_a_fee_costs_each_seller_that_fee_once():
     market = {"rounds": 4, "buyers": ["random"], "sellers": {"count": 6}, "platform": {}}
     assert shown(market, "platform.account_fee=100") == {

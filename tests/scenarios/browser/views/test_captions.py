@@ -7,11 +7,11 @@ import pytest
 from scenarios.browser.recording.history import TurningPoint
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.captions import caption
-from scenarios.browser.views.drawing.colours import BAD
+from scenarios.browser.views.drawing.colours import BAD, shade
 from scenarios.browser.views.drawing.words import amount, numbered, short
 from scenarios.browser.views.inside import draw_inside
 from scenarios.browser.views.market import draw_market
-from scenarios.browser.views.sentences import task_so_far
+from scenarios.browser.views.sentences import task_so_far, truth_about
 from scenarios.populate import populate
 
 GULL = '''
@@ -64,7 +64,7 @@ def watching(tmp_path):
         )
         recorder = Recorder(market)
         names = {seller.group.label: seller.name for seller in market.sellers.everybody}
-        return recorder, recorder.history(market.buyers[0]), names
+        return recorder, recorder.histories[market.buyers[0]], names
 
     return start
 
@@ -80,11 +80,13 @@ def captions(recorder, history, ticks):
 def test_a_buyer_is_fooled_and_burned_and_then_turns_the_tables(watching):
     recorder, history, names = watching("deceptive")
     told = captions(recorder, history, 8)
-    assert told[0].detail == "It is questioning liar 0, and does not know that it lies."
+    assert told[0].headline == "“Gull” asks liar 0 about seller 0"
+    assert told[0].detail.endswith("It had put the chance that this advisor lies at 10%.")
     assert told[2].headline == f"Fooled: “Gull” buys from seller {names['bad']}"
+    assert f"“good”, its belief in seller {names['bad']} rose from 50% to 90%" in told[2].detail
     assert told[3].headline == "Burned: “Gull” loses 102"
     assert "rises from 10% to 90%" in told[3].detail
-    assert "expects to be lied to" in told[4].detail
+    assert "this advisor lies at 90%" in told[4].detail
     assert told[6].headline == f"Turning the tables: “Gull” buys from seller {names['good']}"
     assert told[7].headline == "Satisfied: “Gull” earns 48"
     assert history.firsts == {
@@ -106,7 +108,7 @@ def test_an_attacker_that_bides_its_time_is_not_called_harmless(watching):
     groups = [{"label": "attackers", "behaviour": "betrayal", "count": 1}]
     recorder, history, _ = watching("honest", advisors={"honest": 0, "groups": groups})
     (told,) = captions(recorder, history, 1)
-    assert told.detail.endswith("advisor 0, who is an attacker, but tells it the truth for now.")
+    assert "asks attacker 0" in told.headline
 
 
 def test_no_drama_is_told_where_none_happens(watching):
@@ -121,7 +123,7 @@ def test_the_inside_shows_the_task_the_reasons_and_what_moved(watching):
     lines = [line.striptags() for line in task_so_far(history)]
     assert f"Asks advisor 0 about seller {names['bad']}: “good”" in lines
     assert lines[-1] == "Is not satisfied: −100, and −2 for asking."
-    words = " ".join(re.sub("<.*?>", " ", draw_inside(history, "#000")).split())
+    words = " ".join(re.sub("<.*?>", " ", draw_inside(history, "#000", "")).split())
     assert "advisor 0 90% ▲ 80 deceptive" in words
     assert "ask +1.5 buy −2.5 decline not weighed" in words
     assert "It asks while 1 &lt; 2." in words
@@ -135,6 +137,36 @@ def test_the_beliefs_picture_gives_no_truth_away(watching):
     )
     assert BAD in truth
     assert BAD not in beliefs
+
+
+def test_an_advisor_is_drawn_as_the_panel_rates_it_even_if_it_was_never_asked(watching):
+    recorder, history, _ = watching("deceptive")
+    assert "advisor 0 10%" in " ".join(re.sub("<.*?>", " ", draw_inside(history, "", "")).split())
+    picture = draw_market(recorder, history, truth=False).split("</svg>")[0]
+    assert shade(1 - 2 * 0.1) in picture
+
+
+@pytest.mark.parametrize(
+    ("kind", "accuracy", "word"),
+    [
+        ("honest", 0.9, "honest"),
+        ("deceptive", 0.9, "deceptive"),
+        ("honest", 0.3, "liar"),
+        ("deceptive", 0.3, "not lying"),
+        ("deceptive", 0.5, "not lying"),
+    ],
+)
+def test_no_advisor_has_a_name_that_belies_what_it_does(watching, kind, accuracy, word):
+    _, history, _ = watching(kind, advisors={kind: 1, "accuracy": accuracy})
+    assert truth_about(history, 0)[0] == word
+
+
+def test_at_the_limit_of_questions_asking_is_no_option(watching):
+    recorder, history, _ = watching("honest", rewards={"max_queries": 2})
+    recorder.step()
+    assert history.reasons.ask == 1.5
+    recorder.step()
+    assert (history.reasons.ask, history.buyer.task.queries_left) == (None, 0)
 
 
 def test_words():

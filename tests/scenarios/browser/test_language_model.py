@@ -1,0 +1,82 @@
+"""`llm` on the page, against a mock on loopback."""
+
+from queue import SimpleQueue
+from threading import Event
+
+import pytest
+from mock_server import ask_then_buy
+
+from scenarios.browser.config import PageConfig
+from scenarios.browser.player import Player
+from scenarios.browser.session import PageSession
+
+pytest.importorskip("openai")
+
+MARKET = {"rounds": 2, "buyers": [{"strategy": "llm", "model": "mock"}, "beta"]}
+
+
+@pytest.fixture
+def page():
+    """Opens a link. What it returns sends a command, and waits for a picture that fits."""
+    stops, config = [], PageConfig(MARKET)
+
+    def open_page(link=""):
+        player, pictures, numbers = Player(config, link), SimpleQueue(), iter(range(1, 99))
+        stops.append(player.start(pictures.put))
+
+        def send(*command, until=lambda status: not (status["waiting"] or status["playing"])):
+            player.send(list(command), number := next(numbers))
+            while True:
+                picture = pictures.get(timeout=60)
+                if picture["status"]["done"] == number and until(picture["status"]):
+                    return picture
+
+        return player.session, send
+
+    yield open_page
+    for stop in stops:
+        stop()
+
+
+def test_no_link_adds_a_language_model_or_makes_a_call(model_server, page):
+    other = PageSession(PageConfig({"buyers": ["beta"], "platform": {}}))
+    with other.reporting():
+        other.open("with.llm=true")
+    assert "with.llm: this market has no such control" in other.problem
+    session, send = page("attack=sybil&watch=llm")
+    send("set_key", "seed", 5)
+    assert (session.harm, model_server.requests) == (None, [])
+
+
+def test_its_reason_is_shown_as_text_and_no_call_is_made_twice(model_server, page):
+    model_server.answer = lambda request: ask_then_buy(request) | {"reason": "<b>So.</b>"}
+    _, send = page()
+    views = send("tick")["views"]
+    assert "“llm” asks" in views["caption"]
+    assert "&lt;b&gt;So.&lt;/b&gt;" in views["inside"]
+    first = send("round")
+    assert (first["status"]["round"], len(model_server.requests)) == (1, 2)
+    send("set_key", "with.travos", True)
+    send("set_key", "with.travos", False)
+    assert send("round")["views"] == first["views"] == page()[1]("round")["views"]
+    assert len(model_server.requests) == 2
+
+
+def test_the_page_obeys_while_the_model_thinks(model_server, page):
+    reply = Event()
+    model_server.answer = lambda request: reply.wait(60) and ask_then_buy(request)
+    _, send = page()
+    send("play", until=lambda status: status["waiting"])
+    assert send("pause", until=lambda status: not status["playing"])["status"]["waiting"]
+    assert send("reset")["status"]["tick"] == 0
+    send("tick", until=lambda status: status["waiting"])
+    reply.set()
+    assert "“llm” asks" in send("dismiss")["views"]["caption"]
+    assert len(model_server.requests) == 1
+
+
+def test_a_refusal_stops_the_run_with_its_cause(model_server, page):
+    model_server.answer = lambda request: 401
+    status = page()[1]("play")["status"]
+    assert "check OPENAI_API_KEY" in status["problem"]
+    assert not status["can_step"]
