@@ -162,7 +162,7 @@ def _moments_of(samples: ArrayLike) -> tuple[Any, Any, Any]:
     """
     if not (isinstance(samples, pd.DataFrame) and SAMPLE in samples.index.names):
         return _moments(np.asarray(samples, float))
-    grid = pd.MultiIndex.from_product(samples.index.remove_unused_levels().levels)  # type: ignore[attr-defined]
+    grid = pd.MultiIndex.from_product(samples.index.remove_unused_levels().levels)
     values = samples.reindex(grid).to_numpy(float).reshape(*grid.levshape, -1)
     by_market = _moments(values.swapaxes(0, 1))[1]
     markets, mean, deviation = _moments(by_market)
