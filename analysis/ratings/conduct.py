@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from agents.trust.replay.logistic import fit_weights, log_odds
 from analysis.ratings.rings import FLAGGED
-from analysis.ratings.scores import auc, with_interval
+from analysis.ratings.scores import auc, auc_interval
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats
 
@@ -60,8 +60,8 @@ class Conduct:
             rest = known.copy()
             rest[hidden] = np.nan
             held_out[fold::FOLDS] = self._learned(suspicion, rest)[hidden]
-        check = {"fraud": fraud.sum(), "honest": (~fraud).sum()}
-        check |= with_interval("auc", auc(held_out, fraud), np.arange(len(cases)), 1)
+        check = {"fraud": fraud.sum(), "honest": (~fraud).sum(), "auc": auc(held_out, fraud)[0]}
+        check["auc_low"], check["auc_high"] = auc_interval(*check.values())
         odds, unknown = self._learned(suspicion, known), np.isnan(known)
         beyond = np.sort(odds[unknown])[: np.count_nonzero(suspicion[unknown] <= FLAGGED)]
         return np.where(unknown, expit(odds - beyond.max(initial=0)), known), pd.Series(check)

@@ -13,7 +13,7 @@ from agents.trust.replay.prequential import replay_eigentrust
 from agents.trust.replay.stacking import stacked
 from analysis.ratings.conduct import FOLDS
 from analysis.ratings.reasons import pushes
-from analysis.ratings.rings import FLAGGED
+from analysis.ratings.rings import FLAGGED, SUSPECT
 from analysis.ratings.scores import calibration, score
 from analysis.ratings.suspects import Suspects
 from analysis.results.record import counted
@@ -68,6 +68,10 @@ class Replay:
             fraud = counted(int(known.fraud), "known fraud")
             honest = counted(int(known.honest), "rater")
             lines.append(f"The flags also draw on {fraud}, and {honest} known to be honest.")
+            if cleared := (self.raters["ring"].notna() & (self.raters["known"] == 0)).sum():
+                lines.append(f"Members of rings who are known to be honest: {cleared:,}.")
+            if known.absent:
+                lines.append(f"Known names that match no rater of the log: {known.absent:,.0f}.")
             lines.append(
                 f"The cross-validated AUC is {known.auc:.3f} (95% interval {known.auc_low:.2f} "
                 f"to {known.auc_high:.2f}), where 0.5 is chance and 1 puts every fraud first."
@@ -75,6 +79,12 @@ class Replay:
                 else f"With {FOLDS} of each, the ranking would be cross-validated."
             )
         return lines
+
+    def suspects_in_no_ring(self) -> pd.DataFrame:
+        """The other raters who are worth a look. Known raters need none."""
+        raters = self.raters[self.raters.filter(["ring", "known"]).isna().all(axis=1)]
+        shown = ["rater", "suspicion", "ratings", "reasons"]
+        return raters.loc[raters["suspicion"] >= SUSPECT, shown]
 
     def overview(self) -> pd.DataFrame:
         """A row for each ring: whom it pushes, and from when to when."""

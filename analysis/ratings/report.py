@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 
 from analysis.ratings import figures
 from analysis.ratings.replay import UNTIMED, Replay
-from analysis.ratings.rings import SUSPECT
 from analysis.report.templating import TEMPLATES
 from analysis.style import render
 from analysis.text import true_minus, visible
@@ -17,7 +16,7 @@ MOST_RINGS, MOST_ROWS, MOST_RATINGS = 20, 25, 200
 
 def page(result: Replay, drawn: dict[str, Figure]) -> str:
     """The HTML report, which needs no other file. `drawn` holds the figures of the scores."""
-    log, raters, rings = result.log, result.raters, []
+    log, rings = result.log, []
     overview = result.overview()[:MOST_RINGS]
     for ring in overview.to_dict("records"):
         targets = result.rings[result.rings["ring"] == ring["ring"]]
@@ -34,17 +33,14 @@ def page(result: Replay, drawn: dict[str, Figure]) -> str:
                 "timeline": timeline,
             }
         )
-    loners = raters[raters["ring"].isna() & (raters["suspicion"] >= SUSPECT)]
     return TEMPLATES.get_template("ratings.html").render(
         log=log,
         summary=result.summary(),
         overview=_cells(overview),
         rings=rings,
         all_rings=result.rings["ring"].nunique(),
-        known="known" in raters,
-        loners=_cells(
-            loners.filter(["rater", "suspicion", "known", "ratings", "reasons"])[:MOST_ROWS]
-        ),
+        known=result.known is not None,
+        loners=_cells(result.suspects_in_no_ring()[:MOST_ROWS]),
         traders=_cells(result.traders[:MOST_ROWS].drop(columns=[] if log.timed else "latest")),
         untimed=None if log.timed else UNTIMED,
         scores=_cells(result.scores[["model", "log_loss", "auc", "calibration_error"]], 4),

@@ -43,6 +43,15 @@ def auc(chances: Floats, good: Bools) -> Measure:
     return area, np.where(good, (above_bad - area) / share, (below_good - area) / (1 - share))
 
 
+def auc_interval(positives: int, negatives: int, area: float) -> tuple[float, float]:
+    """Newcombe's (2006) 95% score interval, which stays wide if a few cases are all in order."""
+    areas = np.linspace(0, 1, 10_001)
+    others = ((positives + negatives) / 2 - 1) * ((1 - areas) / (2 - areas) + areas / (1 + areas))
+    gaps = positives * negatives * (areas - area) ** 2
+    inside = pd.Series(areas[gaps <= 1.96**2 * areas * (1 - areas) * (1 + others)])
+    return inside.min(), inside.max()
+
+
 def calibration_error(chances: Floats, good: Bools) -> Measure:
     """Σ over bins of |Σ (y − p)| / n: the expected calibration error (Naeini et al., 2015)."""
     bins, gaps = np.digitize(chances, EDGES), good - chances

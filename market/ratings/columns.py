@@ -69,6 +69,14 @@ def find_columns(raw: RawTable, named: Mapping[str, str | int | None]) -> dict[s
     return places
 
 
+def rater_and_fraud(raw: RawTable) -> list[int]:
+    """The two columns with these titles, which may stand among others, or else none."""
+    titles = [*map(plain, raw.header or raw.cells[:1].to_numpy().ravel())]
+    raters = [at for at, title in enumerate(titles) if re.fullmatch(CERTAIN["rater"], title)]
+    frauds = [at for at, title in enumerate(titles) if title in ("fraud", "is fraud")]
+    return raters + frauds if len(raters) == len(frauds) == 1 else []
+
+
 def plain(title: str) -> str:
     """A title in lower-case words, less its ID or unit: `reviewerID` is "reviewer"."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", re.sub(r"\(.*\)", "", title))

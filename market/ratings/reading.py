@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from market.ratings.columns import CERTAIN, find_columns
+from market.ratings.columns import CERTAIN, find_columns, plain, rater_and_fraud
 from market.ratings.log import Log
 from market.ratings.names import BLANKS, check_names, item_comes_first, names_are_shared, spelling
 from market.ratings.raw import RawTable, read_raw
@@ -18,6 +18,7 @@ from market.support.errors import InputError
 
 Source: TypeAlias = str | Path | pd.DataFrame | Log
 BINARY = {"1": 1, "yes": 1, "true": 1, "0": 0, "no": 0, "false": 0}
+NO_FRAUD = {"honest", "genuine", "legit", "legitimate", "trusted", "good", "clean", "real", "not"}
 
 
 def read_log(
@@ -83,25 +84,28 @@ def read_log(
 def read_values(
     file: str | Path | pd.DataFrame, encoding: str = "utf-8", binary: bool = False
 ) -> pd.Series:
-    """Read a name and a rating, or if `binary` a name and 1 or 0, from each row.
+    """Read a name and a rating, or if `binary` a rater and 1 for fraud or 0, from each row.
 
     A header is optional. The values are indexed by name, spelt as in a log. Rows with no value are
     left out.
     """
     raw = read_raw(file, encoding, None, width=2)
-    used = raw.used_columns()
+    used = (binary and rater_and_fraud(raw)) or raw.used_columns()
     if len(used) != 2:
-        raise InputError(f"{raw.source} should have 2 columns, a name and a value, not {len(used)}")
+        wanted = "a name and 1 or 0, or two titled rater and fraud" if binary else "name and value"
+        raise InputError(f"{raw.source} should have 2 columns ({wanted}), not {len(used)}")
     rows = raw.cells[~raw.cells[used[1]].str.lower().isin(BLANKS)]
     values = rows[used[1]].map(rating_value).astype(float)
     if raw.header is None and values[:1].isna().all():
-        rows, values = rows[1:], values[1:]
+        raw.header, rows, values = [*rows[:1].to_numpy().ravel()], rows[1:], values[1:]
     if rows.empty:
         raise InputError(f"{raw.source} holds no values")
     if binary:
         # Words such as "good" and a −1 are refused, as they could mean either.
         values = rows[used[1]].str.lower().str.removesuffix(".0").map(BINARY).astype(float)
         raw.refuse(rows[used[1]], values.isna(), "the value {} is not 1 or 0, or yes or no")
+        if NO_FRAUD & set(plain(title := raw.title(used[1])).split()):
+            raise InputError(f"{raw.source}: 1 must mean fraud, but the title is {title}")
     raw.refuse(rows[used[1]], values.isna(), "the value {} is neither a number nor yes or no")
     check_names(raw, rows[used[0]], "name")
     names = spelling(rows[used[0]])

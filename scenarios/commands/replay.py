@@ -44,12 +44,10 @@ def command(
 
     from scenarios.ratings.replaying import replay
 
-    result = replay(
-        log, models=model or (), memory=memory, window=window, known=known, out=out, jobs=jobs
-    )
+    settings = {"models": model or (), "memory": memory, "window": window, **reading}
+    result = replay(log, known=known, out=out, jobs=jobs, **settings)
     if json:
-        if not log.timed:
-            print(result, file=sys.stderr)
+        print(*result.summary(), *([] if log.timed else [result]), sep="\n", file=sys.stderr)
         print(result.scores.to_json(orient="records", indent=2))
         return
     _show(result)
@@ -62,7 +60,6 @@ def _show(result: "Replay") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from analysis.ratings.rings import SUSPECT
     from analysis.text import visible
 
     def show(title: str, columns: dict[str, list[str]]) -> None:
@@ -93,12 +90,10 @@ def _show(result: "Replay") -> None:
         )
     else:
         print(f"\n{result}")
-    raters = result.raters
-    loners = raters[raters["ring"].isna() & (raters["suspicion"] >= SUSPECT)]
     for title, table in {
         "The ratees likeliest to be of low quality": result.traders.drop(columns="latest"),
         "The most suspect rings": result.overview().replace("", None).dropna(axis=1),
-        "The most suspect raters in no ring": loners[["rater", "suspicion", "ratings", "reasons"]],
+        "The most suspect raters in no ring": result.suspects_in_no_ring(),
     }.items():
         columns = {
             name.replace("_", " "): [

@@ -65,7 +65,8 @@ def replay(
         raise InputError(f"--window: {window} is not 1 or more")
     own = _own_models(models)
     log = read_log(log, **reading)
-    statuses = None if known is None else _statuses(log, known)
+    encoding = reading.get("encoding", "utf-8")
+    statuses, absent = (None, 0) if known is None else _statuses(log, known, encoding)
     receipt = _receipt(log, own, memory, window)
     if statuses is not None:
         receipt += f"Known raters: {sha256(statuses.tobytes()).hexdigest()[:16]}\n"
@@ -74,21 +75,25 @@ def replay(
 
     chances = _chances(log, own, memory, window, jobs) if log.timed else {}
     result = replay_models(log, chances, statuses)
+    if result.known is not None:
+        result.known["absent"] = absent
     if out is not None:
         _save(result, Path(out), receipt)
     return result
 
 
-def _statuses(log: Log, known: Any) -> Floats:
-    """[trader]: 1 for a known fraud, 0 for a rater known to be honest, and otherwise NaN."""
+def _statuses(log: Log, known: Any, encoding: str) -> tuple[Floats, int]:
+    """[trader]: 1 for fraud, 0 for honest and NaN for unknown; and how many names are no raters."""
     if isinstance(known, Mapping | pd.Series):
         known = pd.DataFrame(known.items(), columns=["rater", "fraud"])
-    values = read_values(known, binary=True)
+    values = read_values(known, encoding, binary=True)
     statuses, raters = np.full(len(log.names), np.nan), np.unique(log.raters)
-    statuses[raters] = values.reindex([log.names[rater] for rater in raters])
+    names = pd.Index(log.names)[raters]
+    # In raters.csv, a name that a spreadsheet would run has an apostrophe before it.
+    statuses[raters] = values.reindex(names.where(names.isin(values.index), "'" + names))
     if np.isnan(statuses).all():
         raise InputError(f"--known: no name, such as '{values.index[0]}', is a rater of the log")
-    return statuses
+    return statuses, len(values) - np.isfinite(statuses).sum()
 
 
 def _chances(

@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import mannwhitneyu
+from scipy.stats import mannwhitneyu, norm
 
-from analysis.ratings.scores import score
+from analysis.ratings.scores import auc, auc_interval, score
 
 
 def test_scores_of_a_small_case():
@@ -25,3 +25,12 @@ def test_intervals_match_the_spread_between_logs_whose_traders_repeat(metric):
     table = pd.concat(rows)
     half = (table[f"{metric}_high"] - table[metric]).mean()
     assert half == pytest.approx(1.96 * table[metric].std(), rel=0.2)
+
+
+@pytest.mark.parametrize("cases", [5, 100])
+def test_the_interval_of_an_auc_holds_the_truth_even_for_few_cases(cases):
+    rng, fraud = np.random.default_rng(1), np.arange(2 * cases) < cases
+    areas = [auc(rng.normal(2.0 * fraud), fraud)[0] for _ in range(300)]
+    low, high = np.transpose([auc_interval(cases, cases, area) for area in areas])
+    truth = norm.cdf(2 / np.sqrt(2))
+    assert 0.93 < ((low <= truth) & (truth <= high)).mean() < 1

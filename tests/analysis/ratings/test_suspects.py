@@ -5,6 +5,7 @@ from campaigns import Campaign, plant
 from fairness import fairness
 
 from agents.attacker import Attacker
+from analysis.files import to_csv
 from analysis.ratings.burst import burst
 from analysis.ratings.report import page
 from analysis.ratings.rings import FLAGGED
@@ -227,6 +228,7 @@ def test_known_raters_teach_the_ranking_and_show_how_far_to_trust_it(honest):
     assert (rest["suspicion"] > FLAGGED).sum() <= 12
     assert tuple(result.known[["fraud", "honest"]]) == (10, 18)
     assert result.known["auc"] > 0.9
+    assert "Members of rings who are known to be honest: 8." in result.summary()
     by_a_coin = replay(log, known={str(n): n % 2 for n in range(200)}).known
     assert by_a_coin["auc_low"] < 0.5 < by_a_coin["auc_high"]
 
@@ -236,11 +238,29 @@ def test_known_frauds_alone_help_but_give_no_auc(honest, tmp_path):
     result = replay(hired(honest, 5), known=tmp_path / "known.csv")
     assert set(result.raters["rater"][:2]) == {"hired0", "hired1"}
     assert "AUC" not in " ".join(result.summary())
+    assert "Known names that match no rater of the log: 1." in result.summary()
+    assert not {"hired0", "hired1"} & set(result.suspects_in_no_ring()["rater"])
+
+
+def test_known_raters_may_be_marked_in_a_copy_of_the_table_of_raters(tmp_path):
+    names = ["+44 123", "Zoë", "c", "d", "e"]
+    log = pd.DataFrame({"user": names, "item": "x", "stars": [1, 5, 5, 4, 2]})
+    raters = replay(log).raters
+    raters.insert(0, "Fraud", raters["rater"].map({"+44 123": 1, "Zoë": 0}))
+    (tmp_path / "known.csv").write_text(to_csv(raters).decode("utf-8-sig"), "cp1252")
+    ranked = replay(log, known=tmp_path / "known.csv", encoding="cp1252").raters
+    assert ranked.set_index("rater")["known"].dropna().to_dict() == {"+44 123": 1, "Zoë": 0}
 
 
 @pytest.mark.parametrize(
     ("known", "message"),
-    [({"a": -1}, "not 1 or 0"), ({"a": "good"}, "not 1 or 0"), ({"x": 1}, "is a rater of the log")],
+    [
+        ({"a": -1}, "not 1 or 0"),
+        ({"a": "good"}, "not 1 or 0"),
+        ({"x": 1}, "is a rater of the log"),
+        (pd.DataFrame({"rater": ["a"], "is_honest": 1}), "1 must mean fraud"),
+        (pd.DataFrame({"rater": ["a"], "spam": 1, "checked": 1}), "titled rater and fraud"),
+    ],
 )
 def test_known_raters_that_make_no_sense_are_refused(known, message):
     with pytest.raises(InputError, match=message):
