@@ -9,15 +9,7 @@ from market.traders import Seller
 from scenarios.browser.recording.platform import PlatformHistory
 from scenarios.browser.views.drawing.colours import BOUGHT, NEUTRAL
 from scenarios.browser.views.drawing.markup import dot, tag
-from scenarios.browser.views.drawing.shapes import (
-    MARGIN,
-    MAX_DRAWN,
-    NUMBERED_PITCH,
-    Point,
-    in_a_row,
-    marks,
-    strokes,
-)
+from scenarios.browser.views.drawing.shapes import MAX_DRAWN, Point, in_a_row, marks, strokes
 
 ATTACKER, BANNED, RENAMED = "▲", "✕", "★"
 # A name is marked as new for this many rounds.
@@ -32,9 +24,10 @@ class Ranking:
 
     def __init__(self, history: PlatformHistory, width: int) -> None:
         self.history, self.members, self.width = history, history.ranking[:MAX_DRAWN], width
-        room = width - LEFT - MARGIN
+        room = width - LEFT
         self.step = min(room / len(self.members), 60)
-        self.pitch = min(self.step, 20)
+        self.numbered = self.step >= 6 * len(str(max(m.name for m in self.members))) + 4
+        self.pitch = min(self.step, 20 if self.numbered else 6)
         names = [member.name for member in self.members]
         self.places = in_a_row(names, self.step, (LEFT + room / 2, BARS_Y + 2 + self.pitch / 2))
 
@@ -44,7 +37,7 @@ class Ranking:
         """Only with the `truth` are bought reviews, new names and attackers told from others."""
         for share in (0, 0.5, 1):
             y = BARS_Y - BARS_HEIGHT * float(share)
-            yield tag("line.grid", x1=LEFT, x2=self.width - MARGIN, y1=y, y2=y)
+            yield tag("line.grid", x1=LEFT, x2=self.width, y1=y, y2=y)
             yield tag("text.tick", f"{share:.0%}", x=LEFT - 4, y=y + 3, text_anchor="end")
         yield tag("text.tick", "reviews", x=LEFT - 4, y=REVIEWS_Y, text_anchor="end")
         bars, signs = [], []
@@ -56,7 +49,7 @@ class Ranking:
             sign = BANNED if member.banned else RENAMED if truth and renamed else ""
             if sign := sign or ATTACKER * (is_added(seller) or (truth and member.attacker)):
                 signs.append((sign, (x, BARS_Y - height - 2)))
-            if self.step >= NUMBERED_PITCH:
+            if self.numbered:
                 yield tag("text.name", member.name, x=x, y=y + 4, font_size=11)
         yield from strokes(bars, self.step * 0.8)
         yield from strokes(self._reviews(truth), self.step * 0.6)

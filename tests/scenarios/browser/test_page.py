@@ -376,7 +376,7 @@ def test_every_screen_is_legible_on_a_phone_a_tablet_and_a_laptop(engine, server
         assert all(a["right"] < b["left"] for a, b in pairwise(buyers))
     tab.click(".tab:last-child")
     assert len(list(at_each_width())) == 3
-    assert tab.evaluate("document.querySelector('.game').innerText").startswith("What each offer")
+    assert tab.evaluate("document.querySelector('.game').innerText").startswith("How the bankers")
 
     tab.set_viewport_size({"width": 390, "height": 600})
     tab.type("[name=seed]", "7")
