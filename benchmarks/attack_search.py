@@ -29,7 +29,9 @@ def loses_to_a_named_attack(label: str, seed: int, options: argparse.Namespace) 
     named = group.named()
     attack = {k: found.attack.get(k.rpartition(".")[2], v) for k, v in group.honest.items()}
     with searching(options.runs, options.jobs, None, Reuse(resume=True), quiet=True) as work:
-        stages = work.optimiser(group.problem(points, label))
+        problem = group.problem(points, label)
+        work.prepare([problem])
+        stages = work.optimiser(problem)
         own, *others = stages.report([attack, *named.values()])
     name, worst = min(zip(named, others, strict=True), key=lambda each: each[1].mean())
     more, low, high = mean_interval(worst - own)

@@ -39,6 +39,11 @@ class Reuse:
         """Whether to reuse it. Only the user knows if what their own code reads has changed."""
         return self.resume or not (self.fresh or own_code)
 
+    @property
+    def fresh_option(self) -> str:
+        """What to type to reuse nothing."""
+        return "--fresh in place of --resume" if self.resume else "--fresh"
+
     def way_on(self, has_own_code: bool) -> str:
         """How to finish work that was cut short, in words."""
         changes = ["without --fresh"] * self.fresh + ["with --resume"] * has_own_code

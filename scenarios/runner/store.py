@@ -58,16 +58,15 @@ class Store:
                     wanted = self._prepare(folder)
                 except Taken as error:
                     if out:
-                        fresh = "--fresh in place of --resume" if self.reuse.resume else "--fresh"
-                        way = f", or start afresh with {fresh}" * _has_run(folder)
+                        way = f", or start afresh with {self.reuse.fresh_option}" * _has_run(folder)
                         raise InputError(f"{error}; choose another --out{way}") from None
                     passed_over = error
                     continue
                 if paid and paid.exists():
                     shutil.copy(paid, folder)
                 if stored := self.record.runs - sum(map(len, wanted)):
-                    reused = counted(stored, "run")
-                    self.tell(f"Reusing {reused} stored in {folder}; --fresh plays them again.")
+                    reused, fresh = counted(stored, "run"), self.reuse.fresh_option
+                    self.tell(f"Reusing {reused} stored in {folder}; {fresh} plays them again.")
                 elif passed_over:
                     self.tell(f"{passed_over}, so this run starts in a new folder.")
                 yield folder, wanted

@@ -106,7 +106,11 @@ def attack(
         group = Attackers.among(points, attackers)
     problems = {label: group.problem(points, label) for label in labels}
     path, named = output_path(out, scenario), group.named()
+    others: list[Attackers] = []
+    if isinstance(group, Attackers):
+        others = [replace(group, count=0), *(_at_shares(group) if len(labels) > 1 else ())]
     with searching(runs, jobs, scheduler, reuse, quiet) as work:
+        work.prepare([*problems.values(), *(g.problem(points, k) for g in others for k in labels)])
         searches = {label: work.optimiser(problem) for label, problem in problems.items()}
         own = [_search(work, label, stages, group, trials) for label, stages in searches.items()]
         work.announce("Playing each attack on fresh seeds", 1)
@@ -158,6 +162,11 @@ def _utility(samples: Floats) -> dict[str, float]:
     return dict(zip(names, mean_interval(samples), strict=True))
 
 
+def _at_shares(group: Attackers) -> list[Attackers]:
+    """The attackers at each share that the worst-case figure shows."""
+    return [replace(group, count=None if share else 0, share=share) for share in _WORST_CASE_SHARES]
+
+
 def _by_share(
     work: Searcher,
     points: Sequence[Point],
@@ -166,14 +175,11 @@ def _by_share(
     attacks: Mapping[str, Candidate],
 ) -> list[dict[str, Any]]:
     """A label's utility under the worst of these attacks, at each share of attackers."""
-    groups = [
-        replace(group, count=None if share else 0, share=share) for share in _WORST_CASE_SHARES
-    ]
     markets = [point.scenario for point in alone(points, label)]
     strategy = next(buyer.strategy for buyer in markets[0].buyers if buyer.label == label)
     shares = {
         fmean(each.size(m) / max(each.size(m) + advisors_in(m), 1) for m in markets): each
-        for each in [*groups, group]
+        for each in [*_at_shares(group), group]
     }
     rows = []
     for share, each in sorted(shares.items()):

@@ -20,6 +20,10 @@ from scenarios.search.space import Candidate
 from scenarios.search.storage import StoredScores
 
 
+class FailedReplication(InputError):
+    """A replication that a search cannot do without has raised an error."""
+
+
 def name_of(candidate: Candidate) -> str:
     """Text that is the same for equal candidates."""
     return json.dumps(candidate, sort_keys=True)
@@ -78,7 +82,7 @@ class Scorer:
             if error := self.failures.get(name_of(candidate)):
                 changes = self.problem.changes(candidate)
                 settings = f"\nIt played with {name_of(changes)}." if changes else ""
-                raise InputError(f"a replication failed: {error}{settings}")
+                raise FailedReplication(f"a replication failed: {error}{settings}")
         return scores
 
 

@@ -1,6 +1,6 @@
 """The workers, the stored scores and the progress bar that a command's searches share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +19,7 @@ from scenarios.runner.identity import Reuse
 from scenarios.runner.workers import Workers, start_workers
 from scenarios.search.optimiser import Optimiser
 from scenarios.search.problem import SearchProblem
-from scenarios.search.scoring import Scorer
+from scenarios.search.scoring import FailedReplication, Scorer
 from scenarios.search.space import Candidate, Space
 from scenarios.search.storage import StoredScores, storage_path
 
@@ -40,15 +40,24 @@ class Searcher:
     _stored: dict[Path, StoredScores] = field(default_factory=dict)
     _said: set[str] = field(default_factory=set)
 
+    def prepare(self, problems: Iterable[SearchProblem]) -> None:
+        """Open the stored scores of all that a command will play, before it plays any.
+
+        A command that is cut short then leaves no older score for `--resume` to mix with its own.
+        """
+        for problem in problems:
+            for market in problem.markets:
+                require_no_calls(market.scenario, "a search")
+            if (path := storage_path(problem)) not in self._stored:
+                self._stored[path] = self._open(path, identity.own_code(problem.markets))
+        if reused := sum(len(stored.scores) for stored in self._stored.values()):
+            runs = counted(reused, "stored run")
+            self.say(f"Reusing {runs}; {self.reuse.fresh_option} plays them again.")
+
     def optimiser(self, problem: SearchProblem) -> Optimiser:
-        """The stages of a search for this problem, with the scores that may be reused."""
-        for market in problem.markets:
-            require_no_calls(market.scenario, "a search")
-        if (path := storage_path(problem)) not in self._stored:
-            self._stored[path] = self._open(path, identity.own_code(problem.markets))
-        return Optimiser(
-            Scorer(problem, self.workers, self._stored[path], self._advance), self.runs
-        )
+        """The stages of a search for one of the prepared problems."""
+        stored = self._stored[storage_path(problem)]
+        return Optimiser(Scorer(problem, self.workers, stored, self._advance), self.runs)
 
     def best(
         self, title: str, stages: Optimiser, space: Space, starts: Sequence[Candidate], budget: int
@@ -79,16 +88,13 @@ class Searcher:
         self.has_own_code |= bool(own_code)
         if not self.reuse.allows(own_code):
             with suppress(OSError):
-                kept = path.rename(backup_of(path))
+                path.rename(backup_of(path))
                 if not self.reuse.fresh:
                     self.say(identity.PLAYED_AGAIN)
-                    self.say(f"The earlier runs are now in {kept}")
+                    self.say(f"The earlier runs are kept in {path.parent}.")
         stored = StoredScores(path, own_code, self.say)
         if changed := identity.changed(stored.own_code, own_code):
             raise InputError(f"--resume: the stored search was {changed}; leave --resume out")
-        if stored.scores:
-            reused = counted(len(stored.scores), "stored run")
-            self.say(f"Reusing {reused}; --fresh plays them again.")
         return stored
 
     def _advance(self, runs: int) -> None:
@@ -119,6 +125,6 @@ def searching(
         searcher = Searcher(workers, progress, runs, reuse)
         try:
             yield searcher
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, FailedReplication):
             console.print(f"Stopped. To go on, {reuse.way_on(searcher.has_own_code)}.")
             raise

@@ -92,6 +92,7 @@ def tune(
     path, found = output_path(out, scenario), []
     changes: dict[str, Any] = {}
     with searching(runs, jobs, scheduler, reuse, quiet) as work:
+        work.prepare(search.problem for search in searches.values())
         for label, search in searches.items():
             for note in search.notes_for_user:
                 work.say(f"{label}: {note}")

@@ -189,6 +189,30 @@ def test_a_fresh_search_leaves_no_older_score_to_resume_from(monkeypatch):
     assert tuned.settings["dial"] == pytest.approx(0.4, abs=0.05)
 
 
+@pytest.mark.parametrize("search", [scenarios.tune, scenarios.attack])
+def test_a_search_cut_short_leaves_no_older_score_to_resume_from(search, played, monkeypatch):
+    """The buyer asks less once its data has changed, also where the stopped search never came."""
+    source = BUYER.replace("self.best)", "sys.best)")
+    Path("buyer.py").write_text(f"import sys\n{source}")
+    labels = ["beta", "mine"] if search is scenarios.tune else ["mine"]
+    small = SMALL | {"trials": 1}
+    monkeypatch.setattr(sys, "best", 0.7, raising=False)
+    before = search(MARKET, labels, **small).labels[-1].before
+    monkeypatch.setattr(sys, "best", 0.1)
+    played.most = 1
+    with pytest.raises(KeyboardInterrupt):
+        search(MARKET, labels, fresh=True, **small)
+    played.most = sys.maxsize
+    assert search(MARKET, labels, resume=True, **small).labels[-1].before > before + 10
+
+
+def test_a_search_that_fails_says_how_to_go_on(capsys):
+    failing = {"buyers.mine.fails_above": 0}
+    with pytest.raises(InputError, match="too high"):
+        scenarios.tune(MARKET, "mine", failing, **SMALL | {"trials": 1, "quiet": False})
+    assert "repeat the command with --resume" in capsys.readouterr().err
+
+
 def test_a_trial_that_failed_once_plays_no_more_and_cannot_win(monkeypatch):
     """The better trial fails in the last world of the search, and in no other."""
     failed = []
