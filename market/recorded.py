@@ -61,8 +61,9 @@ class Rater(Witness):
         self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
     ) -> Answer | None:
         assert isinstance(seller, Ratee)
-        level = seller.ratings.get(self.name or 0)
-        return None if level is None else self.model.advice.verdict(level)
+        if (level := seller.ratings.get(self.name or 0)) is None:
+            return None
+        return self.model.advice.verdict(level, ("phrasing", self.identity, seller.name or 0))
 
 
 class AddedAdvisor(Witness):
@@ -107,8 +108,8 @@ class RecordedRoster(Roster[T], Mapping[int, T]):
     def __getitem__(self, name: int) -> T:
         if trader := self._made.get(name) or self._added.get(name):
             return trader
-        serial = self.serials.item(int(name)) if name in range(len(self.lot)) else self._count
-        if serial >= self._count:
+        known = isinstance(name, int | np.integer) and 0 <= name < len(self.lot)
+        if not known or (serial := self.serials.item(name)) >= self._count:
             raise KeyError(name)
         trader = self._made[name] = self._make(serial)
         trader.name, trader.named_in, trader.present = int(name), 1, True

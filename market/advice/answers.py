@@ -83,9 +83,10 @@ class Advice:
         kind, level = self._speak(stance, level)
         return table.draw(kind, level, self._draws, key)
 
-    def verdict(self, level: int) -> Answer:
-        """The answer that a seller has this level."""
-        return self._sellers.answers[level][0]
+    def verdict(self, level: int, key: Key) -> Answer:
+        """The answer that a seller has this level, phrased by chance as any other answer is."""
+        phrased = self._sellers.answers[level]
+        return phrased[self._draws.bits(*key) % len(phrased)]
 
     def on_advisor(self, kind: int, other_kind: int, key: Key) -> Answer:
         """An answer about another advisor."""

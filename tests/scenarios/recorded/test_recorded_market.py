@@ -137,7 +137,17 @@ def test_added_advisors_have_names_and_activity_like_the_raters(tmp_path):
     assert np.mean(activity) == pytest.approx(100 * 4 / 20, abs=2)
 
 
-@pytest.mark.parametrize("attack", ATTACKS)
+def test_raters_and_added_advisors_have_the_same_words(tmp_path):
+    keys, *_ = made_up_crowd(tmp_path)
+    market = opened(keys, advisors={"deceptive": 12})
+    words = {"raters": set(), "deceptive": set()}
+    for seller in market.sellers.by_name.values():
+        for advisor in map(market.advisors.by_name.get, seller.witnesses):
+            words[advisor.group.label].add(advisor.on_seller(seller, ()).text)
+    assert words["raters"] == words["deceptive"]
+
+
+@pytest.mark.parametrize("attack", [*ATTACKS, "learning"])
 def test_named_attacks_join_the_crowd(tmp_path, attack):
     keys, *_ = made_up_crowd(tmp_path)
     gang = {"groups": [{"behaviour": attack, "count": 12, "arrives": 2}]}
