@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -26,6 +27,7 @@ def blocks(page, language):
 def test_the_examples_run(page, tmp_path, monkeypatch):
     """A block with a title is a file. The other Python blocks run in order, as one script."""
     monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "tests" / "manual" / "readers_files", tmp_path, dirs_exist_ok=True)
     for title, text in blocks(page, "python") + blocks(page, "toml"):
         if title:
             Path(title).write_text(text, encoding="utf-8")

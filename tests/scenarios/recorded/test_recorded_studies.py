@@ -11,6 +11,10 @@ from crowds import made_up_crowd
 from market import InputError
 from market.ratings import crowds
 from scenarios import attack, load, open_results, run, tune
+from scenarios.browser.config import PageConfig
+from scenarios.browser.recording.recorder import Recorder
+from scenarios.browser.session import PageSession
+from scenarios.populate import populate
 
 
 @pytest.fixture
@@ -45,6 +49,18 @@ def test_a_cluster_needs_no_shared_disk(scenario):
     with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **loopback) as cluster:
         far = run(loaded, out="far", scheduler=cluster.scheduler_address, report=False)
     pd.testing.assert_frame_equal(far.tasks, run(loaded, out="near", jobs=1, report=False).tasks)
+
+
+def test_the_page_plays_it_with_an_attack_added(scenario):
+    session = PageSession(PageConfig(scenario, {}))
+    session.open()
+    attacked = session.settings.with_key("attack", "shill").scenario
+    assert attacked.advisor_count == 14 + 6
+    recorder = Recorder(populate(attacked))
+    while recorder.market.running:
+        recorder.step()
+    expected = populate(attacked).run()["tasks"]
+    pd.testing.assert_frame_equal(recorder.market.tables()["tasks"], expected)
 
 
 def test_a_sweep_of_the_query_cost_shows_right_decisions_against_questions(scenario):
