@@ -21,7 +21,10 @@ _SIGNS = {
     "unverified": "have no verified purchase",
     "dissent": "go against most other raters",
 }
-_OF_A_RATER = _SIGNS | {"new": "came while the account was new"}
+_OF_A_RATER = _SIGNS | {
+    "new": "came while the account was new",
+    "company": "go to ratees whose other raters mostly rate one way only",
+}
 
 
 def of_a_ring(log: Log, ring: Ring, rows: Ints, signs: dict[str, Bools]) -> Iterator[str]:
@@ -68,8 +71,8 @@ def of_raters(shares: dict[str, Floats], good: Floats, given: Ints) -> np.ndarra
     sentences = []
     for kind in kinds:
         names = [name for bit, name in enumerate(facts) if kind >> bit & 1]
-        parts = [f"Its ratings are {name}." for name in names if name not in _SIGNS]
-        if marks := [_OF_A_RATER[name] for name in names if name in _SIGNS]:
+        parts = [f"Its ratings are {name}." for name in names if name not in _OF_A_RATER]
+        if marks := [_OF_A_RATER[name] for name in names if name in _OF_A_RATER]:
             parts.append(f"Most of its ratings {listed(marks)}.")
         sentences.append(" ".join(parts))
     return np.array(sentences, object)[codes]

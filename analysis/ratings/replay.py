@@ -91,7 +91,8 @@ class Replay:
         rows = []
         for number, ratings in self.ring_ratings.groupby("ring"):
             targets = self.rings[self.rings["ring"] == number]
-            size, dates = targets.iloc[0][["members", "suspicion"]], ratings["time"].iloc[[0, -1]]
+            size, times = targets.iloc[0][["members", "suspicion"]], self.log.times[ratings.index]
+            dates = [self.log.when(time) if self.log.timed else "" for time in times[[0, -1]]]
             rows.append((number, pushes(targets), *size, *dates))
         return pd.DataFrame(rows, columns=["ring", "push", "members", "suspicion", "first", "last"])
 

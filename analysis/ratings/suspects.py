@@ -12,7 +12,7 @@ from agents.trust.replay.latent_classes import DECEPTIVE, RANDOM, sample_types
 from agents.trust.replay.quality import low_quality
 from analysis.ratings.burst import burst
 from analysis.ratings.conduct import Conduct, among_others
-from analysis.ratings.reasons import of_a_ring, of_raters
+from analysis.ratings.reasons import SEVERAL_RATINGS, of_a_ring, of_raters
 from analysis.ratings.ring_search import find_rings
 from analysis.ratings.rings import FLAGGED, SUSPECT, Ring
 from analysis.ratings.seeds import LEAST_MEMBERS
@@ -98,7 +98,10 @@ class Suspects:
         """The ratings in which each ring pushes its targets, indexed by their place in the log."""
         log, rows = self.log, np.flatnonzero(self._pushed)
         table = log.table().iloc[rows].drop(columns="good")
-        table["time"] = [log.when(time) if log.timed else "" for time in log.times[rows]]
+        if log.dated:
+            table["time"] = pd.Series(log.times[rows].astype("M8[s]"), rows).astype(str)
+        else:
+            table["time"] = table["time"].map(log.when) if log.timed else ""
         table.insert(0, "ring", self._ring_of[log.raters[rows]])
         return table.sort_values("ring", kind="stable")
 
@@ -108,6 +111,9 @@ class Suspects:
         raters = conduct.traders
         given, numbers = np.bincount(log.raters)[raters], self._ring_of[raters]
         shares = {name: conduct.measures[name] for name in self._signs}
+        one_way = (conduct.mean(log.good) % 1 == 0) & (given >= SEVERAL_RATINGS)
+        lead = among_others(log, 2.0 * one_way[raters.searchsorted(log.raters)] - 1)
+        shares["company"] = conduct.mean(lead > 0)
         reasons = of_raters(shares, conduct.mean(log.good), given)
         told = self._ring_of > 0
         for ring in self._fitted:

@@ -85,6 +85,7 @@ def test_a_ring_comes_with_its_targets_dates_scores_and_reasons(honest, tmp_path
         assert reason in result.raters["reasons"][0]
     listed = pd.read_csv(tmp_path / "ring_ratings.csv")
     assert set(zip(listed["rater"], listed["ratee"], strict=True)) == {each[:2] for each in paid}
+    assert listed["time"].iloc[-1] == "2019-02-12 19:33:39"
     page = (tmp_path / "report.html").read_text()
     assert "&lt;b&gt;7" in page
     assert "<b>" not in page
@@ -217,6 +218,14 @@ def test_hired_raters_who_form_no_ring_rank_next(honest, mark):
     raters = Suspects(hired(honest, mark)).raters()
     assert raters["rater"][:20].str.startswith("ring").all()
     assert raters["rater"][20:170].str.startswith("hired").mean() > 0.9
+
+
+def test_a_rater_among_others_who_only_praise_is_told_so():
+    rows = [(f"paid{n}", f"bought{item}", 5) for n in range(3) for item in range(3)]
+    rows += [(f"u{n}", f"item{item}", 1 + 4 * (item % 2)) for n in range(5) for item in range(3)]
+    raters = Suspects(read_log(pd.DataFrame(rows, columns=["user", "item", "stars"]))).raters()
+    told = raters["rater"][raters["reasons"].str.contains("rate one way only")]
+    assert set(told) == {"paid0", "paid1", "paid2"}
 
 
 def test_known_raters_teach_the_ranking_and_show_how_far_to_trust_it(honest):
