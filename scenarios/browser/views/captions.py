@@ -71,13 +71,13 @@ def _introduction(market: Market) -> Caption:
         headline = f"{liars:,} of these {advisors:,} advisors {'lies' if liars == 1 else 'lie'}"
     else:
         headline = "No advisor lies, for now" if advisors else "There is nobody to ask, for now"
-    cost = f"A question costs {rules.query_cost:g}. " * bool(advisors)
-    advice = "Every report is heard, for nothing. " if market.buyers[0].broadcast else cost
+    asks = advisors and not market.buyers[0].broadcast
+    question = f", and a question {amount(-rules.query_cost)}" if asks else ""
     return Caption(
         headline,
         f"A purchase brings {amount(rules.satisfied)} if it satisfies, and "
         f"{amount(rules.unsatisfied)} if not. Declining a good seller brings "
-        f"{amount(rules.missed)}. {advice}Press Play.",
+        f"{amount(rules.missed)}{question}. Press Play.",
     )
 
 

@@ -99,11 +99,10 @@ def changed(change: Change, rules: Rules) -> tuple[str, str]:
         verb = "climbs" if after.place < before.place else "falls"
         event = f"{verb} from place {before.place} to {after.place}"
     bought = f"gets {counted(change.bought, 'bought review')}, and " * bool(change.bought)
-    return (
-        f"Seller {before.name} {bought}{event}",
-        f"Its score goes from {before.score:.0%} to {after.score:.0%}, and its true quality is "
-        f"{rules.levels[after.level]}.",
-    )
+    was, now = f"{before.score:.0%}", f"{after.score:.0%}"
+    score = f"stays near {now}" if was == now else f"goes from {was} to {now}"
+    truth = f"Its score {score}, and its true quality is {rules.levels[after.level]}."
+    return f"Seller {before.name} {bought}{event}", truth
 
 
 def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:

@@ -98,6 +98,13 @@ def test_a_buyer_is_fooled_and_burned_and_then_turns_the_tables(watching):
     assert captions(recorder, history, 4)[-1].headline == "The end: “Gull” earned −2.0 a task"
 
 
+def test_the_introduction_states_the_stakes(watching):
+    recorder, history, _ = watching("deceptive", rewards={"satisfied": 7, "query_cost": 0.5})
+    told = caption(recorder, history)
+    assert told.headline == "1 of these 1 advisors lies"
+    assert re.findall(r"[+−][\d.]*\d", told.detail) == ["+7", "−100", "−50", "−0.5"]
+
+
 def test_earnings_are_told_as_they_are_scored_under_a_discount(watching):
     recorder, history, _ = watching("honest", rewards={"discount": 0.5})
     assert captions(recorder, history, 4)[-1].headline == "Satisfied: “Gull” earns 11"  # 12.5 − 1.5

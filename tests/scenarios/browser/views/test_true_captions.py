@@ -51,6 +51,7 @@ MARKETS = {
         },
     ),
     "broadcast": (3, {"belief"}, {"buyers": EVERYBODY, "advisors": LIARS | {"broadcast": True}}),
+    "language model": (2, {"hears"}, {"buyers": [{"strategy": "llm", "model": "mock"}]}),
     "recorded": (3, {"answer"}, {"buyers": UNSOLVED}),
     "platform": (
         10,
@@ -231,7 +232,8 @@ class Witness:
 
     def score(self, claim):
         scores = [f"{account[1]:.0%}" for account in (self.was, self.now)]
-        return scores == [claim[1], claim[2]] and claim[3] == ("high" if self.now[3] else "low")
+        quality = "high" if self.now[3] else "low"
+        return scores == [claim[1] or claim[2], claim[2]] and claim[3] == quality
 
     def advice(self, claim):
         return True
@@ -262,7 +264,7 @@ CLAIMS = {
     "ban": r"is banned",
     "renamed": r"starts again as seller (\d+)",
     "place": r"(?P<verb>stays|climbs|falls) (?:in|from) place (?P<a>\d+)(?: to (?P<b>\d+))?",
-    "score": r"Its score goes from (\d+%) to (\d+%), and its true quality is (\w+)",
+    "score": r"Its score (?:goes from (\d+%) to|stays near) (\d+%), and its true quality is (\w+)",
 }
 PATTERNS = {name: re.compile(pattern) for name, pattern in CLAIMS.items()}
 
@@ -311,7 +313,7 @@ def claims_in(scenario):
 
 
 @pytest.mark.parametrize("name", MARKETS)
-def test_every_caption_is_true(name, tmp_path):
+def test_every_caption_is_true(name, tmp_path, model_server):
     seeds, expected, keys = MARKETS[name]
     if name == "recorded":
         keys = keys | {"recorded": made_up_crowd(tmp_path)[0]}
