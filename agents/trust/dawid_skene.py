@@ -1,17 +1,17 @@
 """The model of observers' errors of Dawid and Skene (1979), learned as the reports come in."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from math import log, tanh
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar
 
 from annotated_types import Interval
 
 from agents.ranges import NO_SEARCH, Search
 from agents.settings import Probability
 from agents.trust.blade import NOTHING, Counts, Evaluation, EvaluationModel
-from agents.trust.model import Evidence, PseudoCount
+from agents.trust.model import PseudoCount
 
 _NEGLIGIBLE = 1e-9
 
@@ -55,21 +55,6 @@ class DawidSkene(EvaluationModel):
         self._good_sellers = 0.0  # the sum of those
         self._crowd = Evaluation(4.0, 2.0)  # of all advisors together
         self._in_crowd: dict[int, Counts] = {}  # what each seller added to that
-
-    @classmethod
-    def fitted(cls, ratings: Iterable[tuple[int, int, bool]], steps: int = 100) -> Self:
-        """The maximum likelihood fit to (rater, ratee, good) ratings, starting from the vote."""
-        model = cls(prior_true=_NEGLIGIBLE, prior_false=_NEGLIGIBLE, prior_sellers=_NEGLIGIBLE)
-        votes: defaultdict[int, Evidence] = defaultdict(Evidence)
-        for rater, ratee, good in ratings:
-            model.report(rater, ratee, good, not good)
-            votes[ratee].count(good)
-        chances = {ratee: vote.good / vote.total for ratee, vote in votes.items()}
-        for _ in range(steps):
-            for ratee, chance in chances.items():
-                model._count(ratee, chance)
-            chances = {ratee: model.chance_of_good(ratee) for ratee in chances}
-        return model
 
     def rates(self, advisor: int) -> tuple[float, float]:
         """Its chances of praising a good seller, and a bad one."""

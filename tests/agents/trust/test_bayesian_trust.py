@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy.special import expit, softmax
 
-from agents.trust.replay.rating_model import PRIOR_MEAN, RatingModel
+from agents.trust.replay.bayesian import PRIOR_MEAN, _refitted
 
 
 def test_it_learns_the_tables_and_the_rate_of_change():
@@ -13,7 +14,7 @@ def test_it_learns_the_tables_and_the_rate_of_change():
         rows.append(
             (rater, seller, (rng.random() < (0.95 if high[seller] else 0.1)) != (rater < 6))
         )
-    model = RatingModel.of(PRIOR_MEAN).refitted(*np.array(rows).T.copy())
-    assert model.praised == pytest.approx((0.1, 0.95), abs=0.03)
-    assert model.change == pytest.approx((0.08, 0), abs=0.025)
-    assert model.mix[2] == pytest.approx(0.15, abs=0.07)
+    odds = _refitted(PRIOR_MEAN, *np.array(rows).T.copy())
+    assert expit(odds[1:3]) == pytest.approx((0.1, 0.95), abs=0.03)
+    assert expit(odds[3:5]) == pytest.approx((0.08, 0), abs=0.025)
+    assert softmax([0, *odds[5:]])[2] == pytest.approx(0.15, abs=0.07)

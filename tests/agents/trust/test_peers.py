@@ -60,6 +60,20 @@ def test_personalized(case):
             assert found[seller] == pytest.approx(case["personalized"][seller], abs=1e-5)
 
 
+def fitted(ratings, steps):
+    """Batch expectation maximisation with flat priors, from the vote, by the model's two steps."""
+    model, votes = DawidSkene(prior_true=1e-9, prior_false=1e-9, prior_sellers=1e-9), {}
+    for rater, ratee, good in ratings:
+        model.report(rater, ratee, good, not good)
+        votes.setdefault(ratee, []).append(good)
+    chances = {ratee: sum(vote) / len(vote) for ratee, vote in votes.items()}
+    for _ in range(steps):
+        for ratee, chance in chances.items():
+            model._count(ratee, chance)
+        chances = {ratee: model.chance_of_good(ratee) for ratee in chances}
+    return model
+
+
 @cases("dawid-skene")
 def test_dawid_skene_fitted_to_a_whole_log(case):
     ratings = [
@@ -69,6 +83,6 @@ def test_dawid_skene_fitted_to_a_whole_log(case):
         if rating != "."
     ]
     for steps, chances in case["dawid-skene"].items():
-        model = DawidSkene.fitted(ratings, int(steps))
+        model = fitted(ratings, int(steps))
         ours = [model.chance_of_good(ratee) for ratee in range(len(chances))]
         assert ours == pytest.approx(chances, abs=1e-5)
