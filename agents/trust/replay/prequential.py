@@ -15,6 +15,7 @@ from agents.trust.replay.history import History, usual_rate
 from agents.trust.replay.logistic import stretches
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats
+from market.support.garbage import seldom_collecting
 
 MEMORIES = np.array([1.0, 0.97, 0.9, 0.8, 0.7, 0.6, 0.5])
 
@@ -33,6 +34,7 @@ def losses(chances: Floats, good: Bools) -> Floats:
     return -np.log(np.maximum(np.where(good, chances, 1 - chances), 1e-15))
 
 
+@seldom_collecting()
 def prequential(log: Log, model: TrustModel, memory: float | Floats = 1.0) -> Floats:
     """What the model expects of each rating, having seen all strictly earlier ones.
 
