@@ -28,6 +28,7 @@ SEEDS_OF_EACH_SORT = 40
 CLUSTERS = 12
 LARGE = 0.03  # the share of the raters from which a ring is large
 STEPS = 6
+QUIET = 30  # A ratee is taken to be busy only once the window holds about this many other ratings.
 SMOOTHING = 6  # The prior that members are as active as other raters is worth this many members.
 
 
@@ -129,7 +130,7 @@ class _Model(Entries):
             order = np.argsort(clock)
             sums = np.append(0, weights[order].cumsum())
             theirs = np.diff(sums[clock[order].searchsorted([low, high])], axis=0)[0]
-            others = np.maximum((high - low) * len(self.rater) - theirs, 1)
+            others = np.maximum((high - low) * len(self.rater) - theirs, QUIET)
             due = np.maximum(due, theirs * (every - hits) / others)
         rest = self.size[targets] - hits + 1
         scale = (hits + rest) / (due + rest)
@@ -188,6 +189,7 @@ class _Model(Entries):
             lead=lead,
             unanimity=unanimity,
             related=self._related(targets, raters[membership > 0.5]),
+            opposed=bool(self.size[targets ^ 1].any()),
             breadth=membership.sum() / (self.population + 1),
         )
 

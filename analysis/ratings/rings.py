@@ -31,7 +31,8 @@ class Ring:
     lead: float  # how far its ratings lie beyond the outsiders', as a share of all ratings
     unanimity: float  # the share of its members' ratings of those ratees that go its way
     related: float  # ln of how much more often than by chance outsiders rate two of those ratees
-    breadth: float = 0  # the share of all raters that are members
+    opposed: bool  # whether anybody rates one of those ratees the other way
+    breadth: float  # the share of all raters that are members
 
     @cached_property
     def suspicion(self) -> float:
@@ -58,11 +59,13 @@ class Ring:
         It must also rate beyond what others do, and by far in two cases. If it both praises and
         smears, it may be a panel that was given the same things to judge. If it gave nearly all of
         the ratings and shares only their time, that may be when the ratee was in business.
+        A cheat's victims share only their time too, but nobody contradicts them.
         """
         tie = self.gain - sum(self.evidence.get(name, 0) for name in ("extreme", "unreturned"))
         panel = 0.1 < (self.targets % 2).mean() < 0.9
-        season = self.share > 0.9 and tie - self.evidence.get("timing", 0) < LEAST_TIE
-        return tie >= LEAST_TIE and self.lead > (FAR if panel or season else 0)
+        only_time = tie - self.evidence.get("timing", 0) < LEAST_TIE
+        least_lead = FAR if panel or (only_time and self.share > 0.9) else 0
+        return tie >= LEAST_TIE and self.lead > least_lead and (self.opposed or not only_time)
 
     @property
     def members(self) -> Ints:
