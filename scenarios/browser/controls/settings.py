@@ -90,7 +90,9 @@ class Settings:
         if other.platform != scenario.platform:
             then, now = (fields_of(each)["Platform"].values() for each in (other, scenario))
             rules = [
-                f"{a.label} {a.value}" for a, b in zip(then, now, strict=True) if a.value != b.value
+                f"{a.label} set to {a.value}"
+                for a, b in zip(then, now, strict=True)
+                if a.value != b.value
             ]
             return other, f"with {listed(rules or ['the rules of the first point'])}"
         other = load(self._without("attack"), without_found(self.base))
