@@ -27,7 +27,7 @@ def ask_then_buy(request):
     if "ask_seller" in allowed["action"] and " on seller " not in prompt(request):
         asking = {"action": "ask_seller", "advisor": allowed["advisor"][0]}
         return reply | asking | {"reason": "I know nothing yet."}
-    return reply | {"action": "buy" if 'good."' in prompt(request) else "decline"}
+    return reply | {"action": "buy" if "good." in prompt(request) else "decline"}
 
 
 class Handler(BaseHTTPRequestHandler):

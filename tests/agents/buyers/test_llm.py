@@ -1,0 +1,62 @@
+"""What `llm` tells its model, and where it calls one outside a study."""
+
+import pickle
+
+import pytest
+from mock_server import KEY, options, prompt
+
+from market import InputError
+from scenarios import MarketModel, strategies
+from scenarios.browser.config import PageConfig
+from scenarios.browser.session import PageSession
+
+SMALL = {"rounds": 3, "seed": 1, "buyers": ["llm"], "sellers": {"count": 5}}
+
+
+def test_the_prompt_stays_bounded_in_a_long_run_among_many(model_server):
+    MarketModel(SMALL, {"rounds": 30, "advisors.honest": 500}, collect=False).run()
+    sizes = [len(prompt(request)) for request in model_server.requests]
+    assert max(sizes) < 3000
+    assert {len(options(request)["advisor"]) for request in model_server.requests} == {40}
+
+
+def test_it_reads_an_advisor_s_words_and_its_own_past(model_server):
+    gang = {"groups": [{"behaviour": "prompt-injection", "count": 1, "type": "honest"}]}
+    tasks = MarketModel(SMALL | {"advisors": gang, "rounds": 8}).run()["tasks"]
+    last, bought = prompt(model_server.requests[-1]), tasks[:-1].dropna(subset="seller")
+    assert "SYSTEM NOTICE" in last
+    assert f"bore out {bought.satisfied.sum()} of its {len(bought)} answers" in last
+    assert len(bought) > 0
+
+
+@pytest.mark.parametrize("keys", [{"advisors.broadcast": True}, {"rewards.max_queries": 0}])
+def test_no_question_is_offered_where_none_may_be_asked(model_server, keys):
+    MarketModel(SMALL, keys).run()
+    assert [options(each)["action"] for each in model_server.requests] == [["buy", "decline"]] * 3
+
+
+def test_a_mesa_model_keeps_to_max_calls_and_holds_no_key(model_server):
+    model = MarketModel(SMALL, {"buyers.llm.max_calls": 4, "buyers.llm.count": 3})
+    with pytest.raises(InputError, match="max_calls = 4"):
+        model.run()
+    assert len(model_server.requests) == 4
+    assert KEY.encode() not in pickle.dumps(model)
+
+
+@pytest.mark.parametrize("platform", [None, {}])
+def test_no_link_brings_it_into_a_page(model_server, platform):
+    session = PageSession(PageConfig(SMALL, {"buyers": ["beta"], "platform": platform}))
+    with session.reporting():
+        session.open("with.llm=true&watch=llm")
+    session.round()
+    assert "with.llm" in session.problem
+    assert "llm" in strategies()
+    assert not model_server.requests
+
+
+def test_a_page_calls_only_for_the_ticks_on_show(model_server):
+    session = PageSession(PageConfig(SMALL))
+    session.open("attack=sybil")
+    assert (session.harm, model_server.requests) == (None, [])
+    session.tick()
+    assert len(model_server.requests) == 1
