@@ -26,7 +26,7 @@ _COLUMNS = {name + end for name in METRICS | PARTS for end in ("", "_low", "_hig
     """about advisor answer bad bad_purchase belief bin buyer clear count decision difference
     dishonest_seller distinct good high label low other p point replication replications
     replications_needed role round sales satisfied seller seller_group share strategy subject tick
-    tied truth wins""".split()  # noqa: SIM905
+    tied truth wins action completion_tokens prompt_tokens reason""".split()  # noqa: SIM905
 )
 
 

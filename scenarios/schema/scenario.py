@@ -11,6 +11,7 @@ from pydantic import Field, PrivateAttr, model_validator
 from agents.platform_sellers import Fraudster, ProfitSeeker
 from agents.settings import pick
 from market.advice.crowd import Crowd
+from market.roles import AdvisorBehaviour
 from market.rules import Rules, advisor_advice, seller_advice
 from scenarios.schema.bank import BankKeys, models_of
 from scenarios.schema.base import BadKey, Section, require_at_most, require_length, require_unique
@@ -27,6 +28,7 @@ from scenarios.user_code.plugins import Code
 MAX_BUYERS = 100_000
 MAX_LARGE_BUYERS = 20_000  # whose strategy has `large_memory`
 MAX_LARGE_OFFERS = 1_000_000  # such buyers × sellers on offer
+MAX_MEMORIES = 1_000_000
 MAX_TASKS = 5_000_000
 MAX_OFFERS = 25_000_000  # tasks × sellers on offer
 MAX_TRACED = 20_000_000  # tasks × max_queries, or the reports of a broadcast
@@ -168,6 +170,11 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         """Refuse numbers that are each within their own limit, but too large together."""
         buyers = sum(buyer.count for buyer in self.buyers)
         require_at_most("buyers", buyers, "buyers in all", MAX_BUYERS)
+        roles = [(group.count, self.factory(group).role) for group in self.advisors.groups]
+        copies = buyers * sum(
+            n for n, role in roles if role.observe is not AdvisorBehaviour.observe
+        )
+        require_at_most("buyers", copies, "memories (buyers × advisors that observe)", MAX_MEMORIES)
         tasks = self.rounds * buyers
         require_at_most("rounds", tasks, "tasks a replication", MAX_TASKS)
         questions = self.trace * tasks * self.rewards.max_queries
