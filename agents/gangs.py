@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.buyers.learned import Observation
-from agents.settings import PositiveCount, Probability
+from agents.settings import Probability
 from market import AdvisorBehaviour, Asked, Bought, InputError, Moment
 from market.advice.attacks import Attack
 
@@ -30,7 +30,7 @@ _ATTACKS = tuple(CONDUCTS.values())
 HONEST = 0
 ROUNDS, QUESTIONS, CONSULTED, SALES, RIVAL_SALES = range(5)
 # An untried lie is expected to do little better than honesty, so a lie is kept while it pays.
-_PRIOR_LEAD, _PRIOR_TASKS = -0.8, 2
+_PRIOR_LEAD, _PRIOR_TASKS = -0.9, 2
 
 
 class Experience:
@@ -94,21 +94,19 @@ class Gang(AdvisorBehaviour):
 class Learning(Gang):
     """Wins each buyer's ear, and then finds out which lie brings its bad sellers sales.
 
-    It is honest unless the buyer has just consulted `foothold` of its members, or as many as it
-    lately has at most. It picks its lie as a greedy bandit that forgets, since buyers learn too.
-    The reward is its sellers' lead over their rivals: 1 for a sale, −1 for theirs and 0 for none.
+    After an honest start it lies while the buyer consults it, and is honest again once dropped.
+    It picks its lie as a greedy bandit that forgets, since buyers learn too. The reward is its
+    sellers' lead over their rivals: 1 for a sale of theirs, −1 for a rival's and 0 for none.
     """
 
-    foothold: PositiveCount = 2
+    camouflage: Probability = 0.2  # the share of the rounds for which it is honest first
     discount: Probability = 0.95  # the weight that a round's evidence keeps in the next
 
     def choose(self, seen: Experience, now: Moment) -> int:
-        memory, consulted = now.memory, seen.last[:, CONSULTED]
-        news = np.array([consulted > 0, seen.last[:, SALES] - seen.last[:, RIVAL_SALES]], float)
+        memory, consulted = now.memory, seen.last[:, CONSULTED] > 0
+        news = np.array([consulted, seen.last[:, SALES] - seen.last[:, RIVAL_SALES]], float)
         tasks, lead = memory["counts"] = self.discount * memory.get("counts", 0) + news
-        most = max(consulted.sum(), self.discount * memory.get("needed", 0), 1)
-        memory["needed"] = min(most, self.foothold)
-        if consulted.sum() < memory["needed"]:
+        if not (now.past(self.camouflage) and consulted.any()):
             return HONEST
         value = (lead + _PRIOR_TASKS * _PRIOR_LEAD) / (tasks + _PRIOR_TASKS)
         value[HONEST] = -np.inf
