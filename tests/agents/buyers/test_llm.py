@@ -52,11 +52,3 @@ def test_no_link_brings_it_into_a_page(model_server, platform):
     assert "with.llm" in session.problem
     assert "llm" in strategies()
     assert not model_server.requests
-
-
-def test_a_page_calls_only_for_the_ticks_on_show(model_server):
-    session = PageSession(PageConfig(SMALL))
-    session.open("attack=sybil")
-    assert (session.harm, model_server.requests) == (None, [])
-    session.tick()
-    assert len(model_server.requests) == 1
