@@ -12,12 +12,12 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from burst import burst
 from campaigns import Campaign, plant
 from fairness import fairness, unfairness
 from scipy.stats import rankdata
 
 from agents.attacker import Attacker
-from analysis.ratings.burst import burst
 from analysis.ratings.rings import FLAGGED
 from analysis.ratings.suspects import Suspects
 from market.ratings.log import Log

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from agents.trust.replay.latent_classes import DECEPTIVE, RANDOM, sample_types
 from agents.trust.replay.quality import low_quality
-from analysis.ratings.burst import burst
 from analysis.ratings.conduct import Conduct, among_others
 from analysis.ratings.reasons import SEVERAL_RATINGS, of_a_ring, of_raters
 from analysis.ratings.ring_search import find_rings
@@ -136,7 +135,6 @@ class Suspects:
                 "ratings": given,
                 "chance_random": self._types[:, RANDOM].round(2),
                 "latest_dissents": self._latest(log.raters, " to ", log.ratees, dissents)[raters],
-                "burst": burst(log)[raters] if log.timed else np.nan,
             }
         )
         if self.known is not None:

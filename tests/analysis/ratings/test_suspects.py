@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from burst import burst
 from campaigns import Campaign, plant
 from fairness import fairness
 
 from agents.attacker import Attacker
 from analysis.files import to_csv
-from analysis.ratings.burst import burst
 from analysis.ratings.report import page
 from analysis.ratings.rings import FLAGGED
 from analysis.ratings.suspects import Suspects
