@@ -28,6 +28,7 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME", help="Add a trust model, such as habit or FILE.py:CLASS."),
     ] = None,
+    baselines: Annotated[bool, typer.Option(help="Score the five slow baselines too.")] = True,
     memory: Annotated[
         float | None,
         typer.Option(help="Share of a ratee's evidence kept at each rating; by default learned."),
@@ -45,7 +46,7 @@ def command(
     from scenarios.ratings.replaying import replay
 
     settings = {"models": model or (), "memory": memory, "window": window, **reading}
-    result = replay(log, known=known, out=out, jobs=jobs, **settings)
+    result = replay(log, baselines=baselines, known=known, out=out, jobs=jobs, **settings)
     if json:
         print(*result.summary(), *([] if log.timed else [result]), sep="\n", file=sys.stderr)
         print(result.scores.to_json(orient="records", indent=2))

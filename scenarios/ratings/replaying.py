@@ -42,6 +42,7 @@ def replay(
     log: Source,
     *,
     models: Mapping[str, Any] | Iterable[Any] = (),
+    baselines: bool = True,
     memory: float | None = None,
     window: int = WINDOW,
     known: str | Path | pd.DataFrame | Mapping[Any, float] | pd.Series | None = None,
@@ -56,8 +57,9 @@ def replay(
     its name, which may be a registered one such as "habit". They and the market's baselines keep
     the share `memory` of a ratee's evidence at each new rating (by default learned from the past),
     and tell its latest `window` raters apart. `known` gives settled raters, each with 1 for fraud
-    or 0. Tables, figures and a report go into the folder `out`. A long log uses `jobs` processes,
-    by default one for each core. Other keywords are `read_log`'s.
+    or 0. Tables, figures and a report go into the folder `out`. The `baselines` take most of the
+    time, and on a long log use `jobs` processes, by default one for each core. Other keywords are
+    `read_log`'s.
     """
     if memory is not None and not 0 <= memory <= 1:
         raise InputError(f"--memory: {memory} is not from 0 to 1")
@@ -67,13 +69,13 @@ def replay(
     log = read_log(log, **reading)
     encoding = reading.get("encoding", "utf-8")
     statuses, absent = (None, 0) if known is None else _statuses(log, known, encoding)
-    receipt = _receipt(log, own, memory, window)
+    receipt = _receipt(log, own, memory, window) + ("" if baselines else "No baselines.\n")
     if statuses is not None:
         receipt += f"Known raters: {sha256(statuses.tobytes()).hexdigest()[:16]}\n"
     if out is not None:
         _claim(Path(out), receipt)
 
-    chances = _chances(log, own, memory, window, jobs) if log.timed else {}
+    chances = _chances(log, own, baselines, memory, window, jobs) if log.timed else {}
     result = replay_models(log, chances, statuses)
     if result.known is not None:
         result.known["absent"] = absent
@@ -97,10 +99,15 @@ def _statuses(log: Log, known: Any, encoding: str) -> tuple[Floats, int]:
 
 
 def _chances(
-    log: Log, own: dict[str, TrustModel], memory: float | None, window: int, jobs: int | None
+    log: Log,
+    own: dict[str, TrustModel],
+    with_baselines: bool,
+    memory: float | None,
+    window: int,
+    jobs: int | None,
 ) -> dict[str, Floats]:
     """[model][rating]: the chance that it is good. A user's own models stay in this process."""
-    baselines = {name: make() for name, make in BASELINES.items()}
+    baselines = {name: make() for name, make in BASELINES.items() if with_baselines}
     models, chances = own | baselines, {}
     for model in models.values():
         model.window = model.window or window

@@ -201,3 +201,10 @@ def test_the_filter_of_brs_drops_a_slanderer():
     assert filtered.trust(shop) > fans_alone.trust(shop)
     fans_alone.retract(liar, shop)
     assert filtered.trust(shop) == pytest.approx(fans_alone.trust(shop))
+
+
+def test_leaving_out_the_baselines_changes_nothing_else():
+    whole, quick = (replay(random_log(60), baselines=wanted) for wanted in (True, False))
+    assert quick.predictions.equals(whole.predictions.drop(columns=list(BASELINES)))
+    assert quick.raters.equals(whole.raters)
+    assert quick.traders.equals(whole.traders)
