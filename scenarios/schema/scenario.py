@@ -140,6 +140,8 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         if self.platform:
             if not self.buyers:
                 raise BadKey("platform", "this table does nothing without [[buyers]]")
+            if self.sellers.duopoly:
+                raise BadKey("sellers.duopoly", "a platform makes its own offers; remove either")
             self.platform.require_fit(len(self.sellers.satisfaction))
         self._check_beliefs("beliefs", self.beliefs)
         types = self.advisors.type_names
@@ -194,7 +196,8 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         offers = count * self.sellers.offers
         require_at_most("sellers.per_task", offers, f"offers a round to {what}", MAX_LARGE_OFFERS)
         if self.advisors.knowledge == "experience":
-            record = round(self.advisors.usual_record(self.rounds))
+            most = max(map(self.sellers.popularity, self.sellers.all_groups), default=1)
+            record = round(most * self.advisors.usual_record(self.rounds))
             require_at_most("advisors.purchase_rate", record, "purchases a report", MAX_RECORD)
         counts = self.rounds * len(self.bankers) * len(self.bank.offers) * len(self.bank.responses)
         what = "counts (rounds × bankers × offers × responses)"
@@ -294,11 +297,12 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
             given["advisor_prior"] = np.full(types, 1 / types)
         if priors.advisor_prior:
             given["advisor_prior"] = priors.advisor_prior
+        rewards = self.rewards.model_copy(update={"max_queries": 0} if advisors.broadcast else {})
         return Rules(
             levels=sellers.level_names,
             types=advisors.type_names,
             **({"answers": "consistent"} if self.recorded else advisors.in_rules(self.rounds)),
-            **self.rewards.model_dump() | ({"max_queries": 0} if advisors.broadcast else {}),
+            **rewards.model_dump(),
             **given,
         )
 

@@ -58,7 +58,7 @@ def test_robustness_is_the_honest_duopolists_lead_in_sales(tmp_path):
 
 @pytest.mark.parametrize(
     "changes",
-    [{"sellers.per_task": 3}, {"sellers.duopoly": 1}, {"sellers.count": 0}],
+    [{"sellers.per_task": 3}, {"sellers.duopoly": 1}, {"sellers.count": 0}, {"platform": {}}],
 )
 def test_a_duopoly_that_makes_no_sense_is_refused(changes):
     with pytest.raises(InputError, match="duopoly"):
