@@ -96,9 +96,8 @@ class Settings:
             ]
             return other, f"with {listed(rules or ['the rules of the first point'])}"
         other = load(self._without("attack"), without_found(self.base))
-        return (
-            None if other.model_dump() == scenario.model_dump() else (other, "without the attack")
-        )
+        same = other.model_dump() == scenario.model_dump()
+        return None if same else (other, "without the attack")
 
     def _without(self, prefix: str) -> Scenario:
         kept = {key: value for key, value in self.changes.items() if not key.startswith(prefix)}

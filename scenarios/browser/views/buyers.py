@@ -15,7 +15,7 @@ from scenarios.browser.views.drawing.words import amount, short
 
 LETTER_WIDTH = 6.9
 LONGEST_NAME = 16
-LEAST_STEP = 16
+LEAST_STEP = 14
 
 
 class BuyerRow:

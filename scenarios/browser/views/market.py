@@ -7,7 +7,6 @@ from markupsafe import Markup
 from analysis.results.record import counted
 from analysis.style import FAINT
 from market import AskSeller, Buy, Query
-from market.advisors import Peer
 from market.buyer import Buyer
 from market.traders import Seller, Trader
 from scenarios.browser.controls.found_attacks import ADDED
@@ -28,7 +27,7 @@ from scenarios.browser.views.drawing.shapes import (
 )
 from scenarios.browser.views.drawing.words import short
 from scenarios.browser.views.ranking import ATTACKER, Ranking
-from scenarios.browser.views.sentences import said, subject, tone, truth_about
+from scenarios.browser.views.sentences import tone, truth_about
 
 MAX_OFFERS, MAX_PER_GROUP = 12, 8
 UNKNOWN = "#eceef0"
@@ -47,7 +46,8 @@ class _Drawing:
     def __init__(self, recorder: Recorder, history: BuyerHistory, truth: bool, width: int) -> None:
         self.recorder, self.history, self.truth, self.width = recorder, history, truth, width
         self.market, self.rules = recorder.market, recorder.market.rules
-        band = 60 if width > 600 else 96  # a narrow picture needs more rows of advisors
+        # A narrow picture needs more rows of advisors.
+        band = 60 if width > 600 else 96
         self.sellers: Grid | Ranking
         if recorder.platform:
             self.sellers, self.offers_y = Ranking(recorder.platform, width), 176
@@ -57,13 +57,6 @@ class _Drawing:
         self.advisors = Grid.of(self.market.advisors.names, self.offers_y + 80, (width, band), 30)
         self.buyers = BuyerRow(recorder, history, width, self.offers_y + 156 + band)
         self.truths = {name: truth_about(history, name) for name in self.advisors.places}
-        by_name = self.market.advisors.by_name
-        # Each buyer who advises maps to its label.
-        self.peers = {
-            name: by_name[name].group.label
-            for name in self.advisors.places
-            if type(by_name[name]) is Peer
-        }
         self.level_colours = [quality_colour(s, self.rules) for s in self.rules.satisfaction]
 
         offered = sorted(history.buyer.offered)
@@ -92,7 +85,7 @@ class _Drawing:
         # The layers are the same at every tick, so that a buyer keeps the keyboard's focus.
         layers = [
             tag("g", *self._sellers()),
-            tag("g", *self._tethers(), *self._voices()),
+            tag("g", *self._tethers()),
             tag("g.others", *(line for b in others if b is not watched for line in self._acts(b))),
             tag("g", *(() if roomy else crowd)),
             tag("g.watched", *self._acts(watched)),
@@ -100,7 +93,6 @@ class _Drawing:
             tag("g", *(tag("text.heading", text, x=MARGIN, y=y) for text, y in headings)),
             tag("g", *self._advisors(), *self._offers(), self._attackers()),
             tag("g", *self.buyers.draw()),
-            tag("g", self._bubble()),
         ]
         return svg(self.width, self.buyers.bottom, "The market", *layers, role="group")
 
@@ -113,16 +105,6 @@ class _Drawing:
         if (platform := market.population.platform) and platform.advises:
             heading += ", with the platform" if count > 1 else ": the platform"
         return heading
-
-    def _voices(self) -> Iterator[Markup]:
-        """A line from each buyer who advises to its label: to all, or in a crowd to those asked."""
-        asked = {query.advisor for query, _ in self.recorder.news.get(self.history.buyer, ())}
-        for name, label in self.peers.items():
-            if label in self.buyers.places and (self.advisors.roomy or name in asked):
-                (x1, y1), (x2, y2) = self.advisors.places[name], self.buyers.top_of(label)
-                kind = "line.voice.speaks" if name in asked else "line.voice"
-                colour = self.recorder.buyers.styles[label].colour
-                yield tag(kind, x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour)
 
     def _category(self, seller: int) -> str:
         return self.market.sellers.by_name[seller].group.category
@@ -235,21 +217,6 @@ class _Drawing:
             return start, (start[0], y), end
         return start, (x, y - min(70 + abs(start[0] - x) / 3, 100)), end
 
-    def _bubble(self) -> Markup | None:
-        """The answer that the watched buyer has just heard. A survey's would not fit."""
-        news = self.recorder.news.get(self.history.buyer, [])
-        if len(news) != 1 or not (route := self._route(news[0][0])):
-            return None
-        (query, answer), ((x0, y0), (x1, y1), (x2, y2)) = news[0], route
-        words = f"{subject(query)}? “{said(answer)}”"
-        wide = 6.6 * len(words) + 14
-        x = min(max((x0 + 2 * x1 + x2) / 4, wide / 2 + 2), self.width - wide / 2 - 2)
-        y = (y0 + 2 * y1 + y2) / 4 - 13 * (y1 < min(y0, y2))  # an arc's bubble sits on top of it
-        y = min(y, self.advisors.top - 31)
-        box = tag("rect", x=x - wide / 2, y=y - 12, width=wide, height=24, rx=7)
-        text = tag("text", words, x=x, y=y + 4.5)
-        return tag("g.bubble", box, text, style=f"--own:{TONES[tone(answer)]}")
-
     def legend(self) -> Markup:
         rules = self.rules
         if self.truth:
@@ -263,7 +230,6 @@ class _Drawing:
         marked = any(map(self._is_added, self.market.advisors.everybody))
         marked |= self.truth and bool(self.market.platform)
         kinds = {"question": "question", "answer": "answer", "order": "purchase"}
-        voice = svg(26, 12, "", tag("line.voice.speaks", x1=0, y1=6, x2=26, y2=6, stroke=FAINT))
         return legend(
             [
                 *((dot(colour, "square"), short(text, 24)) for colour, text in sellers),
@@ -272,7 +238,6 @@ class _Drawing:
                     (svg(26, 12, "", arrow(kind, (0, 6), (26, 6), TONES["plain"], False)), text)
                     for kind, text in kinds.items()
                 ),
-                *([(voice, "a buyer as advisor")] if self.peers else []),
                 *([(tag("b", ATTACKER), "attacker")] if marked else []),
                 *(Ranking.legend(self.truth) if self.market.platform else []),
             ]

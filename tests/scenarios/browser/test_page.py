@@ -271,7 +271,6 @@ def test_word_of_mouth_shows_that_buyers_advise_each_other(new_tab):
     page = new_tab("scenario=word-of-mouth&with.adaptive=false&with.asks nobody=false")
     expect(page.locator(".narration")).to_contain_text("15 buyers advise each other")
     expect(page.locator(".picture")).to_contain_text("15 buyers as advisors")
-    expect(page.locator(".picture > svg .voice")).to_have_count(15)
     press(page, "One tick")
     expect(page.locator(".log")).to_contain_text(re.compile(r"Asks advisor \d+ \((a buyer|itself)"))
 
