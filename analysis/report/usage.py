@@ -15,7 +15,8 @@ def usage(replies: pd.DataFrame) -> list[str]:
         lines.append(
             f"{visible(label)}: {counted(len(rows), 'call')} answered, with "
             f"{rows.prompt_tokens.sum():,} prompt tokens and {rows.completion_tokens.sum():,} "
-            f"completion tokens. Illegal replies: {len(illegal):,}, which made "
-            f"{counted(int(twice.sum()), 'task')} end in a decline."
+            f"completion tokens. Illegal replies: {len(illegal):,}."
+            + f" Tasks declined after two of them: {twice.sum():,}."
+            * bool(len(illegal))
         )
     return lines

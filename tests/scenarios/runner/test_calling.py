@@ -116,7 +116,8 @@ def test_a_second_reply_counts(run, model_server, capsys):
     results = run()
     results.show()
     assert set(results.tasks.decision) == {"buy"}
-    assert "Illegal replies: 6, which made 0 tasks" in " ".join(capsys.readouterr().out.split())
+    said = " ".join(capsys.readouterr().out.split())
+    assert "Illegal replies: 6. Tasks declined after two of them: 0." in said
 
 
 @pytest.mark.parametrize("fault", [429, 500, 503, "timeout"])
