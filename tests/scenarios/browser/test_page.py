@@ -378,6 +378,7 @@ def test_every_screen_is_legible_on_a_phone_a_tablet_and_a_laptop(engine, server
     assert tab.evaluate("document.querySelector('.game').innerText").startswith("How the bankers")
 
     tab.set_viewport_size({"width": 390, "height": 600})
+    settled()
     tab.type("[name=seed]", "7")
     assert tab.evaluate("document.querySelector('button.main').getBoundingClientRect().top") >= 0
     tab.click(".transport button:nth-child(4)")
