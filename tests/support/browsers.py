@@ -81,7 +81,7 @@ class FirefoxTab:
     def click(self, selector):
         x, y = self.evaluate(f"""() => {{
             const element = document.querySelector({json.dumps(selector)});
-            element.scrollIntoView({{block: "center"}});
+            element.scrollIntoView({{block: "center", behavior: "instant"}});
             const box = element.getBoundingClientRect();
             return [box.x + box.width / 2, box.y + box.height / 2].map(Math.round);
         }}""")

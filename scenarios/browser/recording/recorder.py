@@ -67,8 +67,10 @@ class Recorder:
                 history.note_action()
         if not market.round_is_open:
             self._score_buyers()
-            for record in filter(None, (self.platform, self.bank)):
-                record.close_round(market.round)
+            if self.platform:
+                self.platform.close_round(market.round)
+            if self.bank:
+                self.bank.close_round(market.round)
 
     def _score_buyers(self) -> None:
         if not self.groups:
