@@ -90,7 +90,7 @@ class Settings:
         if other.platform != scenario.platform:
             then, now = (fields_of(each)["Platform"].values() for each in (other, scenario))
             rules = [
-                f"{a.label} set to {a.value}"
+                f"“{a.label}” set to {a.value}"
                 for a, b in zip(then, now, strict=True)
                 if a.value != b.value
             ]

@@ -285,7 +285,7 @@ def test_attacks_and_levers_show_who_is_hurt(new_tab):
     choose(page, "attack", "sybil")
     slide(page, "attackers", 9)
     expect(page.locator(".picture")).to_contain_text("▲" * 9)
-    expect(page.locator(".harm")).to_contain_text("with account fee set to 0")
+    expect(page.locator(".harm")).to_contain_text("with “account fee” set to 0")
     file = {"name": "found.toml", "mimeType": "text/plain", "buffer": FOUND.encode()}
     page.get_by_label("Open a file").set_input_files(file)
     expect(page.locator(".of-attack")).to_contain_text("praises all bad sellers")
