@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import tomli_w
@@ -16,6 +17,7 @@ from scenarios.language_models import language_models
 from scenarios.overrides import assign
 from scenarios.runner.points import Point
 from scenarios.runner.provenance import digest_of
+from scenarios.schema.recorded import with_relative_paths
 from scenarios.schema.scenario import Scenario
 from scenarios.user_code import sources
 from scenarios.user_code.plugins import Code, is_emptors, kind_of
@@ -88,21 +90,17 @@ def with_objects(points: Iterable[Point]) -> list[Code]:
     )
 
 
-def scenario_file(scenario: Scenario, points: list[Point]) -> str:
-    """The scenario as a file that gives these points again.
+def scenario_file(scenario: Scenario, points: list[Point], folder: Path = Path()) -> str:
+    """The scenario as a file in this folder that gives these points again.
 
     Its defaults are written out, unless the sweep changes a key that other defaults depend on,
     such as a buyer's strategy.
     """
-    text = scenario.to_toml()
-    if not scenario.sweep:
-        return text
-    base = tomllib.loads(text)
+    keys = tomllib.loads(scenario.to_toml())
     sample = points[:: len(points) // _POINTS_CHECKED + 1]
-    if all(_gives(base, point) for point in sample):
-        return text
-    stated = scenario.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-    return scenario.code.with_notice(tomli_w.dumps(stated))
+    if scenario.sweep and not all(_gives(keys, point) for point in sample):
+        keys = scenario.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    return scenario.code.with_notice(tomli_w.dumps(with_relative_paths(keys, folder)))
 
 
 def _gives(base: dict[str, Any], point: Point) -> bool:
@@ -118,7 +116,10 @@ def _gives(base: dict[str, Any], point: Point) -> bool:
 
 
 def _resolved(scenario: Scenario) -> str:
-    no_effect = {"title": "", "description": None, "replications": 1}
+    no_effect: dict[str, Any] = {"title": "", "description": None, "replications": 1}
+    if scenario.recorded:
+        # The files count by their digests, wherever they lie.
+        no_effect["recorded"] = scenario.recorded.model_copy(update={"ratings": "", "truth": ""})
     keys = scenario.model_copy(update=no_effect).to_toml()
     if callers := language_models(scenario):
         table = tomllib.loads(keys)

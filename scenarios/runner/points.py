@@ -15,7 +15,7 @@ from market.support.rng import KeyedRNG
 from scenarios.loading import load
 from scenarios.overrides import label_of, strategy_of, within
 from scenarios.random_markets import draw_markets
-from scenarios.schema.recorded import FILE_KEYS
+from scenarios.schema.recorded import FILE_KEYS, relative_path
 from scenarios.schema.scenario import Scenario
 from scenarios.schema.sweep import Axis, Hypercube, RandomMarkets, Span, read_axes, swept_keys
 
@@ -142,10 +142,9 @@ def _steps(
     """The coordinates and the settings of each step along an axis."""
     if isinstance(axis, Hypercube):
         return [({column_of(k): v for k, v in row.items()}, row) for row in _draw(axis, scenario)]
-    if axis.name in FILE_KEYS and len({Path(str(path)).name for path in axis.coordinates}) == len(
-        axis
-    ):
-        axis = replace(axis, coordinates=[Path(str(path)).name for path in axis.coordinates])
+    if axis.name in FILE_KEYS:
+        beside = Path(str(axis.coordinates[0])).parent
+        axis = replace(axis, coordinates=[relative_path(str(f), beside) for f in axis.coordinates])
     kinds = {type(value) for value in axis.coordinates}
     column = int if kinds == {int} else float if kinds <= {int, float} else _as_text
     return [

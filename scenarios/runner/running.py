@@ -20,7 +20,7 @@ from scenarios.loading import Source, load
 from scenarios.runner import identity, provenance
 from scenarios.runner.points import Point, column_of, points_of, require_unswept
 from scenarios.runner.workers import start_workers
-from scenarios.schema.recorded import with_keys_for_options
+from scenarios.schema.recorded import relative_path, with_keys_for_options, with_relative_paths
 from scenarios.schema.scenario import Scenario
 from scenarios.schema.sweep import Hypercube, read_axes
 from scenarios.user_code import plugins
@@ -65,8 +65,9 @@ def run(
     console = Console(quiet=quiet, highlight=False)
     with chdir(home):  # a user's code may leave the working directory
         checked, points = _check(source, overrides or {})
-        record = _record(checked, points)
         name = re.sub(r"\W+", "-", (origin.stem if origin else checked.title).lower()).strip("-")
+        default = home / "results" / (name[:60] or "run")
+        record = _record(checked, points, folder or default)
         calls_models = any(language_models(point.scenario) for point in points)
         if calls_models and scheduler:
             raise InputError("--scheduler: llm keeps its key and its calls here; leave this out")
@@ -87,7 +88,7 @@ def run(
                 reuse,
                 tell=lambda line: console.print(Text(line), soft_wrap=True),
             )
-            with store.claim(folder, home / "results" / (name[:60] or "run")) as (folder, wanted):
+            with store.claim(folder, default) as (folder, wanted):
                 if ratings and encode:
                     from scenarios.rating_logs import rating_log
 
@@ -124,9 +125,9 @@ def _check(source: Source, overrides: Mapping[str, Any]) -> tuple[Scenario, list
     return scenario, points
 
 
-def _record(scenario: Scenario, points: list[Point]) -> Record:
+def _record(scenario: Scenario, points: list[Point], folder: Path) -> Record:
     cubes = [axis for axis in read_axes(scenario.sweep or {}) if isinstance(axis, Hypercube)]
-    sources = {"scenario.toml": identity.scenario_file(scenario, points), **scenario.files}
+    sources = {"scenario.toml": identity.scenario_file(scenario, points, folder), **scenario.files}
     crowds = dict.fromkeys(point.scenario.crowd for point in points if point.scenario.crowd)
     return Record(
         title=scenario.title,
@@ -137,13 +138,13 @@ def _record(scenario: Scenario, points: list[Point]) -> Record:
         files=list(scenario.files),
         sources=sources,
         own_code=identity.own_code(points),
-        recorded={path: digest for crowd in crowds for path, digest in crowd.files.items()},
+        recorded={relative_path(f, folder): c.files[f] for c in crowds for f in c.files},
         notes=[with_keys_for_options(note) for crowd in crowds for note in crowd.notes],
         sampled=[column_of(key) for cube in cubes for key in cube.spans],
         points=[
             Place(
                 coordinates=point.coordinates,
-                settings=point.settings,
+                settings=with_relative_paths(point.settings, folder),
                 family=point.family,
                 replications=point.scenario.replications,
                 rounds=point.scenario.rounds,

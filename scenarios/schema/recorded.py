@@ -1,6 +1,7 @@
 """The [recorded] table."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -73,25 +74,39 @@ def require_sense(name: str, table: Section) -> None:
 
 def require_a_task(crowd: Crowd, offers: int) -> None:
     """Refuse a crowd that cannot fill one task."""
-    if crowd.truth is None:
-        most, what = (
-            crowd.activity.max(initial=0),
-            "the most ratees that a rater shares with others",
-        )
-    else:
+    most, what = crowd.activity.max(initial=0), "the most ratees that a rater shares with others"
+    if crowd.truth is not None:
         most, what = len(crowd.truth), "the ratees with a truth"
     if most < offers:
         problem = f"{what} are {most}, and sellers.per_task is {offers}"
         raise BadKey("recorded", f"too few ratings for one task: {problem}")
 
 
-def with_full_paths(value: Any, folders: Sequence[Path], key: str = "") -> Any:
+def with_full_paths(keys: Any, folders: Sequence[Path]) -> Any:
     """A scenario's keys, with each recorded file found in the first of the folders that has it."""
-    if isinstance(value, dict):
-        return {k: with_full_paths(v, folders, f"{key}.{fold(str(k))}") for k, v in value.items()}
-    if isinstance(value, list):
-        return [with_full_paths(each, folders, key) for each in value]
-    if isinstance(value, str | Path) and key.endswith(FILE_KEYS):
-        paths = [folder / Path(str(value).replace("\\", "/")).expanduser() for folder in folders]
+
+    def found(file: str) -> str:
+        paths = [folder / Path(file.replace("\\", "/")).expanduser() for folder in folders]
         return str(next(filter(Path.exists, paths), paths[0]).resolve())
-    return value
+
+    return _with_paths(keys, found)
+
+
+def with_relative_paths(keys: Any, folder: Path) -> Any:
+    """The keys as they are stored in this folder, which can then be moved with the data."""
+    return _with_paths(keys, lambda file: relative_path(file, folder))
+
+
+def relative_path(file: str, folder: Path) -> str:
+    """The way from the folder to a file. There is none to another drive."""
+    folder = folder.resolve()
+    return os.path.relpath(file, folder) if Path(file).drive == folder.drive else file
+
+
+def _with_paths(value: Any, change: Callable[[str], str], key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {k: _with_paths(v, change, f"{key}.{fold(str(k))}") for k, v in value.items()}
+    if isinstance(value, list):
+        return [_with_paths(each, change, key) for each in value]
+    is_path = isinstance(value, str | Path) and key.endswith(FILE_KEYS)
+    return change(str(value)) if is_path else value

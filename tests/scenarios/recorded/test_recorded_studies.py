@@ -28,7 +28,7 @@ def test_a_changed_file_is_never_resumed_and_results_open_without_it(scenario):
     options = {"out": "out", "jobs": 1, "report": False}
     first = run(scenario, **options).tasks
     files = [Path(path) for path in scenario["recorded"].values()]
-    digests = {str(file): sha256(file.read_bytes()).hexdigest() for file in files}
+    digests = {f"../{file.name}": sha256(file.read_bytes()).hexdigest() for file in files}
     assert json.loads(Path("out/run.json").read_text())["recorded"] == digests
     files[1].write_text(files[1].read_text().replace("q0,", "other,"))
     with pytest.raises(InputError, match=r"rows made before <b>answers-right\.csv changed"):
@@ -36,6 +36,20 @@ def test_a_changed_file_is_never_resumed_and_results_open_without_it(scenario):
     for file in files:
         file.unlink()
     pd.testing.assert_frame_equal(open_results("out").tasks, first)
+
+
+def test_a_folder_moved_with_its_data_names_no_home_and_is_resumed(tmp_path, capsys):
+    (home := tmp_path / "private").mkdir()
+    keys, *_ = made_up_crowd(home)
+    logs = [keys["ratings"], made_up_crowd(home, each=3, name="fewer")[0]["ratings"]]
+    scenario = {"buyers": ["beta"], "recorded": keys, "rounds": 3, "replications": 2}
+    options = {"jobs": 1, "report": False}
+    first = run(scenario, {"sweep": {"recorded.ratings": logs}}, out=home / "out", **options).tasks
+    out = home.rename(tmp_path / "moved") / "out"
+    assert "private" not in (out / "run.json").read_text() + (out / "scenario.toml").read_text()
+    again = run(out / "scenario.toml", out=out, quiet=False, **options)
+    assert "Reusing 4 runs" in capsys.readouterr().out
+    pd.testing.assert_frame_equal(again.tasks, first)
 
 
 def test_a_cluster_needs_no_shared_disk(scenario):
@@ -81,5 +95,6 @@ def test_tuning_and_attacking_write_scenarios_that_run_from_another_folder(scena
     options = {"trials": 2, "runs": 1, "jobs": 1}
     tune(scenario, ["dawid-skene"], out="far/tuned.toml", **options)
     attack(scenario, ["dawid-skene"], out="far/attacked.toml", **options)
+    assert 'ratings = "../<b>answers.csv"' in Path("far/tuned.toml").read_text()
     assert load("far/tuned.toml").advisor_count == 14
     assert load("far/attacked.toml").advisor_count == 14 + 6
