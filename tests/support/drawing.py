@@ -20,7 +20,7 @@ from scenarios.schema.roles import RoleEntry
 LONG_SEARCH = os.environ.get("EMPTOR_SEARCH")
 """The seeds of a longer search than CI's, written FIRST:LAST."""
 
-LOG = "ratings.csv"
+LOG, TRUTH = "ratings.csv", "truth.csv"
 WORDS = ["sellers", "honest", "deceptive", "accept", "TRAVOS ε=0.2", "买家", "$_<b>%\\", LOG]
 HUGE = 10**7  # a count that is past every limit on a market's size
 LARGEST_RUN = 1000  # a whole number up to this is cheap enough to run
@@ -195,7 +195,7 @@ def draw_sweep(rng, draft):
     )
 
 
-def draw_scenario(rng):
+def draw_scenario(rng, recorded=False):
     """A small scenario, grown one change at a time. A change that is refused is taken back."""
     draft = {
         "rounds": rng.choice([1, 2, 5]),
@@ -204,6 +204,10 @@ def draw_scenario(rng):
         "advisors": {"honest": rng.choice([0, 1, 4]), "deceptive": rng.choice([0, 2])},
         "buyers": [{"strategy": "random"}],
     }
+    if recorded:
+        # No single change leads here, as a count of sellers is refused beside [recorded].
+        files = rng.choice([{"ratings": LOG}, {"ratings": LOG, "truth": TRUTH}])
+        draft |= {"recorded": files, "sellers": {"per_task": rng.choice([1, 3])}}
 
     def attempt(proposal):
         nonlocal draft

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 import tomli_w
-from drawing import LOG, LONG_SEARCH, draw_scenario
+from drawing import LOG, LONG_SEARCH, TRUTH, draw_scenario
 from matplotlib.collections import FillBetweenPolyCollection
 from small import simulated_log
 
@@ -76,7 +76,8 @@ def test_a_drawn_scenario_runs_and_its_measures_are_within_their_ranges(
 ):
     monkeypatch.chdir(tmp_path)
     simulated_log().to_csv(LOG, index=False)
-    draft = draw_scenario(Random(seed))
+    simulated_log().groupby("ratee").rating.first().to_csv(TRUTH)
+    draft = draw_scenario(Random(seed), recorded=seed % 4 == 3)
     (tmp_path / "drawn.toml").write_text(tomli_w.dumps(draft), encoding="utf-8")
     results = scenarios.run("drawn.toml", out="out", jobs=1, quiet=True)
     assert not results.failures, results.failures[0].traceback
