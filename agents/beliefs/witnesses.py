@@ -1,6 +1,8 @@
 """The joint belief in a recorded market, where only a seller's witnesses can be asked about it."""
 
-from itertools import filterfalse, islice, repeat
+from collections import defaultdict
+from functools import partial
+from itertools import filterfalse, islice
 
 import numpy as np
 
@@ -18,14 +20,16 @@ class WitnessFilter(JointFilter):
         super().__init__(briefing, prior, memory, panel)
         self.spent = self.spent.copy()
         self._candour = prior.rules.candour.copy()
-        self._usefulness: dict[int, float] = {}  # of each advisor that has had a row
-        self._of_a_stranger = float(abs(prior.rules.advisor_prior @ self._candour))
+        of_a_stranger = abs(prior.rules.advisor_prior @ self._candour)
+        self._usefulness = defaultdict[int, float](partial(float, of_a_stranger))
 
     def begin(self, task: Task) -> None:
         rows = self.advisors.rows
         if self._memory != "none":
             candour = self.mixture.means(np.fromiter(rows.values(), np.int64), self._candour)
             self._usefulness.update(zip(rows, abs(candour).tolist(), strict=True))
+        # Witnesses who were in view but never asked make room, so that fewer are evicted.
+        self.release(self.advisors, list(self.advisors.unobserved))
         self._ranked: dict[int, list[int]] = {}  # each seller's witnesses, the best first
         super().begin(task)
 
@@ -47,8 +51,6 @@ class WitnessFilter(JointFilter):
     def _best_unheard(self, seller: int) -> list[int]:
         if seller not in self._ranked:
             names = self.history.unheard(seller)
-            usefulness = map(self._usefulness.get, names, repeat(self._of_a_stranger))
-            scores = dict(zip(names, usefulness, strict=True))
-            self._ranked[seller] = sorted(scores, key=scores.__getitem__, reverse=True)
+            self._ranked[seller] = sorted(names, key=self._usefulness.__getitem__, reverse=True)
         heard = self.history.on_sellers.get(seller, ())
         return [*islice(filterfalse(heard.__contains__, self._ranked[seller]), WITNESSES_IN_VIEW)]
