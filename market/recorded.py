@@ -7,23 +7,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from market.actions import Answer
 from market.advice.answers import Key
-from market.advice.disclosure import AnswerModel, Disclosure, distances
+from market.advice.crowd import Rates
+from market.advice.disclosure import AnswerModel, distances
 from market.advisors import Advisor
 from market.environment import Environment
-from market.informant import Informant, Sources
+from market.informant import Alike, Informant, Sources
 from market.population import Population
-from market.support.arrays import Floats, Ints
 from market.traders import Roster, Seller, Trader
 
-MOST_DISCLOSED = 20
-"""An informed buyer is told of this many raters of a seller, whose ratings tell most, or of all
-in a broadcast."""
+THE_BUYER = -1
+"""The name of the rater whose place the buyer takes, which is never listed."""
 
 T = TypeVar("T", bound=Trader)
 
@@ -33,13 +33,22 @@ class Ratee(Seller):
 
     def __init__(self, recording: Recording, serial: int) -> None:
         super().__init__(recording.market, recording.seller_group, serial)
-        rules, self.identity = self.model.rules, (serial, 1)
-        self.level, self.levels = recording.truth.item(serial), tuple(range(len(rules.levels)))
+        # An informed buyer sees the identity, and the log may be in the order of the truth.
+        self.identity = (recording.sellers.lot.item(serial), 1)
+        rules, crowd = self.model.rules, recording.crowd
+        self.level, self.levels = recording.truth.item(serial), tuple(range(crowd.levels))
         self.satisfaction = rules.satisfaction.item(self.level)
         self.acceptable = rules.acceptable.item(self.level)
         self.dishonest = not self.acceptable
-        self.ratings = recording.ratings_of(serial)
-        self.added_witnesses = recording.draw_witnesses(serial, len(self.ratings))
+
+        rows = crowd.rows(recording.ratees.item(serial))
+        names = recording.names.take(crowd.raters[rows])
+        order = names.argsort()
+        levels = crowd.ratings[rows][order]
+        self.ratings = dict(zip(names[order].tolist(), levels.tolist(), strict=True))
+        """The level that each advising rater gave it, by rising name."""
+        self.ratings.pop(THE_BUYER, None)
+        self.added_witnesses = recording.draw_witnesses(serial, len(names))
 
     @property
     def witnesses(self) -> tuple[int, ...]:
@@ -48,7 +57,16 @@ class Ratee(Seller):
 
 
 class Witness(Advisor):
-    """An advisor in a recorded market, where nobody has anything to say of other advisors."""
+    """An advisor added to the raters. Like them, it knows no advisor and is sure in a survey."""
+
+    def knows(self, seller: Seller) -> bool:
+        assert isinstance(seller, Ratee)
+        return self.name in seller.ratings or self in seller.added_witnesses
+
+    def on_seller(
+        self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
+    ) -> Answer | None:
+        return super().on_seller(seller, occasion, buyer)
 
     def on_advisor(self, other: Advisor, occasion: Key, buyer: int | None = None) -> None:
         return None
@@ -64,19 +82,6 @@ class Rater(Witness):
         if (level := seller.ratings.get(self.name or 0)) is None:
             return None
         return self.model.advice.verdict(level, ("phrasing", self.identity, seller.name or 0))
-
-
-class AddedAdvisor(Witness):
-    """A simulated advisor among the raters. It is as sure in a survey as they are."""
-
-    def knows(self, seller: Seller) -> bool:
-        assert isinstance(seller, Ratee)
-        return self in seller.added_witnesses
-
-    def on_seller(
-        self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
-    ) -> Answer | None:
-        return super().on_seller(seller, occasion, buyer)
 
 
 class RecordedRoster(Roster[T], Mapping[int, T]):
@@ -129,47 +134,27 @@ class Recording:
         assert population.crowd
         self.market, self.crowd = market, population.crowd
         crowd, rng = self.crowd, market.draws.generator("recording")
-        self._raters = np.arange(len(crowd.activity))  # [serial]: its number in the crowd
-        self._buyer: int | None = None
         if crowd.truth is None:
-            self._buyer = int(rng.choice(self._raters[crowd.activity >= population.per_task]))
-            self._raters = np.delete(self._raters, self._buyer)
-            self._ratees, self.truth = crowd.rated_by(self._buyer)
+            self.buyers = [int(rng.choice(np.flatnonzero(crowd.activity >= population.per_task)))]
+            self.ratees, self.truth = crowd.rated_by(*self.buyers)
         else:
-            self._ratees, self.truth = np.arange(len(crowd.truth)), crowd.truth
+            self.buyers, self.ratees, self.truth = [], np.arange(len(crowd.truth)), crowd.truth
 
         size = len(self.truth)
         shares = (np.bincount(self.truth, minlength=crowd.levels) / size).tolist()
         self.seller_group = replace(population.sellers[0], count=size, shares=shares)
-        self._rater_group, *groups = population.advisors
-        members = enumerate(group for group in groups for _ in range(group.count))
-        self.added = [AddedAdvisor(market, group, serial) for serial, group in members]
-        self.sellers = RecordedRoster[Seller](self._ratee, size, [], rng)
-        self.advisors = RecordedRoster[Advisor](self._rater, crowd.advisors, self.added, rng)
-        self._names: Ints = self.advisors.lot[: crowd.advisors]  # [rater], and -1 for the buyer
-        if self._buyer is not None:
-            self._names = np.insert(self._names, self._buyer, -1)
+        raters, *groups = population.advisors
+        members = enumerate((group for group in groups for _ in range(group.count)), raters.count)
+        self.added = [Witness(market, group, serial) for serial, group in members]
+        self.sellers = RecordedRoster[Seller](partial(Ratee, self), size, [], rng)
+        make = partial(Rater, market, raters)
+        self.advisors = RecordedRoster[Advisor](make, raters.count, self.added, rng)
+        self.names = np.insert(self.advisors.lot[: raters.count], self.buyers, THE_BUYER)  # [rater]
         like = market.draws.generator("activity").choice(crowd.activity, len(self.added))
         self._shares_of_ratings = like / len(crowd.ratings)  # [added advisor]
 
-    def _ratee(self, serial: int) -> Ratee:
-        return Ratee(self, serial)
-
-    def _rater(self, serial: int) -> Rater:
-        return Rater(self.market, self._rater_group, len(self.added) + serial)
-
-    def ratings_of(self, serial: int) -> dict[int, int]:
-        """The level that each advising rater gave this seller, by rising name."""
-        crowd = self.crowd
-        rows = crowd.rows(self._ratees.item(serial))
-        names = self._names.take(crowd.raters[rows])
-        order = names.argsort()
-        ratings = dict(zip(names[order].tolist(), crowd.ratings[rows][order].tolist(), strict=True))
-        ratings.pop(-1, None)
-        return ratings
-
-    def draw_witnesses(self, serial: int, raters: int) -> list[AddedAdvisor]:
-        """The added advisors who have rated this seller, which has so many real raters.
+    def draw_witnesses(self, serial: int, ratings: int) -> list[Witness]:
+        """The added advisors who have rated this seller, which has so many real ratings.
 
         Each is as active as a rater drawn at random, and as drawn to popular sellers (Chung and
         Lu, 2002). So neither how many sellers it has rated, nor which, gives it away.
@@ -177,59 +162,46 @@ class Recording:
         if not self.added:
             return []
         luck = self.market.draws.generator("witnesses", serial).random(len(self.added))
-        chances = self._shares_of_ratings * (raters + (self._buyer is not None))
-        return [self.added[place] for place in np.flatnonzero(luck < chances)]
-
-    def rates(self) -> Floats:
-        """[rater's name, true level, rating], over all that it has rated of the sellers."""
-        crowd = self.crowd
-        if self._buyer is None:
-            rates = crowd.true_rates
-        else:
-            rates = crowd.rates(self._ratees, self.truth, without=self._buyer)
-        return rates[self._raters.take(self.advisors.serials, mode="clip")]
+        return [self.added[k] for k in np.flatnonzero(luck < self._shares_of_ratings * ratings)]
 
 
 class RecordedInformant(Informant):
-    """Discloses each rater's true rates, and how the added advisors answer, the best first."""
+    """Discloses each rater's rates, and how the added advisors answer, the best first."""
 
     def __init__(self, recording: Recording, population: Population) -> None:
         super().__init__(recording.market, recording.sellers, recording.advisors, population)
-        self._rates = recording.rates()
-        self._distances = distances(self._rates)
-        self._rater_models: dict[int, AnswerModel] = {}
+        crowd, self._serials = recording.crowd, recording.advisors.serials
+        if recording.buyers:
+            counts = crowd.counts(recording.ratees, recording.truth)
+            self._rates = Rates(np.delete(counts, recording.buyers, axis=0))
+        else:
+            self._rates = crowd.true_rates
         self._raters_of: dict[Seller, Sources] = {}
-        self._identities = {}
+        self._identities, self._alike, self._watched = {}, [], False
 
     def note_advisors(self) -> None:
         """The raters never change, and the added advisors are looked at in each task."""
 
-    def disclose(self, offered: dict[int, Seller], buyer: int) -> Disclosure:
-        sellers = {
-            name: self._seller(seller, self._witnesses(seller, buyer))
-            for name, seller in offered.items()
-        }
-        return Disclosure(sellers, self._identities)
-
-    def _witnesses(self, seller: Seller, buyer: int) -> Sources:
+    def _sources(self, seller: Seller, alike: Alike, buyer: int) -> Sources:
         assert isinstance(seller, Ratee)
         if seller not in self._raters_of:
-            names = np.fromiter(seller.ratings, int)
-            most = self._most_heard and MOST_DISCLOSED
-            best = names[(-self._distances[names]).argsort(kind="stable")[:most]].tolist()
-            self._raters_of[seller] = {self._model(name): (name,) for name in best}
+            self._raters_of[seller] = self._raters(seller)
         if not seller.added_witnesses:
             return self._raters_of[seller]
         sources = dict(self._raters_of[seller])
         for advisor in seller.added_witnesses:
             if advisor.name is not None and (model := advisor.answer_model(seller, buyer)):
-                self._identities[advisor.name] = f"added {advisor.identity}"
+                self._identities[advisor.name] = advisor.identity
                 sources[model] = (*sources.get(model, ()), advisor.name)
         return dict(sorted(sources.items(), key=lambda source: -source[0].distance))
 
-    def _model(self, rater: int) -> AnswerModel:
-        if rater not in self._rater_models:
-            model = self._rater_models[rater] = AnswerModel(self._rates[rater], False)
-            vars(model)["distance"] = self._distances.item(rater)
-            self._identities[rater] = rater
-        return self._rater_models[rater]
+    def _raters(self, seller: Ratee) -> Sources:
+        names = list(seller.ratings)
+        serials, ratings = self._serials[names], np.fromiter(seller.ratings.values(), int)
+        rates = self._rates.without(seller.level, serials, ratings)
+        telling, sources = distances(rates), Sources()
+        for place in (-telling).argsort(kind="stable")[: self._most_heard].tolist():
+            model = AnswerModel(rates[place], False)
+            vars(model)["distance"] = telling.item(place)
+            self._identities[names[place]], sources[model] = serials.item(place), (names[place],)
+        return sources

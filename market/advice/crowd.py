@@ -49,27 +49,45 @@ class Crowd:
         return np.searchsorted(self.starts, rows, "right") - 1, self.ratings[rows]
 
     @cached_property
-    def true_rates(self) -> Floats:
-        """The `rates` of all ratees, by the `truth`."""
+    def true_rates(self) -> "Rates":
+        """The raters' rates by the `truth`."""
         assert self.truth is not None
-        return self.rates(np.arange(len(self.truth)), self.truth)
+        return Rates(self.counts(np.arange(len(self.truth)), self.truth))
 
-    def rates(self, ratees: Ints, truth: Ints, without: int | None = None) -> Floats:
-        """[rater, true level, rating]: how each rater rates these ratees, which have these levels.
-
-        Each row also holds one rating spread as the whole crowd's are, but for the rater
-        `without`. So no row is empty, and a rater with one rating is no sure sign of the truth.
-        """
+    def counts(self, ratees: Ints, truth: Ints) -> Ints:
+        """[rater, true level, rating]: how each rates these ratees, which have these levels."""
         sizes = self.starts[ratees + 1] - self.starts[ratees]
         rows = np.repeat(self.starts[ratees] - sizes.cumsum() + sizes, sizes)
         rows += np.arange(len(rows))
         shape = len(self.activity), self.levels, self.levels
-        cells = np.ravel_multi_index(
-            (self.raters[rows], truth.repeat(sizes), self.ratings[rows]), shape
+        cells = self.raters[rows], truth.repeat(sizes), self.ratings[rows]
+        return np.bincount(np.ravel_multi_index(cells, shape), minlength=prod(shape)).reshape(shape)
+
+
+class Rates:
+    """Each rater's chances of each rating at each true level, from `Crowd.counts`.
+
+    Every row also holds `weight` ratings that are spread as the whole crowd's are. The weight is
+    that with which the other ratings best predict each one (leave-one-out likelihood).
+    """
+
+    def __init__(self, counts: Ints) -> None:
+        self._counts, self._pooled = counts.astype(float), counts.sum(axis=0) + 1.0
+        rater, level, rating = cells = counts.nonzero()
+        usual = (self._pooled / self._pooled.sum(axis=1, keepdims=True))[level, rating]
+        alike, in_row = counts[cells], counts[rater, level].sum(axis=1)
+        self.weight = max(
+            4.0 ** np.arange(5),
+            key=lambda weight: alike @ np.log((alike - 1 + weight * usual) / (in_row - 1 + weight)),
         )
-        counts = np.bincount(cells, minlength=prod(shape)).reshape(shape).astype(float)
-        if without is not None:
-            counts[without] = 0
-        usual = counts.sum(axis=0) + 1
-        counts += usual / usual.sum(axis=1, keepdims=True)
+
+    def without(self, level: int, raters: Ints, ratings: Ints) -> Floats:
+        """[one of these raters, true level, rating], leaving out their ratings of one ratee.
+
+        Rates that held those ratings would give its level away wherever raters have rated little.
+        """
+        counts, pooled = self._counts[raters], self._pooled.copy()
+        counts[np.arange(len(raters)), level, ratings] -= 1
+        pooled[level] -= np.bincount(ratings, minlength=len(pooled))
+        counts += self.weight * pooled / pooled.sum(axis=1, keepdims=True)
         return counts / counts.sum(axis=2, keepdims=True)

@@ -156,15 +156,46 @@ def test_named_attacks_join_the_crowd(tmp_path, attack):
     assert (tables["queries"].advisor >= 12).any()
 
 
-def test_the_oracle_is_told_each_raters_rates_and_the_share_of_good_sellers(tmp_path):
+def test_the_oracle_is_told_each_raters_rates_on_the_other_sellers(tmp_path):
     keys, ratings, truth = made_up_crowd(tmp_path, raters=4, items=1000, good=0.3)
     (oracle,) = opened(keys, buyers=["oracle"]).buyers
-    real = ratings.groupby(["rater", truth[ratings["item"]].to_numpy()]).rating.mean().unstack()
-    for seller in oracle.task.disclosure.sellers.values():
+    weight = oracle.model.population.crowd.true_rates.weight
+    ratings["level"] = truth[ratings["item"]].array
+    for name, seller in oracle.task.disclosure.sellers.items():
+        item = sorted(truth.index)[oracle.offered[name].key[1]]
+        others = ratings[ratings["item"] != item]
+        pooled, own = (others.groupby(by).rating for by in ("level", ["rater", "level"]))
+        usual = (pooled.sum() + 1) / (pooled.size() + 2)
+        real = (own.sum().unstack() + weight * usual) / (own.size().unstack() + weight)
         told = sorted(model.table[:, 1].tolist() for model in seller.advisors)
-        assert np.array(told) == pytest.approx(np.array(sorted(real.to_numpy().tolist())), abs=2e-3)
+        assert np.array(told) == pytest.approx(np.array(sorted(real.to_numpy().tolist())))
         assert seller.prior == pytest.approx((1 - truth.mean(), truth.mean()))
         assert seller.levels == (0, 1)
+
+
+@pytest.mark.parametrize("with_truth", [True, False])
+def test_the_oracle_learns_no_level_from_raters_who_toss_coins(tmp_path, with_truth):
+    keys, ratings, _ = made_up_crowd(tmp_path, raters=1000, items=200, each=20)
+    ratings = pd.concat([ratings, ratings.drop_duplicates("item").assign(rater="keen")])
+    ratings["rating"] = np.random.default_rng(0).integers(2, size=len(ratings))
+    ratings.to_csv(keys["ratings"], index=False)
+    keys["truth"] = keys["truth"] if with_truth else None
+    (oracle,) = opened(
+        keys, buyers=["oracle"], sellers={"per_task": 200}, advisors={"broadcast": True}
+    ).buyers
+    judged_good = np.array(oracle.strategy.seller_beliefs(oracle.task)) > 0.5
+    assert np.mean(judged_good == (oracle.offer.satisfaction > 0.5)) < 0.6
+
+
+def test_the_oracle_is_told_of_every_witness_and_not_of_a_sellers_place_in_the_log(tmp_path):
+    log = "".join(f"w{r},q{i:02},{(i * r) % 3 % 2}\n" for i in range(40) for r in range(30))
+    truth = "".join(f"q{i:02},{int(i >= 20)}\n" for i in range(40))
+    keys = written(tmp_path, "rater,item,rating\n" + log, truth)
+    (oracle,) = opened(keys, buyers=["oracle"], sellers={"per_task": 40}).buyers
+    told = oracle.task.disclosure.sellers
+    assert {len(seller.advisors) for seller in told.values()} == {30}
+    by_identity = sorted(told, key=lambda name: told[name].identity)
+    assert 4 < sum(oracle.offered[name].level for name in by_identity[:20]) < 16
 
 
 def test_in_a_broadcast_the_oracle_weighs_every_rating(tmp_path):
