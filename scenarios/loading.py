@@ -18,12 +18,13 @@ from scenarios.overrides import assign, label_of, within
 from scenarios.schema.base import BadKey, Section, UnknownKey
 from scenarios.schema.recorded import with_full_paths
 from scenarios.schema.scenario import USERS_OF_TABLES, Scenario
-from scenarios.schema.traders import Advisors, Sellers
+from scenarios.schema.traders import Advisors, Sellers, Traders
 from scenarios.stored import drop_written_defaults
 from scenarios.user_code import plugins
 
 Source = str | Path | Mapping[str, Any] | Scenario
 MAX_FILE_BYTES = 10_000_000
+_TRADERS: dict[str, type[Traders]] = {"sellers": Sellers, "advisors": Advisors}
 
 
 def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario:
@@ -56,14 +57,18 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
         recorded = any(within(key, "recorded") for key in stated)
         if not isinstance(source, Scenario):
             drop_written_defaults(data, code, folders[0], changes)
-        for name, traders in ("sellers", Sellers), ("advisors", Advisors):
-            key = next((key for key in data if fold(key) == name), name)
-            data[key] = traders.with_counts(data.get(key, {}), empty=recorded)
+        elif recorded and not source.recorded:
+            # The crowd takes the place of the usual population, as in a sweep over logs.
+            for name, traders in _TRADERS.items():
+                if traders.usual.items() <= data[name].items():
+                    data[name] |= dict.fromkeys(traders.usual, 0)
+        _state_counts(data, empty=recorded)
         lists = {fold(key) for key in data} & USERS_OF_TABLES.keys()
         # A whole table is set before the keys in it, which it would otherwise undo.
         for key, value in sorted(changes.items(), key=lambda item: item[0].count(".")):
             value = [] if value is None and fold(key) in lists else value
             assign(data, key, value)
+        _state_counts(data, empty=recorded)  # An override may have replaced a whole table.
         # The points of a sweep share their code, which is then packed and digested once.
         return _check(data, code if code.adds_to(carried) else carried, source)
     except InputError as error:
@@ -77,6 +82,12 @@ def load_seeded(source: Source, overrides: Mapping[str, Any] | None = None) -> S
         return scenario
     # A float holds 53 bits, so the seed stays exact in any table.
     return load(scenario, {"seed": secrets.randbits(53)})
+
+
+def _state_counts(data: dict[str, Any], *, empty: bool) -> None:
+    for name, traders in _TRADERS.items():
+        key = next((key for key in data if fold(key) == name), name)
+        data[key] = traders.with_counts(data.get(key, {}), empty=empty)
 
 
 def _locate(source: str | Path) -> Path:

@@ -65,7 +65,7 @@ def gallery(analysis: Analysis) -> list[FigureSpec]:
 def _terms(rows: pd.DataFrame, *metrics: str) -> str:
     """What these metrics mean, and what the oracle is if the figure shows it."""
     shown = is_oracle(rows.dropna(subset=list(metrics), how="all")).any()
-    oracle = " The oracle is told who lies." if shown and "regret" not in metrics else ""
+    oracle = " The oracle is told whom to trust." if shown and "regret" not in metrics else ""
     return meanings(*metrics) + oracle
 
 

@@ -35,7 +35,7 @@ _STRATEGIES = {
     "dawid-skene": "Learns each advisor’s two error rates from how advisors agree (Dawid-Skene).",
     "majority": "Follows the advisors’ vote, and trusts those who dissent less and less.",
     "oracle": "A yardstick that does not compete. It is told everything but each seller’s "
-    "quality, so it knows who lies.",
+    "quality, so it knows whom to trust.",
     "random": "Asks nothing, and buys from any seller on offer.",
     "follower": "Asks nothing, and buys from the offer with the best public score.",
 }

@@ -59,7 +59,7 @@ def test_a_figure_gives_its_units_its_source_and_which_way_is_better():
                 assert metric.meaning in text
                 assert not metric.better or f"{metric.title} ({metric.direction})" in text
     for name in "utility-by-round", "strategies", "queries", "metrics":
-        assert words(figures(2)[name]).count("told who lies") == 1
+        assert words(figures(2)[name]).count("told whom to trust") == 1
     assert "money" in words(figures(2)["strategies"])
 
 

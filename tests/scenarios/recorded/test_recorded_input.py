@@ -90,6 +90,22 @@ def test_ratees_with_no_truth_are_left_out_and_counted(tmp_path):
     assert "Ratees with no truth are left out: 1 of 7." in crowd.notes
 
 
+@pytest.mark.parametrize("table", ["advisors", "sellers"])
+@pytest.mark.parametrize("keys", [{}, None])
+def test_replacing_a_whole_table_adds_nobody_to_the_crowd(tmp_path, table, keys):
+    scenario = loaded(tmp_path, **{table: keys})
+    assert (scenario.advisor_count, scenario.sellers.count) == (2, 0)
+
+
+@pytest.mark.parametrize(("advisors", "added"), [({}, 0), ({"deceptive": 3}, 3)])
+def test_a_sweep_may_be_the_first_to_name_a_log(tmp_path, advisors, added):
+    (tmp_path / "log.csv").write_text(LOG)
+    sweep = {"recorded.ratings": [str(tmp_path / "log.csv")]}
+    (point,) = points_of(load({"buyers": ["beta"], "advisors": advisors, "sweep": sweep}))
+    # The buyer takes the place of one of the two raters.
+    assert point.scenario.advisor_count == 1 + added
+
+
 def test_the_readers_options_are_keys(tmp_path):
     options = {"recorded.good_from": 2, "recorded.rater": "rater", "recorded.rating": 3}
     truth = STARS.replace("w1,", "").replace("rater,", "")
