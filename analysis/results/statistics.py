@@ -102,8 +102,9 @@ def paired_differences(
     Each pair has a row, in which `label` has the higher mean and `other` the lower. `p` is a paired
     t-test's, adjusted by Holm's method, and the interval is at the level that the method holds
     the pair to, so the two agree. `wins` is the share of replications in which `label` beats
-    `other`, a tie counting as half. A gap that is the same in every replication owes nothing to
-    luck, so its `p` is 0.
+    `other`, a tie counting as half. A gap that is the same in every replication leaves the t-test
+    undefined and may have repeated by chance. It gets the exact sign test's `p`, and has no
+    interval unless that tells the pair apart.
 
     An oracle does not compete, so a pair with one is not adjusted. Its interval is that of regret.
     `parts` are tables that add up to the scores. The gap in each is given with a 95% interval.
@@ -121,6 +122,8 @@ def paired_differences(
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(mean == 0, 0, np.abs(mean) * np.sqrt(count) / deviation)
     p = 2 * stdtr(np.where(count > 1, count - 1, np.nan), -t)
+    constant = (deviation == 0) & (mean != 0)
+    p[constant] = 2 * 0.5 ** count[constant]
     rivals = ~scores.columns.isin(oracles)
     family = rivals[first] & rivals[second]
     # Holm's method holds each pair to a level that depends on how many are still untested.
@@ -129,7 +132,7 @@ def paired_differences(
     distinct = p < 1 - LEVEL
     alpha = np.full(len(p), 1 - LEVEL)
     alpha[family] /= np.maximum(untested, np.count_nonzero(~distinct[family]))
-    half = half_width(deviation, count, 1 - alpha)
+    half = np.where(constant & ~distinct, np.nan, half_width(deviation, count, 1 - alpha))
     needed = np.maximum(replications_needed(mean, deviation, alpha), count + 1)
     if SAMPLE in scores.index.names:
         by_unit, needed = by_unit.groupby(SAMPLE).mean(), needed * np.nan

@@ -67,7 +67,7 @@ def test_each_group_of_sellers_is_tested_and_is_in_the_files(results):
 
 def test_words_say_who_gains_and_who_loses(tmp_path):
     """A fee of 40 over 4 rounds costs each seller 10 a round, and changes nothing else."""
-    keys = {"rounds": 4, "replications": 3, "buyers": ["follower"], "sellers": {"count": 9}}
+    keys = {"rounds": 4, "replications": 6, "buyers": ["follower"], "sellers": {"count": 9}}
     keys |= {"platform": {}, "sweep": {"platform.account_fee": [40, 0]}}
     results = run(keys, {"sellers.high_quality": 1}, out=tmp_path, jobs=1, report=False, quiet=True)
     (said,) = gains_and_losses(results.analysis)

@@ -148,8 +148,9 @@ def test_a_tie_in_one_market_is_nobodys_win(reported, study):
     assert list(study(utility).leaders().tied) == [True, False, False]
 
 
-def test_a_gap_that_is_the_same_in_every_replication_is_a_win(reported):
-    report = reported({"a": [20, 21], "b": [15, 16]})
+def test_a_gap_that_is_the_same_in_every_replication_is_a_win_once_it_has_repeated(reported):
+    assert "“a” cannot be told apart from “b”" in reported({"a": [20, 21], "b": [15, 16]}).text
+    report = reported({"a": range(20, 26), "b": range(15, 21)})
     assert "“a” beats “b” by 5.0 in each replication" in report.text
     assert "“a” cannot be told apart" not in report.text
     assert report.tables["Buyers’ paired differences"].interval.item() == "–"

@@ -78,10 +78,19 @@ def test_identical_scores_are_never_told_apart():
     assert (pair.p, pair.wins, pair.replications_needed) == (1, 0.5, np.inf)
 
 
-@pytest.mark.parametrize(("replications", "distinct"), [(1, False), (2, True), (10, True)])
-def test_a_gap_that_repeats_exactly_is_told_apart(replications, distinct):
+@pytest.mark.parametrize(("replications", "distinct"), [(2, False), (5, False), (6, True)])
+def test_a_gap_that_repeats_exactly_gets_a_sign_test(replications, distinct):
     scores = pd.DataFrame({"a": [20.0] * replications, "b": [-70.0] * replications})
-    assert paired_differences(scores).distinct.item() == distinct
+    (pair,) = paired_differences(scores).itertuples()
+    assert pair.p == pytest.approx(stats.binomtest(replications, replications).pvalue)
+    assert pair.distinct == (pair.low > 0) == distinct
+
+
+@pytest.mark.parametrize("replications", [2, 3, 5])
+def test_equal_buyers_who_win_or_lose_one_task_are_seldom_told_apart(replications):
+    rng = np.random.default_rng(6)
+    studies = (pd.DataFrame(rng.choice([50.0, -100], (replications, 2))) for _ in range(200))
+    assert np.mean([paired_differences(each).distinct.item() for each in studies]) <= 0.05
 
 
 @pytest.mark.parametrize("unit", [1e-12, 1e-6, 1, 1e7])
