@@ -19,11 +19,14 @@ class AdvisorPOMDP(PlanningBuyer):
     """Section 2.2's model, not 4.2's: one question covers every seller, and it never declines."""
 
     def parts(self, briefing: Briefing) -> Parts:
-        (spec,) = self.policy_specs(briefing)
+        spec = self._spec(briefing)
         prior = FixedPrior(spec.problem.rules, self.seller_change)
         belief = SellerFilter(briefing, prior, self.memory, panel_size=1)
         explorers = [TrialPurchases(belief, briefing, self.horizon(briefing))]
         return Parts(belief, RoundRobinPlanner(belief, briefing, spec), explorers)
 
     def policy_specs(self, briefing: Briefing) -> list[PolicySpec]:
-        return [RoundRobinPlanner.spec(briefing.rules, briefing.offers, self.original)]
+        return [] if briefing.broadcast else [self._spec(briefing)]
+
+    def _spec(self, briefing: Briefing) -> PolicySpec:
+        return RoundRobinPlanner.spec(briefing.rules, briefing.offers, self.original)

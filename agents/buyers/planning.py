@@ -82,7 +82,8 @@ class PlanningBuyer(Strategy):
         return Buy(values.seller) if values.buy >= values.decline else Decline()
 
     def hear(self, query: Query, answer: Answer | None) -> None:
-        self.planner.asked(query)
+        if not self.briefing.broadcast:
+            self.planner.asked(query)
         for explorer in self.explorers:
             explorer.asked(query)
         self.belief.observe_answer(query, answer)

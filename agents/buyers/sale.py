@@ -47,7 +47,8 @@ class Sale(PlanningBuyer):
 
     def policy_specs(self, briefing: Briefing) -> list[PolicySpec]:
         size = briefing.offers, briefing.advisors
-        return [WindowPlanner.spec(briefing.rules, *size, self._asks_about_advisors(briefing))]
+        spec = WindowPlanner.spec(briefing.rules, *size, self._asks_about_advisors(briefing))
+        return [] if briefing.broadcast else [spec]
 
     def _asks_about_advisors(self, briefing: Briefing) -> bool:
         return self.advisor_queries and not briefing.recorded

@@ -42,11 +42,10 @@ def _tables_of(problem: Problem) -> tuple[list[tuple[Any, int, int]], tuple[Any,
 
 
 class Window:
-    """Applies one policy to a large belief."""
+    """Applies one policy to a large belief. With no policy, it weighs the decisions alone."""
 
-    def __init__(self, policy: Policy) -> None:
-        self._policy, self._problem = policy, policy.problem
-        problem = self._problem
+    def __init__(self, problem: Problem, policy: Policy | None) -> None:
+        self._policy, self._problem = policy, problem
         self._questions, tables = _tables_of(problem)
         self._agents = np.zeros(problem.agents, np.int64)  # [agent of the window]: its row
         self._allowed = np.zeros(len(problem.actions), bool)
@@ -71,7 +70,7 @@ class Window:
             joint,
         )
         decline = -np.inf if problem.survey else problem.rules.decline_value(none_acceptable)
-        index, value = self._policy.best_query(joint, self._allowed)
+        index, value = self._policy.best_query(joint, self._allowed) if self._policy else (-1, stop)
         question = None
         if index >= 0:
             row, (kind, asked, subject) = self._agents.item, self._questions[index]

@@ -23,7 +23,7 @@ class WindowPolicy(BasePolicy):
         self.problem, self.small = problem, small
         # With normalised rewards, no choice depends on the currency.
         self._normalised = small.problem.normalised
-        self._window = Window(Policy(self._normalised, small.plans, small.active))
+        self._window = Window(self._normalised, Policy(self._normalised, small.plans, small.active))
 
     def __repr__(self) -> str:
         problem, small = self.problem, self.small.problem

@@ -11,7 +11,7 @@ from scenarios import BuyerEnv, load, tune
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.captions import caption
 from scenarios.browser.views.sentences import task_so_far
-from scenarios.populate import populate
+from scenarios.populate import policy_specs, populate
 
 SMALL = {
     "rounds": 6,
@@ -47,9 +47,7 @@ class AlwaysAsks(Strategy):
 
 @pytest.mark.parametrize("advice", ADVICE)
 def test_every_strategy_hears_the_same_reports_and_pays_nothing(advice):
-    # The planners' policies take seconds to solve for any other kind of advice.
-    planners = [] if advice in ("independent", "attacks") else ["sale", "noaq", "advisor-pomdp"]
-    names = [name for name in STRATEGIES if name not in [*planners, "llm"]]
+    names = [name for name in STRATEGIES if name != "llm"]
     tables = play([*names, AlwaysAsks], ADVICE[advice])
     assert not tables["tasks"][["queries", "query_cost"]].to_numpy().any()
     heard = rows_of(tables["queries"], "AlwaysAsks")
@@ -165,10 +163,24 @@ def test_the_page_counts_the_reports():
     recorder = Recorder(
         populate(load(SMALL | {"buyers": ["beta"]}, certain | {"advisors.accuracy": 1}))
     )
-    history = recorder.history(recorder.market.buyers[0])
+    history = recorder.histories[recorder.market.buyers[0]]
     assert "hears every report" in caption(recorder, history).detail
     recorder.step()
     assert [line.striptags() for line in task_so_far(history)[1:]] == [
         "Hears reports on seller 0: 4 good and 2 bad.",
         "Buys from seller 0.",
     ]
+
+
+def test_no_policy_is_solved(monkeypatch):
+    monkeypatch.setattr("agents.buyers.planners.planners.policy_for", None)
+    planners = ["sale", "noaq", "advisor-pomdp"]
+    assert policy_specs(load(SMALL | {"buyers": planners})) == []
+    assert len(play(planners)["tasks"]) == 3 * 6
+
+
+def test_what_a_question_would_cost_makes_no_difference_to_a_planner():
+    even = {"advisors.honest": 3, "advisors.deceptive": 3, "rounds": 30}
+    even |= {"beliefs.advisor_prior": [0.5, 0, 0.5]}
+    cheap, dear = (play(["noaq"], even | {"rewards.query_cost": c})["tasks"] for c in (1, 90))
+    pd.testing.assert_frame_equal(cheap, dear)

@@ -32,11 +32,17 @@ def as_planned(rules: Rules) -> Rules:
     return replace(rules, query_cost=cost, coverage=1.0, max_queries=Rules.max_queries)
 
 
+def _window_for(spec: PolicySpec, briefing: Briefing) -> Window:
+    """Nobody asks in a broadcast, so there no policy is solved."""
+    return Window(spec.problem, None if briefing.broadcast else policy_for(spec))
+
+
 class WindowPlanner:
     """The SALE POMDP's policy for a few sellers and advisors, applied to the most promising."""
 
     def __init__(self, belief: JointFilter, briefing: Briefing, advisor_queries: bool) -> None:
         self._belief, self._rules, self._advisor_queries = belief, briefing.rules, advisor_queries
+        self._briefing = briefing
         self._spec: PolicySpec | None = None
 
     @staticmethod
@@ -49,7 +55,7 @@ class WindowPlanner:
         # A plan for more agents than are present would count on questions that never come.
         spec = self.spec(self._rules, len(task.sellers), len(task.advisors), self._advisor_queries)
         if spec is not self._spec:
-            self._spec, self._window = spec, Window(policy_for(spec))
+            self._spec, self._window = spec, _window_for(spec, self._briefing)
 
     def values(self, task: Task, mixture: Mixture | None = None) -> BestActions:
         """The values under the belief, or under another mixture with the same rows."""
@@ -74,7 +80,7 @@ class RoundRobinPlanner:
     """The Advisor POMDP's policy. Its one advisor stands for whichever real one is next in turn."""
 
     def __init__(self, belief: SellerFilter, briefing: Briefing, spec: PolicySpec) -> None:
-        self._belief, self._window = belief, Window(policy_for(spec))
+        self._belief, self._window = belief, _window_for(spec, briefing)
         self._turn = briefing.random.randrange(max(briefing.advisors, 1))
         self._spent = nothing_spent(len(belief.names)).copy()
 
