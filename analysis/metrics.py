@@ -127,8 +127,6 @@ METRICS = {
         "reward",
         1,
         paid_to="buyer",
-        # Rows of earlier releases lack the column, so theirs includes any discount.
-        of=lambda t: t.get("expected_reward", t.expected_utility + t.query_cost),
         meaning="The reward is the utility before the cost of queries, and of the delay by them.",
     ),
     "regret": _utility(

@@ -17,14 +17,14 @@ def gaps(analysis: Analysis, label: str | None = None, other: str | None = None)
     By default these are the first buyer and its strongest rival, the higher of the two first. With
     no rival it is empty.
     """
+    rivals = analysis.overall.rivals("buyer").label
+    if not analysis.cube or (len(rivals) < 2 and not (label and other)):
+        return pd.DataFrame()
     rows = analysis.over(*analysis.cube).ranking("buyer").sort_index()
     for name in filter(None, (label, other)):
         if name not in set(rows.label):
             raise InputError(unknown("label", name, rows.label.unique()))
-    rivals = analysis.overall.rivals("buyer").label
-    if not analysis.cube or (len(rivals) < 2 and not (label and other)):
-        return pd.DataFrame()
-    first = label or rivals.sort_index().iloc[0]
+    first = label or rivals[~rivals.isin([other])].sort_index().iloc[0]
     pair = [first, other or rivals[rivals != first].iloc[0]]
     label, other = pair if label or other else rivals[rivals.isin(pair)]
     utility = rows.pivot(index=analysis.cube, columns="label", values="expected_utility")

@@ -223,7 +223,7 @@ def by_point(analysis: Analysis, role: str, most: int, width: int) -> TextTable:
             ]
             for point, *place in analysis.points.loc[wide.index[:most]].itertuples()
         ]
-        note = " (* clearly the best, any oracle aside)" if clear else ""
+        note = " (* clearly earns most, any oracle aside)" if clear else ""
         header = [*analysis.axes, *labels]
         return TextTable(title + note, header, rows, len(analysis.axes), len(wide) - len(rows))
     rows = [

@@ -39,6 +39,8 @@ class Point:
     settings: dict[str, Any]
     scenario: Scenario
     family: str | None = None
+    drawn: bool = False
+    """Whether the sweep draws markets at random. Each then counts once, whatever its family."""
 
 
 def points_of(scenario: Scenario) -> list[Point]:
@@ -60,6 +62,7 @@ def points_of(scenario: Scenario) -> list[Point]:
     if not any("replications" in settings for steps in axes for _, settings in steps):
         _check_size(len(grid) * base.replications, len(grid))
     families = product(*(getattr(axis, "families", None) or [None] * len(axis) for axis in swept))
+    drawn = not all(isinstance(axis, Axis) for axis in read_axes(scenario.sweep or {}))
     points = []
     for number, (steps, of_steps) in enumerate(zip(grid, families, strict=True)):
         family = ", ".join(filter(None, of_steps)) or None
@@ -74,7 +77,7 @@ def points_of(scenario: Scenario) -> list[Point]:
         except InputError as error:
             place = ", ".join(f"{name} = {value}" for name, value in coordinates.items())
             raise InputError(f"{error} (in the sweep, at {place})") from None
-        points.append(Point(number, coordinates, settings, checked, family))
+        points.append(Point(number, coordinates, settings, checked, family, drawn))
     if any(point.scenario.platform for point in points):
         _require_free_on_platform(names)
     _check_size(sum(point.scenario.replications for point in points), len(points))

@@ -47,7 +47,7 @@ class World(NamedTuple):
 class SearchProblem:
     """An objective, to be made as high or as low as it can be over some markets.
 
-    The aim is its mean over them, in which each family counts once, or else its worst mean in any.
+    The aim is its mean over them, weighted as in a report, or else its worst mean in any.
     `present` holds the values that the markets have already.
     """
 
@@ -91,4 +91,4 @@ class SearchProblem:
 
     @cached_property
     def _weights(self) -> Floats:
-        return family_weights([point.family for point in self.markets])
+        return family_weights([None if point.drawn else point.family for point in self.markets])

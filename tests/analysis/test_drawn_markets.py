@@ -7,6 +7,8 @@ from scipy import stats
 
 import scenarios
 from analysis.results.statistics import SAMPLE, mean_interval
+from scenarios.runner.points import points_of
+from scenarios.search.problem import SearchProblem
 
 CHEAP = {"buyers": ["majority", "random"], "rounds": 3, "replications": 3}
 
@@ -71,3 +73,9 @@ def test_a_study_of_drawn_markets_is_tested_over_them(tmp_path, sweep):
     ends = stats.ttest_1samp(means["random"], 0).confidence_interval()
     assert (overall.expected_utility_low, overall.expected_utility_high) == pytest.approx(ends)
     assert any("over markets" in sentence for sentence in results.findings)
+
+
+def test_a_search_counts_each_drawn_market_once():
+    points = points_of(scenarios.load(CHEAP | {"sweep": {"random": {"markets": 7}}}))
+    scores = np.arange(7.0) ** 2
+    assert SearchProblem(points, None).merit(scores) == pytest.approx(scores.mean())

@@ -7,9 +7,10 @@ import scenarios
 from analysis.report.standings import standings_latex
 from analysis.results.aggregation import Aggregates
 from analysis.standings import standings
-from analysis.study import Analysis
+from analysis.study import Analysis, analyse
 from market import AskSeller, Buy, Decline, Strategy
 from market.support.errors import InputError
+from scenarios.populate import populate
 
 
 def study(families=None, **utility):
@@ -120,3 +121,10 @@ def test_a_gap_is_split_into_purchases_and_questions(tmp_path, discount):
     slow = pd.read_csv(tmp_path / "standings.csv").set_index("label").loc["Slow"]
     assert (slow.from_purchases, slow.from_questions) == pytest.approx((70, -asking))
     assert rf"$70.0 \pm 0.0$ & ${-asking:.1f} \pm 0.0$" in (tmp_path / "standings.tex").read_text()
+
+
+def test_rows_with_no_reward_get_no_split_since_a_discount_may_hide_in_them():
+    keys = {"buyers": ["majority", "random"], "rounds": 2, "rewards": {"discount": 0.9}}
+    tables = populate(keys).run()
+    analysis = analyse(tables | {"tasks": tables["tasks"].drop(columns="expected_reward")})
+    assert "from_purchases" not in {*analysis.comparisons, *standings(analysis)}
