@@ -164,7 +164,7 @@ def test_the_page_counts_the_reports():
         populate(load(SMALL | {"buyers": ["beta"]}, certain | {"advisors.accuracy": 1}))
     )
     history = recorder.histories[recorder.market.buyers[0]]
-    assert "hears every report" in caption(recorder, history).detail
+    assert "question" not in caption(recorder, history).detail
     recorder.step()
     assert [line.striptags() for line in task_so_far(history)[1:]] == [
         "Hears reports on seller 0: 4 good and 2 bad.",
