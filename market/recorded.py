@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
@@ -196,12 +197,11 @@ class RecordedInformant(Informant):
         return dict(sorted(sources.items(), key=lambda source: -source[0].distance))
 
     def _raters(self, seller: Ratee) -> Sources:
-        names = list(seller.ratings)
+        names = np.fromiter(seller.ratings, int)
         serials, ratings = self._serials[names], np.fromiter(seller.ratings.values(), int)
         rates = self._rates.without(seller.level, serials, ratings)
-        telling, sources = distances(rates), Sources()
-        for place in (-telling).argsort(kind="stable")[: self._most_heard].tolist():
-            model = AnswerModel(rates[place], False)
-            vars(model)["distance"] = telling.item(place)
-            self._identities[names[place]], sources[model] = serials.item(place), (names[place],)
-        return sources
+        telling = distances(rates)
+        best = (-telling).argsort(kind="stable")[: self._most_heard]
+        models = map(AnswerModel, rates[best], repeat(False), telling[best].tolist())
+        self._identities.update(zip(names[best].tolist(), serials[best].tolist(), strict=True))
+        return dict(zip(models, zip(names[best].tolist()), strict=True))

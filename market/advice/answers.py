@@ -7,7 +7,7 @@ import numpy as np
 
 from market.actions import PHRASINGS, Answer
 from market.advice.attacks import StanceChances
-from market.advice.disclosure import AnswerModel
+from market.advice.disclosure import AnswerModel, distances
 from market.rules import STANDARD_TYPES, SURE_IN_A_SURVEY, Rules
 from market.support.arrays import Floats
 from market.support.errors import InputError, unknown
@@ -117,7 +117,10 @@ class Advice:
                 sum(chance * answers[self._speak(stance, level)] for stance, chance in mixture)
                 for mixture, level in zip(mixtures, levels, strict=True)
             ]
-            self._models[key] = AnswerModel(np.array(rows), self._rules.repeats_inform)
+            table = np.array(rows)
+            self._models[key] = AnswerModel(
+                table, self._rules.repeats_inform, distances(table).item()
+            )
         return self._models[key]
 
     def report_model(
@@ -131,5 +134,6 @@ class Advice:
             bad, good = np.array([self.chances_of_good(stance) for stance in stances]).T
             chances = bad + (good - bad) * self._rules.satisfaction[np.array(purchases)]
             rows = [reduce(np.convolve, np.stack([1 - each, each], 1)) for each in chances.T]
-            self._models[key] = AnswerModel(np.array(rows), repeats_inform=False)
+            table = np.array(rows)
+            self._models[key] = AnswerModel(table, False, distances(table).item())
         return self._models[key]

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -12,21 +11,17 @@ LEAST_LIKELIHOOD = 1e-100
 """No level is ever ruled out, since a user's behaviour may do what the tables call impossible."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class AnswerModel:
     """How an answer about a seller depends on the level that the seller was dealt."""
 
     table: Floats  # [dealt level, answer]: a column for each `says`, or else for each good count
     repeats_inform: bool
-
-    @cached_property
-    def distance(self) -> float:
-        """The Bhattacharyya distance between the rows, averaged over pairs. 0 tells nothing."""
-        return float(distances(self.table))
+    distance: float  # from `distances`
 
 
 def distances(tables: Floats) -> Floats:
-    """The `distance` of each of these tables, which fill the last two axes."""
+    """The mean Bhattacharyya distance between the rows of each table. 0 tells nothing."""
     levels = tables.shape[-2]
     overlap = ((np.sqrt(tables).sum(axis=-2) ** 2).sum(axis=-1) - levels) / (levels * (levels - 1))
     return -np.log(np.maximum(overlap, 1e-12)).round(9)
