@@ -1,5 +1,7 @@
 """When a buyer that keeps declining must buy all the same, since declining teaches nothing."""
 
+from statistics import fmean
+
 from market import Briefing, Task
 
 _PRIOR_TASKS = 4
@@ -40,10 +42,14 @@ class TrialSchedule:
             self._run += self.declining
         self._bought_in_task = False
 
-    def to_come(self, task: Task) -> int:
-        """The later tasks that a trial now could help: none, if no seller is worth finding."""
+    def to_come(self, task: Task) -> float:
+        """The later tasks that a trial now could help: none, if no seller is worth finding.
+
+        A trial tests advisors, so it helps only in the tasks in which they are witnesses again.
+        """
         useful = self.cost_of_miss and self.best_purchase > self.worst_purchase
-        return max(self._rounds - task.round, 0) if useful else 0
+        met_again = fmean(map(len, task.witnesses)) / len(task.advisors) if task.witnesses else 1
+        return max(self._rounds - task.round, 0) * met_again if useful else 0
 
     def rate(self, task: Task) -> float:
         """q: the share of tasks that were declined before the present run."""
