@@ -1,8 +1,8 @@
 """Telling news from what a buyer has heard before (SALE paper, section 5.1)."""
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import filterfalse
 from math import ceil, log
 
 from market import Answer, AskSeller, Briefing, Query, Task
@@ -23,7 +23,6 @@ class QueryHistory:
         self._repeats_inform = rules.repeats_inform
         self._always_open = briefing.peers and peer_rate is None
         self.recorded = briefing.recorded
-        self._unheard: dict[int, list[int]] = {}  # by the seller on offer
         self._reports_grow = briefing.reports_grow
         # A broadcast repeats a final answer whenever its seller is on offer.
         self._hears_again = briefing.broadcast and not briefing.reports_grow
@@ -54,10 +53,7 @@ class QueryHistory:
         """
         self._round, self._silences = task.round, 0
         if task.witnesses:
-            self._unheard = dict(zip(task.sellers, map(list, task.witnesses), strict=True))
-            for seller in task.sellers:
-                for advisor in self.on_sellers.get(seller, ()):
-                    self._strike_off(advisor, seller)
+            self._witnesses = dict(zip(task.sellers, task.witnesses, strict=True))
         elif self._always_open:
             self.on_sellers.clear()
         elif (rate := max(change / log(2), self._purchase_rate)) and self.on_sellers:
@@ -67,11 +63,8 @@ class QueryHistory:
 
     def unheard(self, seller: int) -> Sequence[int]:
         """In a recorded market, the witnesses of a seller on offer who are yet to be asked."""
-        return self._unheard[seller]
-
-    def _strike_off(self, advisor: int, seller: int) -> None:
-        if unheard := self._unheard.get(seller):
-            del unheard[bisect_left(unheard, advisor) : bisect_right(unheard, advisor)]
+        names, heard = self._witnesses[seller], self.on_sellers.get(seller)
+        return list(filterfalse(heard.__contains__, names)) if heard else names
 
     def is_final(self, answer: Answer | None) -> bool:
         """Whether asking again would bring this same answer."""
@@ -90,7 +83,6 @@ class QueryHistory:
             return
         if isinstance(query, AskSeller):
             self.on_sellers[query.seller].add(query.advisor)
-            self._strike_off(query.advisor, query.seller)
             self._first_asked.setdefault(query.seller, self._round)
         elif answer is None:
             self.without_references.add(query.advisor)

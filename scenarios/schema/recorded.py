@@ -12,19 +12,13 @@ from scenarios.schema.base import BadKey, Section
 
 FILE_KEYS = ("recorded.ratings", "recorded.truth")
 
-_BY_LOG = "the sellers and their quality come from the log"
-_AS_RECORDED = "raters give the ratings that the log holds"
-_NO_REFERENCES = "no advisor of a recorded market knows another"
+_OF_ANSWERS = "answers", "experience", "coverage", "knowledge", "purchase_rate", "history"
 SENSELESS = {
-    "sellers": dict.fromkeys(
-        ["count", "high_quality", "shares", "duopoly", "turnover", "groups"], _BY_LOG
-    ),
-    "advisors": dict.fromkeys(["answers", "experience", "coverage", "knowledge"], _AS_RECORDED)
-    | dict.fromkeys(["purchase_rate", "history", "turnover", "types"], _AS_RECORDED)
-    | {"accuracy_about_advisors": _NO_REFERENCES},
-    "beliefs": {"accuracy_about_advisors": _NO_REFERENCES},
+    "sellers": ("count", "high_quality", "shares", "duopoly", "turnover", "groups"),
+    "advisors": (*_OF_ANSWERS, "turnover", "types", "accuracy_about_advisors"),
+    "beliefs": ("accuracy_about_advisors",),
 }
-"""The keys of each table that make no sense beside [recorded], each with the reason."""
+"""The keys of each table that make no sense beside [recorded]."""
 _HARMLESS = ("count", 0), ("groups", ()), ("types", ()), ("answers", "consistent")
 
 
@@ -65,11 +59,13 @@ def with_keys_for_options(message: str) -> str:
     return message
 
 
-def require_sense(name: str, table: Section) -> None:
-    """Refuse the keys that make no sense beside [recorded], unless they say what is so anyway."""
-    for key, reason in SENSELESS[name.rpartition(".")[2]].items():
-        if key in table.model_fields_set and (key, getattr(table, key)) not in _HARMLESS:
-            raise BadKey(f"{name}.{key}", f"{reason}; remove this key, or [recorded]")
+def require_sense(prefix: str, table: Section, keys: Sequence[str]) -> None:
+    """Refuse these keys of a table beside [recorded], unless they say what is so anyway."""
+    for key in keys:
+        value = getattr(table, key) if key in table.model_fields_set else None
+        if value is not None and (key, value) not in _HARMLESS:
+            reason = "the log says who the sellers are, and all that its raters know"
+            raise BadKey(prefix + key, f"{reason}; remove this key, or [recorded]")
 
 
 def require_a_task(crowd: Crowd, offers: int) -> None:

@@ -93,9 +93,8 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         if not self.recorded:
             return
         levels = len(self.sellers.satisfaction)
-        held = source.crowd if isinstance(source, Scenario) else None
-        same = held and held.levels == levels and getattr(source, "recorded") == self.recorded  # noqa: B009
-        self._crowd = crowd = held if held and same else self.recorded.read(levels)
+        held = isinstance(source, Scenario) and source.recorded == self.recorded and source.crowd
+        self._crowd = crowd = held if held and held.levels == levels else self.recorded.read(levels)
         require_a_task(crowd, self.sellers.offers)
 
     @property
@@ -156,17 +155,13 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
     def _check_recorded(self) -> None:
         if not self.buyers:
             raise BadKey("recorded", "this table does nothing without [[buyers]]")
-        if self.platform:
-            raise BadKey(
-                "platform", "a log's raters post no new reviews; remove this, or [recorded]"
-            )
-        for name in SENSELESS:
-            require_sense(name, getattr(self, name))
+        require_sense("", self, ["platform"])
+        for name, keys in SENSELESS.items():
+            require_sense(f"{name}.", getattr(self, name), keys)
         for buyer in self.buyers:
-            require_sense(f"buyers.{buyer.label}.beliefs", buyer.beliefs or Beliefs())
-            if buyer.advises:
-                message = "the log says who has rated whom; remove this key, or [recorded]"
-                raise BadKey(f"buyers.{buyer.label}.advises", message)
+            at = f"buyers.{buyer.label}."
+            require_sense(at, buyer, ["advises"])
+            require_sense(f"{at}beliefs.", buyer.beliefs or Beliefs(), SENSELESS["beliefs"])
 
     def require_within_limits(self) -> None:
         """Refuse numbers that are each within their own limit, but too large together."""
