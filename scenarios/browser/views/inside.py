@@ -108,7 +108,10 @@ def _reasons(history: BuyerHistory, colour: str) -> Markup:
         tag("div.weight", tag("span", short(str(model), 18)), bar(share, colour), f"{share:.0%}")
         for model, share in reasons.weights.items()
     ]
-    blend = join([tag("h4", "Weight of each model"), tag("div.weights", *weights)])
+    use = "in judging a stranger" if history.buyer.group.strategy_name == "adaptive" else ""
+    blend = join(
+        [tag("h4", "Weight of each model", tag("small", use)), tag("div.weights", *weights)]
+    )
     worth = tag("div.values", *cards)
     why = tag("p.why", reasons.why) if reasons.why else None
     return section(title, "expected utility", worth, why, blend if weights else None)
