@@ -114,7 +114,9 @@ class Results:
         reduce = partial(_reduce_chunk, self.folder, points.columns.empty)
         totals = aggregate(each(reduce, parts.chunks(self._parts)))
         drawn = [*self._record.sampled, *["market"] * self._record.has_random_markets]
-        return Analysis(totals, points, tuple(points.filter(drawn)), places.get("family"))
+        # One drawn market is no sample, so its statistics are over its replications.
+        sampled = tuple(points.filter(drawn)) * (len(points.filter(drawn).drop_duplicates()) > 1)
+        return Analysis(totals, points, sampled, places.get("family"))
 
     @property
     def scores(self) -> pd.DataFrame:

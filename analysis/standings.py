@@ -73,7 +73,7 @@ def standings(analysis: Analysis, reference: str | None = None) -> pd.DataFrame:
         "worst_regret": _worst(regret),
         "rank": _mean_rank(utility, weights)
         if drawn is None
-        else mean_interval(pool(_ranks(utility.mean(axis=0))[None])),
+        else np.clip(mean_interval(pool(_ranks(utility.mean(axis=0))[None])), 1, len(labels)),
         **{name: mean_interval(each.sub(each[reference], axis=0)) for name, each in gains.items()},
         **{name: mean_interval(pooled[name]) for name in ["quality_error"] if name in pooled},
     }

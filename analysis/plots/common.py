@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 from matplotlib.axis import Axis
 
@@ -68,3 +69,10 @@ def one_row_each(rows: pd.DataFrame, *keys: str) -> None:
             f"this plot needs one row for each {' and '.join(keys)}: "
             "choose a point with `results.at(...)`, or average with `results.over(...)`"
         )
+
+
+def is_geometric(values: np.ndarray) -> bool:
+    """Whether sorted values span a wide range, and their middle is its middle on a log scale."""
+    if len(values) < 3 or values[0] <= 0 or values[-1] < 15 * values[0]:
+        return False
+    return bool(np.median(values) < (np.sqrt(values[0] * values[-1]) + values[-1] / 2) / 2)

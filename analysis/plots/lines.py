@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from analysis.metrics import coordinate_text
-from analysis.plots.common import having, name_axis, one_row_each
+from analysis.plots.common import having, is_geometric, name_axis, one_row_each
 from analysis.style import legend, new_axes, plain, styled
 
 __all__ = ["by_round", "sweep_lines", "sweep_scatter", "trade_off"]
@@ -101,17 +101,10 @@ def _name_axes(ax: Axes, places: pd.Series, metric: str) -> None:
     ax.set_xlabel(plain(places.name, 55))
     name_axis(ax.yaxis, metric)
     values = np.sort(places.unique())
-    if _is_geometric(values):
+    if is_geometric(values):
         ax.set_xscale("log")
         if len(values) <= _MARKS_ON_A_LINE:
             ax.set_xticks(values, [coordinate_text(float(f"{value:.3g}")) for value in values])
             ax.xaxis.set_minor_locator(NullLocator())
     elif pd.api.types.is_integer_dtype(places):
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-
-
-def _is_geometric(values: np.ndarray) -> bool:
-    """Whether sorted values span a wide range, and their middle is its middle on a log scale."""
-    if len(values) < 3 or values[0] <= 0 or values[-1] < 15 * values[0]:
-        return False
-    return bool(np.median(values) < (np.sqrt(values[0] * values[-1]) + values[-1] / 2) / 2)

@@ -12,7 +12,14 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
 from analysis.metrics import METRICS, coordinate_text, is_oracle
-from analysis.plots.common import best_first, having, name_axis, one_row_each, styles_in
+from analysis.plots.common import (
+    best_first,
+    having,
+    is_geometric,
+    name_axis,
+    one_row_each,
+    styles_in,
+)
 from analysis.results.statistics import TIE
 from analysis.style import FAINT, INK, WIDTH, Style, ink_on, legend, new_axes, plain, styled
 from analysis.text import true_minus
@@ -112,7 +119,8 @@ def winners_scatter(leaders: pd.DataFrame, y: str, x: str, ax: Axes | None = Non
         own = leaders[leaders.label == label]
         faces = np.where(own.clear, style.colour, "white")
         ax.scatter(own[x], own[y], 28, faces, marker=style.marker, edgecolors=style.colour)
-    ax.set(xlabel=plain(x, 55), ylabel=plain(y, 45))
+    xscale, yscale = ("log" if is_geometric(np.unique(leaders[k])) else "linear" for k in (x, y))
+    ax.set(xlabel=plain(x, 55), ylabel=plain(y, 45), xscale=xscale, yscale=yscale)
     hollow = Line2D([], [], color=FAINT, marker="o", markerfacecolor="white", ls="", ms=7)
     legend(ax, [*map(_key, styles.values()), hollow], [*styles, "no clear lead"])
     return ax

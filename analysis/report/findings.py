@@ -28,10 +28,11 @@ _MOST_NAMED, _NAMED_OF_MANY = 5, 3
 _MOST_OF_A_KIND = 3
 _ONE_REPLICATION = "One replication gives no intervals, so any difference here may be luck."
 _DRAWN = (
-    "The markets were drawn at random, so these intervals and tests are over markets. They speak "
-    "of markets like these, and more markets would narrow them."
+    "The markets were drawn at random, so these intervals and tests are over markets, and speak of "
+    "markets like these. All markets share the luck of a replication. "
 )
-_SHARED_LUCK = " All markets share the luck of one replication, which the intervals leave out."
+_LUCK_COUNTED = "So narrower intervals take both more markets and more replications."
+_LUCK_LEFT_OUT = "One replication cannot measure that luck, so the intervals are too narrow."
 
 
 def findings(analysis: Analysis) -> list[tuple[str, list[str]]]:
@@ -210,10 +211,11 @@ def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
         yield f"Averaged over all {analysis.unit}s, {first}"
         yield from rest
     if analysis.sampled:
-        yield _DRAWN + _SHARED_LUCK * (not analysis.has_intervals)
+        yield _DRAWN + (_LUCK_COUNTED if analysis.has_intervals else _LUCK_LEFT_OUT)
     if role == "buyer" and len(keys := ranked_keys(gaps(analysis))):
         yield from _deciding_keys(keys, METRICS["expected_utility"].sized(overall.ranking(role)))
-    if analysis.rivals(role).label.nunique() > 1 and analysis.varies(MAIN_METRIC[role]):
+    several = len(analysis.points) > 1 and analysis.rivals(role).label.nunique() > 1
+    if several and analysis.varies(MAIN_METRIC[role]):
         yield from _where(analysis, role)
     if role == "buyer" and analysis.has_platform and len(overall.ranking(role)) == 1:
         # What the only buyer earns is already the first of the platform's answers.

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import scenarios
+from analysis import plots
 from analysis.results.statistics import SAMPLE, mean_interval
 from scenarios.runner.points import points_of
 from scenarios.search.problem import SearchProblem
@@ -79,3 +80,30 @@ def test_a_search_counts_each_drawn_market_once():
     points = points_of(scenarios.load(CHEAP | {"sweep": {"random": {"markets": 7}}}))
     scores = np.arange(7.0) ** 2
     assert SearchProblem(points, None).merit(scores) == pytest.approx(scores.mean())
+
+
+def played(folder, keys):
+    return scenarios.run(CHEAP, keys, out=folder, jobs=1, report=False, quiet=True)
+
+
+def test_one_drawn_market_is_tested_over_its_replications(tmp_path):
+    results = played(tmp_path, {"sweep.random.markets": 1})
+    means = results.tasks.groupby(["label", "replication"]).expected_utility.mean()
+    row = results.standings().set_index("label").loc["random"]
+    assert row.unit == "replication"
+    assert row.p == pytest.approx(stats.ttest_rel(means["random"], means["majority"]).pvalue)
+    assert not any("each replication" in said or "1 markets" in said for said in results.findings)
+
+
+def test_a_small_hypercube_has_possible_ranks_and_its_keys_own_scales(tmp_path):
+    spans = {
+        "rewards.query_cost": {"from": 0.1, "to": 30, "log": True},
+        "sellers.high_quality": {"from": 0.2, "to": 0.8},
+    }
+    results = played(tmp_path, {"sweep.hypercube": {"samples": 4, **spans}, "replications": 1})
+    ranks = results.standings()
+    assert ranks["rank"].between(1, 2, inclusive="neither").all()
+    assert ranks.rank_low.min() >= 1 and ranks.rank_high.max() <= 2
+    assert any("too narrow" in said for said in results.findings)
+    ax = plots.winners_scatter(results.leaders, *spans)
+    assert (ax.get_yscale(), ax.get_xscale()) == ("log", "linear")
