@@ -262,6 +262,8 @@ def _where(analysis: Analysis, role: str) -> Iterator[str]:
             if leads
             else f"There is no {unit} in which one {role} beats all the others."
         )
+        if leads and (by_luck := round(len(leaders) * (1 - LEVEL))):
+            yield f"Each {unit} is tested by itself, so luck alone could give about {by_luck:,}."
 
 
 def _places(rows: pd.DataFrame, axes: list[str]) -> str:

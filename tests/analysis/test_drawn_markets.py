@@ -107,3 +107,12 @@ def test_a_small_hypercube_has_possible_ranks_and_its_keys_own_scales(tmp_path):
     assert any("too narrow" in said for said in results.findings)
     ax = plots.winners_scatter(results.leaders, *spans)
     assert (ax.get_yscale(), ax.get_xscale()) == ("log", "linear")
+
+
+def test_a_count_of_clear_leads_says_how_many_luck_would_give(tmp_path):
+    """A buyer that pays 30 for each query loses clearly. One test in 20 errs at the 5% level."""
+    cube = {"samples": 11, "rewards.query_cost": {"from": 30, "to": 31}}
+    buyers = [{"strategy": "majority", "enough": 1}, "random"]
+    results = played(tmp_path, {"sweep.hypercube": cube, "buyers": buyers})
+    assert results.leaders.clear.any()
+    assert any(said.endswith("luck alone could give about 1.") for said in results.findings)
