@@ -8,6 +8,8 @@ import pandas as pd
 
 from agents.buyers.planning import PlanningBuyer
 from agents.customers import Customers
+from agents.llm.buyer import LanguageModelBuyer
+from agents.llm.calls import TOKENS
 from agents.registry import STRATEGIES
 from agents.solvers.library import PolicySpec
 from agents.trust import TrustModel
@@ -16,7 +18,7 @@ from market.model import Market
 from market.population import AdvisorGroup, BuyerGroup, PlatformRules, Population, SellerGroup
 from market.support.garbage import seldom_collecting
 from market.support.rng import KeyedRNG
-from scenarios.language_models import add_replies, connect_buyers
+from scenarios.language_models import calls_of
 from scenarios.loading import Source, load
 from scenarios.schema.buyers import BuyerEntry
 from scenarios.schema.scenario import Scenario
@@ -32,12 +34,23 @@ class ScenarioMarket(Market):
             scenario.rules(), population(scenario), scenario.rounds, draws, scenario.trace
         )
         self.bank = _open_bank(scenario, self)
-        self._language_models = connect_buyers(self, scenario)
+        self._replies = []  # Each language model's list grows as it acts.
+        for buyer in self.buyers:
+            if isinstance(buyer.strategy, LanguageModelBuyer):
+                calls, point = calls_of(scenario)
+                place = {"point": point, "replication": replication, "label": buyer.group.label}
+                buyer.strategy.connect(calls, place | {"buyer": buyer.index})
+                self._replies.append(buyer.strategy.replies)
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        """Language models add the table `replies`, and each question's reason to the trace."""
         tables = super().tables()
-        if self._language_models:
-            add_replies(tables, self._language_models, self.draws.replication)
+        if rows := [row for each in self._replies for row in each]:
+            words = dict.fromkeys(["label", "action", "reason"], "string")
+            replies = tables["replies"] = pd.DataFrame(rows).astype(words)
+            if "queries" in tables:
+                legal = replies[replies.action != "illegal"].drop(columns=["action", *TOKENS])
+                tables["queries"] = tables["queries"].merge(legal, how="left")
         return tables
 
 

@@ -6,37 +6,14 @@ from typing import Annotated, Any
 from annotated_types import Interval
 from pydantic import BaseModel, ValidationError
 
-from agents.llm.calls import Calls
-from agents.llm.prompt import INSTRUCTIONS, LONGEST_TEXT, Notes, rules_in_words
+from agents.llm.calls import TOKENS, Calls
+from agents.llm.prompt import INSTRUCTIONS, LONGEST_TEXT, NoteTaker, rules_in_words
 from agents.settings import Amount, Count, PositiveAmount, PositiveCount
-from market import (
-    Action,
-    Answer,
-    AskAdvisor,
-    AskSeller,
-    Briefing,
-    Buy,
-    Decline,
-    Query,
-    Reasons,
-    Strategy,
-    Task,
-)
+from market import Action, AskAdvisor, AskSeller, Briefing, Buy, Decline, Reasons, Task
 
 TRIES = 2
 LIMITS = ("max_calls", "concurrency", "timeout", "retries")
 """The settings that change no row, so that a run may be resumed with other values."""
-
-REPLIES = {
-    "round": "int64",
-    "label": "string",
-    "buyer": "int64",
-    "tick": "int64",
-    "action": "string",  # "illegal" where the reply is no legal action
-    "reason": "string",
-    "prompt_tokens": "int64",
-    "completion_tokens": "int64",
-}
 
 
 class _Choice(BaseModel):
@@ -48,7 +25,7 @@ class _Choice(BaseModel):
 
 
 @dataclass
-class LanguageModelBuyer(Strategy):
+class LanguageModelBuyer(NoteTaker):
     """Lets a language model choose each question and purchase, at a server that you name.
 
     A reply that is no legal action is asked for once more. After a second one it declines.
@@ -71,18 +48,11 @@ class LanguageModelBuyer(Strategy):
     def join(self, briefing: Briefing) -> None:
         super().join(briefing)
         self._system = f"{self.instructions}\n\n{rules_in_words(briefing)}"
-        self._notes = Notes()
-        self.replies: list[tuple[Any, ...]] = []  # with the columns of REPLIES
+        self.replies: list[dict[str, Any]] = []  # These are the rows of the table `replies`.
 
     def begin(self, task: Task) -> None:
-        self._notes.begin(task, self.briefing)
+        super().begin(task)
         self._tick, self._why = 0, "It gives its reason as it acts."
-
-    def hear(self, query: Query, answer: Answer | None) -> None:
-        self._notes.hear(query, answer)
-
-    def learn(self, seller: int, satisfied: bool) -> None:
-        self._notes.learn(seller, satisfied)
 
     def explain(self, task: Task) -> Reasons:
         return Reasons(why=self._why)
@@ -90,18 +60,19 @@ class LanguageModelBuyer(Strategy):
     def act(self, task: Task) -> Action:
         self._tick += 1
         place = self._place | {"round": task.round, "tick": self._tick}
-        options, prompt = self._legal(task), self._notes.in_words(task)
+        options, prompt = self._legal(task), self.in_words(task)
         prompt += f"\nYour action is one of: {', '.join(options['action'])}."
         for _ in range(TRIES):
             request = self._request(prompt, options)
-            text, *tokens = self._calls.reply(
+            reply = self._calls.reply(
                 place, request, self.max_calls, timeout=self.timeout, max_retries=self.retries
             )
-            choice = _parse(text)
+            choice = _parse(text := reply["text"])
             action = _action(choice, options)
             reason = " ".join(choice.reason.split())[:LONGEST_TEXT]
-            when = task.round, place["label"], place["buyer"], self._tick
-            self.replies.append((*when, choice.action if action else "illegal", reason, *tokens))
+            row = {key: place[key] for key in ("replication", "round", "label", "buyer", "tick")}
+            row |= {"action": choice.action if action else "illegal", "reason": reason}
+            self.replies.append(row | {key: reply[key] for key in TOKENS})
             if action:
                 self._why = f"Its reason for its last action: “{reason}”"
                 return action
@@ -112,13 +83,12 @@ class LanguageModelBuyer(Strategy):
     def _legal(self, task: Task) -> dict[str, list[Any]]:
         """The values that each key of a reply may take now."""
         options: dict[str, list[Any]] = {"action": ["buy", "decline"], "seller": [*task.sellers]}
-        advisors = self._notes.advisors
-        if advisors and task.queries_left:
+        if self.advisors and task.queries_left:
             options["action"].append("ask_seller")
-            options["advisor"] = advisors
-            if len(advisors) > 1 and not self.briefing.recorded:
+            options["advisor"] = self.advisors
+            if len(self.advisors) > 1 and not self.briefing.recorded:
                 options["action"].append("ask_advisor")
-                options["other"] = advisors
+                options["other"] = self.advisors
         return options
 
     def _request(self, prompt: str, options: dict[str, list[Any]]) -> dict[str, Any]:
@@ -127,12 +97,9 @@ class LanguageModelBuyer(Strategy):
             key: {"type": "string" if key == "action" else "integer", "enum": values}
             for key, values in options.items()
         }
-        schema = {"type": "object", "properties": keys, "required": [*keys]}
-        form = {
-            "name": "action",
-            "strict": True,
-            "schema": schema | {"additionalProperties": False},
-        }
+        schema: dict[str, Any] = {"type": "object", "properties": keys, "required": [*keys]}
+        schema["additionalProperties"] = False
+        form = {"name": "action", "strict": True, "schema": schema}
         request = {
             "model": self.model,
             "messages": [

@@ -10,23 +10,18 @@ from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 from market.support.errors import InputError
 
 CALLS_FILE = "calls.jsonl"
+TOKENS = ("prompt_tokens", "completion_tokens")
 # A shorter key is a placeholder such as "none", and to hide it would spoil ordinary replies.
 _SHORTEST_SECRET = 8
 
 # The lock and the client are not kept in `Calls`, so that a market can be copied without its key.
 _lock = Lock()
 _before_sending: ContextVar[Callable[[], None]] = ContextVar("before_sending")
-
-
-class Reply(NamedTuple):
-    text: str
-    prompt_tokens: int
-    completion_tokens: int
 
 
 class Calls:
@@ -40,22 +35,19 @@ class Calls:
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
         self.sent: Counter[str] = Counter()  # The key is the buyer's label.
-        self.replies: dict[str, Reply] = {}
+        self.replies: dict[str, dict[str, Any]] = {}  # Each has a `text` and the `TOKENS`.
         self.stopped = ""
         """Why no further request may be sent, if none may."""
-        self._ends_mid_line = False
         if path and path.exists():
             with path.open("rb") as file:
                 for line in file:
-                    self._ends_mid_line = not line.endswith(b"\n")
-                    with suppress(
-                        ValueError, LookupError, TypeError
-                    ):  # A crash may cut a line short.
+                    # A crash may cut a line short.
+                    with suppress(ValueError, LookupError, TypeError):
                         self._take_in(json.loads(line))
 
     def reply(
         self, place: dict[str, Any], request: dict[str, Any], most: int, **options: Any
-    ) -> Reply:
+    ) -> dict[str, Any]:
         """The stored reply to this request at this place in a study, or else a new one.
 
         The place's `label` may send `most` requests in all. `options` are the client's.
@@ -65,10 +57,10 @@ class Calls:
             _before_sending.set(partial(self._count, call | {"request": request}, most))
             reply = self._send(request, options)
             with _lock:
-                self._store(call | {"reply": reply._asdict()})
+                self._store(call | {"reply": reply})
         return self.replies[call["id"]]
 
-    def _send(self, request: dict[str, Any], options: dict[str, Any]) -> Reply:
+    def _send(self, request: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
         client = connect().with_options(**options)
         import openai
 
@@ -100,25 +92,24 @@ class Calls:
 
     def _store(self, line: dict[str, Any]) -> None:
         if self._path:
-            text = "\n" * self._ends_mid_line + json.dumps(line) + "\n"
-            self._ends_mid_line = True  # It stays so if the disk is full.
-            with self._path.open("ab") as file:
-                file.write(text.encode())
-            self._ends_mid_line = False
+            with self._path.open("a+b") as file:
+                # After a crash or on a full disk, the last line may lack its end.
+                file.seek(max(file.tell() - 1, 0))
+                gap = "" if file.read() in (b"", b"\n") else "\n"
+                file.write(f"{gap}{json.dumps(line)}\n".encode())
         self._take_in(line)
 
     def _take_in(self, line: dict[str, Any]) -> None:
         if "reply" in line:
-            self.replies[line["id"]] = Reply(**line["reply"])
+            self.replies[line["id"]] = line["reply"]
         else:
             self.sent[line["label"]] += 1
 
 
 def connect() -> Any:
     """The client for the server that the environment names. Making it sends nothing."""
-    address, key = (
-        os.environ.get(f"OPENAI_{name}", "").strip() for name in ("BASE_URL", "API_KEY")
-    )
+    address = os.environ.get("OPENAI_BASE_URL", "").strip()
+    key = os.environ.get("OPENAI_API_KEY", "").strip()
     # The client's default address is not used, as the key may be meant for another server.
     if not address.lower().startswith(("http://", "https://")):
         raise InputError("llm: set OPENAI_BASE_URL to the server's address, as in https://HOST/v1")
@@ -141,15 +132,12 @@ def _client(address: str, key: str) -> Any:
     return openai.OpenAI(base_url=address, api_key=key, http_client=http)
 
 
-def _read(response: str, client: Any) -> Reply:
+def _read(response: str, client: Any) -> dict[str, Any]:
     try:
         body = json.loads(response)
-        text, usage = (
-            str(body["choices"][0]["message"].get("content") or ""),
-            body.get("usage") or {},
-        )
-        tokens = [int(usage.get(name) or 0) for name in Reply._fields[1:]]
+        text = str(body["choices"][0]["message"].get("content") or "")
+        tokens = {name: int((body.get("usage") or {}).get(name) or 0) for name in TOKENS}
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError("llm: the server at OPENAI_BASE_URL sent no chat completion") from None
     secret = len(client.api_key) >= _SHORTEST_SECRET
-    return Reply(text.replace(client.api_key, "[key]") if secret else text, *tokens)
+    return {"text": text.replace(client.api_key, "[key]") if secret else text, **tokens}

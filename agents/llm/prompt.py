@@ -4,7 +4,7 @@ import json
 from collections import Counter, deque
 from heapq import nlargest
 
-from market import Answer, AskSeller, Briefing, Query, Task
+from market import Answer, AskSeller, Briefing, Query, Strategy, Task
 
 MOST_ADVISORS, MOST_ANSWERS, MOST_PURCHASES, LONGEST_TEXT = 40, 100, 10, 400
 
@@ -45,22 +45,23 @@ def rules_in_words(briefing: Briefing) -> str:
     return "\n".join(lines)
 
 
-class Notes:
-    """A buyer's past, as tallies for each advisor and seller, and its latest purchases."""
+class NoteTaker(Strategy):
+    """Keeps its past as tallies for each advisor and seller, and its latest purchases."""
 
-    def __init__(self) -> None:
+    def join(self, briefing: Briefing) -> None:
+        super().join(briefing)
         self._agreed: Counter[tuple[int, bool]] = Counter()  # (advisor, whether with a purchase)
         self._vouched: Counter[tuple[int, bool]] = Counter()  # (advisor, whether called good)
         self._bought: Counter[tuple[int, bool]] = Counter()  # (seller, whether it satisfied)
         self._heard_of: Counter[int] = Counter()
         self._purchases: deque[str] = deque(maxlen=MOST_PURCHASES)
 
-    def begin(self, task: Task, briefing: Briefing) -> None:
+    def begin(self, task: Task) -> None:
         """Choose the `advisors` to name. Of too many, half are the best known and half drawn."""
         self._answers: list[tuple[Query, Answer | None]] = []
         pool = set().union(*task.witnesses) if task.witnesses else set(task.advisors)
         if len(pool) > MOST_ADVISORS:
-            shuffled = briefing.random.sample(sorted(pool), len(pool))
+            shuffled = self.briefing.random.sample(sorted(pool), len(pool))
             pool = set(nlargest(MOST_ADVISORS // 2, shuffled, self._heard_of.__getitem__))
             pool.update([name for name in shuffled if name not in pool][: MOST_ADVISORS // 2])
         self.advisors = sorted(pool)

@@ -10,7 +10,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from agents.llm.buyer import TRIES
-from agents.llm.calls import CALLS_FILE, Calls, connect
+from agents.llm.calls import CALLS_FILE, TOKENS, Calls, connect
 from analysis.results.parts import Part
 from analysis.results.record import counted
 from scenarios.language_models import calls_of, language_models
@@ -72,7 +72,7 @@ def calling(
         finally:
             calls.stopped = "the run was stopped"
             threads.close()
-            tokens = sum(r.prompt_tokens + r.completion_tokens for r in calls.replies.values())
+            tokens = sum(reply[name] for reply in calls.replies.values() for name in TOKENS)
             tell(
                 f"Made {counted(calls.sent.total() - before, 'call')}. {CALLS_FILE} now holds "
                 f"{calls.sent.total():,}, with {counted(tokens, 'token')}."
