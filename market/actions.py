@@ -56,6 +56,11 @@ Query = AskSeller | AskAdvisor
 Action = AskSeller | AskAdvisor | Survey | Buy | Decline
 
 
+def subject_of(query: Query) -> str:
+    """Whom a question is about, as in "seller 3"."""
+    return f"seller {query.seller}" if isinstance(query, AskSeller) else f"advisor {query.other}"
+
+
 @dataclass(frozen=True, slots=True)
 class Answer:
     """An advisor's reply. One that does not know the subject replies `None` instead.
@@ -69,8 +74,7 @@ class Answer:
     says: int | None = None
     """The answer's column in the advice table, or None where it counts real purchases."""
     sure: bool = True
-    phrasing: int = field(default=0, compare=False, repr=False)
-    """Its place in `PHRASINGS`."""
+    phrasing: str = field(default=PHRASINGS[0], compare=False, repr=False)
     own_words: str | None = field(default=None, compare=False, repr=False)
 
     @property
@@ -81,4 +85,4 @@ class Answer:
         if self.says is None:
             return f"Of my purchases from them, {self.good:g} went well and {self.bad:g} badly."
         verdict = {0.0: "bad", 1.0: "good"}.get(self.good, f"{self.good:.0%} of the way to good")
-        return PHRASINGS[self.phrasing].format(verdict) + " I am not sure." * (not self.sure)
+        return self.phrasing.format(verdict) + " I am not sure." * (not self.sure)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from market.actions import Answer, Query
+from market.actions import PHRASINGS, Answer, Query, subject_of
 from market.advice.answers import Key
 from market.advice.attacks import Attack, StanceChances, draw
 from market.advice.disclosure import AnswerModel
@@ -17,7 +18,8 @@ from market.roles import AdvisorBehaviour, Asked, Bought, Moment
 from market.support.errors import InputError, unknown
 from market.traders import Roster, Seller, Trader
 
-_PROBES = 32  # A cheap `stance` is tried on this many sellers, to see whether it lies.
+_PROBES = 32  # A `stance` is tried on each group and level that is among this many sellers.
+_phrased = lru_cache(maxsize=4096)(replace)
 
 
 @dataclass(slots=True)
@@ -31,15 +33,6 @@ class _Conduct:
     probed: tuple[int, bool] = (0, False)  # the round of the last probe, and whether it lied
 
 
-@dataclass(slots=True)
-class _LastWord:
-    """The seller of an advisor's latest answer to a buyer, and that of its latest lie."""
-
-    seller: Seller | None = None
-    lied_about: Seller | None = None
-    lies: bool | None = None  # whether it counts as a liar since, if that is known
-
-
 class Advisor(Trader):
     """An advisor, whose hidden `kind` indexes the rules' types. One whose attack lies is deceptive.
 
@@ -50,46 +43,39 @@ class Advisor(Trader):
 
     role = "advisor"
     group: AdvisorGroup
+    behaviour: AdvisorBehaviour
 
     def __init__(self, model: Environment, group: AdvisorGroup, serial: int) -> None:
         super().__init__(model, group, serial)
         self._start_afresh()
         self.kind = 0
-        behaviour = type(self._usual.behaviour)
-        self.takes_sides = behaviour.stance is not AdvisorBehaviour.stance
-        self.observes = behaviour.observe is not AdvisorBehaviour.observe
-        self._writes = behaviour.words is not AdvisorBehaviour.words
-        costly = self.takes_sides and not behaviour.cheap_stance
-        self.personal = self.observes or self._writes or costly
-        """Whether each buyer must get its own answers, through `say`."""
+        self.takes_sides = type(self.behaviour).stance is not AdvisorBehaviour.stance
+        self._writes = type(self.behaviour).words is not AdvisorBehaviour.words
         self.speaks_by_type = True
         """Whether its type alone decides how it speaks in this round, of anybody to anybody."""
 
     def _start_afresh(self) -> None:
-        self._usual = _Conduct(self.group.behaviour())
-        self._by_buyer: dict[int | None, _Conduct] = {}
-        self.behaviour = self._usual.behaviour
+        self.behaviour = self.group.behaviour()
+        self.observes = type(self.behaviour).observe is not AdvisorBehaviour.observe
+        watched: Sequence[int | None] = self.model.buyer_ids if self.observes else ()
+        self._usual = _Conduct(self.behaviour)
+        self._by_buyer = {buyer: _Conduct(self.group.behaviour()) for buyer in watched}
         # A newcomer has opinions of its own. A whitewasher keeps them under its new name.
         serial, round = self.key[1], self.model.round
         self.identity: int | str = (
             serial if round <= self.group.arrives else f"{serial} from {round}"
         )
-        self.gang = self._usual.behaviour.gang_of(serial)
+        self.gang = self.behaviour.gang_of(serial)
         self._arrived = round
         self._purchases: dict[int | None, Purchases] = {}  # The key is the seller's name.
         self._relied: Counter[int] = Counter()  # It counts each buyer's purchases on its word.
-        self._last_word: dict[int | None, _LastWord] = defaultdict(_LastWord)  # by buyer
+        self._lied_about: dict[int | None, Seller] = {}  # It has each buyer's latest such seller.
 
     def _behave(self, now: Moment) -> None:
         if self.observes:
-            market = self.model
-            for buyer in None, *market.buyer_ids:
-                if buyer not in self._by_buyer:
-                    self._by_buyer[buyer] = (
-                        _Conduct(self.group.behaviour()) if buyer else self._usual
-                    )
-                memory = market.memories.setdefault((self.group.label, buyer), {})
-                self._settle(self._by_buyer[buyer], replace(now, memory=memory))
+            for buyer in None, *self._by_buyer:
+                memory = self.model.memories.setdefault((self.group.label, buyer), {})
+                self._settle(self._towards(buyer), replace(now, memory=memory))
         else:
             self._settle(self._usual, now)
         self.kind = self.kind_towards(None)
@@ -107,7 +93,7 @@ class Advisor(Trader):
             conduct.attack, conduct.misleads = attack, bool(attack and self._misleads(attack))
 
     def _towards(self, buyer: int | None) -> _Conduct:
-        return self._by_buyer[buyer] if self.observes else self._usual
+        return self._by_buyer.get(buyer, self._usual)
 
     def kind_towards(self, buyer: int | None) -> int:
         """Its `kind` for one buyer, which differs from the usual one only if it observes."""
@@ -129,13 +115,18 @@ class Advisor(Trader):
         self._towards(buyer).behaviour.observe(Bought(seller and seller.facts(seller.level)))
 
     def say(self, query: Query, answer: Answer | None, buyer: int, read: bool) -> Answer | None:
-        """Give an answer in its behaviour's own words, if they are `read`, and let it observe."""
+        """Put an answer into words, if they are `read`, and let its behaviour observe."""
         behaviour = self._towards(buyer).behaviour
+        if answer and read:
+            # The key is public, so that no turn of phrase shows who is behind a new name.
+            bits = self.model.draws.bits("phrasing", self.name or 0, subject_of(query))
+            answer = _phrased(answer, phrasing=PHRASINGS[bits % len(PHRASINGS)])
         if answer and read and self._writes:
             if not isinstance(text := behaviour.words(query, answer), str):
                 raise InputError(f"advisors '{self.group.label}': words() gave {text!r}, not text")
             answer = replace(answer, own_words=text)
-        behaviour.observe(Asked(query, answer))
+        if self.observes:
+            behaviour.observe(Asked(query, answer))
         return answer
 
     def note_reliance(self, buyer: int) -> None:
@@ -209,29 +200,17 @@ class Advisor(Trader):
             return True
         if not self.takes_sides:
             return False
-        probes = map(sellers.by_name.__getitem__, sellers.names[:_PROBES])
-        if conduct.behaviour.cheap_stance or buyer is None:
-            if conduct.probed[0] != market.round:
-                conduct.probed = market.round, self._lies_about_any(probes, conduct)
-            return conduct.probed[1]
-        # A `stance` may be costly, so it is tried only after a truthful answer to this buyer: on
-        # the last seller that it lied about, and on one seller of each other group and level.
-        word = self._last_word[buyer]
-        if word.lies is None:
+        # A `stance` may be costly, so one seller stands for all of its group and level.
+        if conduct.probed[0] != market.round:
+            probes = map(sellers.by_name.__getitem__, sellers.names[:_PROBES])
             sorts = {(seller.group.label, seller.level): seller for seller in probes}
-            if word.seller:
-                sorts.pop((word.seller.group.label, word.seller.level), None)
-            word.lies = self._lies_about_any(
-                filter(None, [word.lied_about, *sorts.values()]), conduct
-            )
-        return word.lies
+            conduct.probed = market.round, any(self._lies(each, buyer) for each in sorts.values())
+        # One that goes by names shows itself when it lies to this buyer.
+        known = self._lied_about.get(buyer)
+        return conduct.probed[1] or bool(known and known.present and self._lies(known, buyer))
 
-    def _lies_about_any(self, sellers: Iterable[Seller], conduct: _Conduct) -> bool:
-        kind, is_lie = self.model.rules.types[conduct.type], self.model.advice.is_lie
-        return any(
-            is_lie(conduct.behaviour.stance(seller.facts(seller.level), kind), seller.acceptable)
-            for seller in sellers
-        )
+    def _lies(self, seller: Seller, buyer: int | None) -> bool:
+        return self.model.advice.is_lie(self.stance(seller, (), buyer), seller.acceptable)
 
     def knows(self, seller: Seller) -> bool:
         """Whether the seller is among those that it covers."""
@@ -274,11 +253,8 @@ class Advisor(Trader):
         if not self.knows(seller):
             return None
         advice, stance = self.model.advice, self.stance(seller, occasion, buyer)
-        if self.takes_sides:
-            word = self._last_word[buyer]
-            word.seller, word.lies = seller, None
-            if advice.is_lie(stance, seller.acceptable):
-                word.lied_about, word.lies = seller, True
+        if self.takes_sides and advice.is_lie(stance, seller.acceptable):
+            self._lied_about[buyer] = seller
         if (record := self.record(seller)) is not None:
             return advice.report(stance, [p[:2] for p in record]) if record else None
         key = ("seller query", self.identity, seller.name or 0, *occasion)

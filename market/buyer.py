@@ -70,7 +70,6 @@ class Buyer(mesa.Agent):
         self.heard: list[tuple[Query, Answer | None]] = []  # in this task
         self.outcome: Outcome | None = None
         self._repeats: dict[Key, int] = {}
-        self._observers: dict[Advisor, None] = {}  # These await its decision.
         model.buyer_ids.append(self.unique_id)
 
         self.strategy = group.strategy()
@@ -99,7 +98,7 @@ class Buyer(mesa.Agent):
         offer, by_name, listener = self.offer, self._advisors.by_name, self.unique_id
         names = sorted(set().union(*offer.witnesses)) if offer.witnesses else self._advisors.names
         spared_by = tuple([name for name in names if by_name[name].spares(listener)])
-        personal = any(by_name[name].personal for name in names)
+        personal = any(by_name[name].observes or by_name[name].takes_sides for name in names)
         if personal or (reports := offer.reports.get(spared_by)) is None:
             occasion = (self.index, self.model.round, 1) if self.model.rules.repeats_inform else ()
             reports = offer.reports[spared_by] = [
@@ -110,8 +109,8 @@ class Buyer(mesa.Agent):
             ]
         if self.voice:
             reports = [report for report in reports if report[0].advisor != self.voice.name]
-        if personal:
-            reports = [(q, self._from(by_name[q.advisor], q, said) or said) for q, said in reports]
+        if (reads := self.group.reads) or personal:
+            reports = [(q, by_name[q.advisor].say(q, a, listener, reads) or a) for q, a in reports]
         self.heard += reports
         self.met.update([query.advisor for query, _ in reports])
         self.strategy.hear_reports(tuple(reports))
@@ -136,10 +135,7 @@ class Buyer(mesa.Agent):
                 occasion = self._occasion(("advisor", advisor, other))
                 if answer := speaker.on_advisor(about, occasion, self.unique_id):
                     self.met.update((advisor, other))
-                if speaker.personal:
-                    answer = self._from(speaker, action, answer)
-                self.heard.append((action, answer))
-                self.strategy.hear(action, answer)
+                self._hear(speaker, action, answer)
             case Survey(advisor):
                 speaker = self._advisor(advisor)
                 for name, subject in self.offered.items():
@@ -170,8 +166,9 @@ class Buyer(mesa.Agent):
                 self.voice.remember(seller, satisfied)
         else:
             self.outcome = Outcome(None, None, self.offer.declining, self.offer.declining)
-        while self._observers:
-            self._observers.popitem()[0].note_decision(self.unique_id, self.outcome.seller)
+        if market.memories:  # Only advisors that observe have any.
+            for name in dict.fromkeys(query.advisor for query, _ in self.heard):
+                self._advisors.by_name[name].note_decision(self.unique_id, self.outcome.seller)
 
     def _ask_about_seller(
         self, query: AskSeller, advisor: Advisor, seller: Seller, survey: bool = False
@@ -182,16 +179,13 @@ class Buyer(mesa.Agent):
             answer = None
         if answer:
             self.met.add(query.advisor)
-        if advisor.personal:
-            answer = self._from(advisor, query, answer)
+        self._hear(advisor, query, answer)
+
+    def _hear(self, advisor: Advisor, query: Query, answer: Answer | None) -> None:
+        if advisor.observes or self.group.reads:
+            answer = advisor.say(query, answer, self.unique_id, self.group.reads)
         self.heard.append((query, answer))
         self.strategy.hear(query, answer)
-
-    def _from(self, advisor: Advisor, query: Query, answer: Answer | None) -> Answer | None:
-        """The answer as an advisor gives it to this buyer in person."""
-        if advisor.observes:
-            self._observers[advisor] = None
-        return advisor.say(query, answer, self.unique_id, self.group.reads)
 
     def _heard_on(self, seller: int) -> set[int]:
         """The advisors who answered about this seller in this task."""

@@ -82,7 +82,7 @@ class Rater(Witness):
         assert isinstance(seller, Ratee)
         if (level := seller.ratings.get(self.name or 0)) is None:
             return None
-        return self.model.advice.verdict(level, ("phrasing", self.identity, seller.name or 0))
+        return self.model.advice.verdict(level)
 
 
 class RecordedRoster(Roster[T], Mapping[int, T]):

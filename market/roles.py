@@ -238,9 +238,6 @@ class SellerBehaviour(Behaviour):
 class AdvisorBehaviour(Behaviour):
     """How an advisor answers."""
 
-    cheap_stance: ClassVar[bool] = False
-    """Whether the metrics may try `stance` on many sellers in each round, to see if it lies."""
-
     @abstractmethod
     def kind(self, now: Moment) -> str:
         """The type that it is in this round, one of `now.rules.types`."""

@@ -5,6 +5,7 @@ from collections import Counter, deque
 from heapq import nlargest
 
 from market import Answer, AskSeller, Briefing, Query, Strategy, Task
+from market.actions import subject_of
 
 MOST_ADVISORS, MOST_ANSWERS, MOST_PURCHASES, LONGEST_TEXT = 40, 100, 10, 400
 
@@ -100,14 +101,9 @@ class NoteTaker(Strategy):
             if record:
                 lines.append(f"Advisor {name}:{record}")
         for query, answer in self._answers[-MOST_ANSWERS:]:
-            subject = (
-                f"seller {query.seller}"
-                if isinstance(query, AskSeller)
-                else f"advisor {query.other}"
-            )
             # Quoting keeps an advisor's words on one line, and apart from the market's own.
-            said = answer and json.dumps(answer.text[:LONGEST_TEXT], ensure_ascii=False)
-            lines.append(f"Advisor {query.advisor} on {subject}: {said or 'does not know.'}")
+            said = json.dumps(answer.text[:LONGEST_TEXT], ensure_ascii=False) if answer else None
+            lines.append(f"Advisor {query.advisor} on {subject_of(query)}: {said or 'no answer.'}")
         return "\n".join([*lines, f"Questions left in this task: {task.queries_left}."])
 
 

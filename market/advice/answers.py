@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from market.actions import PHRASINGS, Answer
+from market.actions import Answer
 from market.advice.attacks import StanceChances
 from market.advice.disclosure import AnswerModel, distances
 from market.rules import STANDARD_TYPES, SURE_IN_A_SURVEY, Rules
@@ -23,17 +23,12 @@ class _Table:
         self.cumulative: list[list[list[float]]] = np.cumsum(table, axis=-1).tolist()
         top = table.shape[-1] - 1
         self.answers = [
-            [Answer(k, top - k)]
-            if counts
-            else [Answer(k / top, 1 - k / top, k, sure, way) for way in range(len(PHRASINGS))]
+            Answer(k, top - k) if counts else Answer(k / top, 1 - k / top, k, sure)
             for k in range(top + 1)
         ]
-        """[answer, phrasing]"""
 
     def draw(self, kind: int, truth: int, draws: KeyedRNG, key: Key) -> Answer:
-        says, spare = draws.choice_and_spare(self.cumulative[kind][truth], *key)
-        phrased = self.answers[says]
-        return phrased[spare % len(phrased)]
+        return self.answers[draws.choice(self.cumulative[kind][truth], *key)]
 
 
 class Advice:
@@ -83,10 +78,9 @@ class Advice:
         kind, level = self._speak(stance, level)
         return table.draw(kind, level, self._draws, key)
 
-    def verdict(self, level: int, key: Key) -> Answer:
-        """The answer that a seller has this level, phrased by chance as any other answer is."""
-        phrased = self._sellers.answers[level]
-        return phrased[self._draws.bits(*key) % len(phrased)]
+    def verdict(self, level: int) -> Answer:
+        """The answer that a seller has this level."""
+        return self._sellers.answers[level]
 
     def on_advisor(self, kind: int, other_kind: int, key: Key) -> Answer:
         """An answer about another advisor."""

@@ -37,12 +37,7 @@ class KeyedRNG:
 
     def choice(self, cumulative: Sequence[float], *key: int | str) -> int:
         """An index, drawn by the running sums of its chances."""
-        return self.choice_and_spare(cumulative, *key)[0]
-
-    def choice_and_spare(self, cumulative: Sequence[float], *key: int | str) -> tuple[int, int]:
-        """`choice`, and the 11 bits that it leaves unused, which are a second draw for free."""
-        bits = self.bits(*key)
-        return bisect(cumulative, (bits >> 11) * _STEP, 0, len(cumulative) - 1), bits & 2047
+        return bisect(cumulative, (self.bits(*key) >> 11) * _STEP, 0, len(cumulative) - 1)
 
     def sample(self, population: int, size: int, *key: int | str) -> list[int]:
         """`size` different numbers below `population`, in random order (Fisher and Yates)."""

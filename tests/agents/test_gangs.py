@@ -79,8 +79,46 @@ def test_the_metrics_seldom_call_a_stance(stance):
             calls.append(seller)
             return stance
 
-    tasks = market_of(Costly, ["travos"], honest=0).run()["tasks"]
-    assert tasks.queries.sum() <= len(calls) <= 2 * tasks.queries.sum()
+    questions = market_of(Costly, ["travos", "beta"], honest=0).run()["tasks"].queries.sum()
+    advisors, rounds, levels = 5, 20, 2
+    assert questions <= len(calls) <= questions + advisors * rounds * levels
+
+
+class Turncoat(AdvisorBehaviour):
+    """Praises bad sellers from round 6 to round 10."""
+
+    def kind(self, now):
+        self.lying = 5 < now.round <= 10
+        return "honest"
+
+    def stance(self, seller, kind):
+        return "praise" if self.lying and seller.level == 0 else kind
+
+
+def test_a_stance_that_changes_is_judged_anew_though_nobody_asks():
+    market, lying = market_of(Turncoat, ["random"], rounds=12, honest=0), []
+    for _ in range(12):
+        market.open_round()
+        lying.append(market.advisors.everybody[0].is_liar(market.sellers, market.buyer_ids[0]))
+        while market.round_is_open:
+            market.step()
+    assert lying == [False] * 5 + [True] * 5 + [False] * 2
+
+
+def test_a_stance_that_goes_by_name_is_a_liar_to_the_buyer_that_it_lied_to():
+    class Friend(Shill):
+        def stance(self, seller, kind):
+            return "praise" if seller.name == friend.name else kind
+
+    market = market_of(Friend, ["random", "beta"], honest=0)
+    market.open_round()
+    friend = next(
+        each for each in market.sellers.everybody if not each.acceptable and each.name > 40
+    )
+    advisor, (told, spared) = market.advisors.everybody[0], market.buyer_ids
+    advisor.on_seller(friend, (), told)
+    assert advisor.is_liar(market.sellers, told)
+    assert not advisor.is_liar(market.sellers, spared)
 
 
 @dataclass

@@ -52,6 +52,18 @@ def test_a_text_tells_the_answer_and_nothing_of_the_speaker():
     assert [each.text for each in heard("liar")] == [each.text for each in heard("liar")]
 
 
+def test_no_turn_of_phrase_follows_a_whitewasher_to_its_new_name():
+    gang = {"groups": [{"behaviour": "liar", "count": 1, "whitewash": True}]}
+    keys = {"rounds": 12, "buyers": ["random"], "advisors": gang, "sellers": {"count": 1}}
+    market, openings = populate(load(keys)), set()
+    advisor, seller = market.advisors.everybody[-1], market.sellers.everybody[0]
+    while market.running:
+        market.step()
+        answer = advisor.say(AskSeller(advisor.name, 0), advisor.on_seller(seller, ()), 0, True)
+        openings.add(answer.text[:5])
+    assert len(openings) > 1
+
+
 def test_a_text_tells_counts_and_doubt():
     assert "7 went well and 3 badly" in Answer(7, 3).text
     assert Answer(1, 0, 1, sure=False).text.endswith("good. I am not sure.")

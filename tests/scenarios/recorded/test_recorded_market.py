@@ -143,7 +143,8 @@ def test_raters_and_added_advisors_have_the_same_words(tmp_path):
     words = {"raters": set(), "deceptive": set()}
     for seller in market.sellers.by_name.values():
         for advisor in map(market.advisors.by_name.get, seller.witnesses):
-            words[advisor.group.label].add(advisor.on_seller(seller, ()).text)
+            query, answer = AskSeller(advisor.name, seller.name), advisor.on_seller(seller, ())
+            words[advisor.group.label].add(advisor.say(query, answer, 0, read=True).text)
     assert words["raters"] == words["deceptive"]
 
 
