@@ -3,7 +3,6 @@
 A gang works for the sellers whose quality is not acceptable.
 """
 
-from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,19 +13,11 @@ from agents.settings import Probability
 from market import AdvisorBehaviour, Asked, Bought, InputError, Moment
 from market.advice.attacks import Attack
 
-
-def _quietly(on_bad: str, on_good: str) -> Attack:
-    """Other advisors take the attacker for honest. It vouches for its own gang alone."""
-    return Attack(((on_bad, 1.0),), ((on_good, 1.0),), references="gang")
-
-
-CONDUCTS = {
-    "honest": None,
-    "slander": _quietly("slander", "slander"),
-    "invert": _quietly("praise", "slander"),
-    "praise": _quietly("praise", "praise"),
-}
-_ATTACKS = tuple(CONDUCTS.values())
+CONDUCTS = ("honest", "slander", "invert", "praise")
+# Each lie is a stance on bad sellers and one on good sellers. Other advisors take the liar for
+# honest, and it vouches for its own gang alone.
+_LIES = [("slander", "slander"), ("praise", "slander"), ("praise", "praise")]
+_ATTACKS = [None, *(Attack(((a, 1.0),), ((b, 1.0),), references="gang") for a, b in _LIES)]
 HONEST = 0
 ROUNDS, QUESTIONS, CONSULTED, SALES, RIVAL_SALES = range(5)
 # An untried lie is expected to do little better than honesty, so a lie is kept while it pays.
@@ -64,17 +55,15 @@ class Experience:
 class Gang(AdvisorBehaviour):
     """The members of a group pool what they see, and the first to move chooses for all."""
 
-    @abstractmethod
     def choose(self, seen: Experience, now: Moment) -> int:
-        """This round's place in `CONDUCTS`."""
+        """This round's place in `CONDUCTS`. By default it is the one that `AttackerEnv` gave."""
+        return int(now.memory["conduct"])
 
     def kind(self, now: Moment) -> str:
         return now.rules.types[0]
 
     def attack_at(self, now: Moment) -> Attack | None:
-        if "seen" not in now.memory:
-            now.memory["seen"] = Experience(now.rounds)
-        self._seen: Experience = now.memory["seen"]
+        self._seen: Experience = now.memory.setdefault("seen", Experience(now.rounds))
         self._acceptable = now.rules.acceptable
         if self._seen.round < now.round:
             self._seen.begin(now.round, self.choose(self._seen, now))

@@ -18,10 +18,9 @@ from analysis.metrics import MAIN_METRIC, METRICS
 from analysis.platform import answers, by_group
 from analysis.report.findings import findings
 from analysis.report.standings import standings_latex
-from analysis.report.summaries import write_tables
+from analysis.report.summaries import usage, write_tables
 from analysis.report.tables import latex
 from analysis.report.terminal import print_comparison
-from analysis.report.usage import usage
 from analysis.results import parts
 from analysis.results.aggregation import Sums, aggregate, reduce_rows
 from analysis.results.record import Failure, Record, in_brief, warnings_of
@@ -332,7 +331,7 @@ class Results:
             size=self._size(),
             source=self._source(),
             settings=[place.settings for place in record.points],
-            warnings=[*warnings_of(self.failures, self.missing), *usage(self.replies)],
+            warnings=warnings_of(self.failures, self.missing),
             failures=in_brief(self.failures),
             sources=record.sources
             or {
@@ -341,7 +340,7 @@ class Results:
                 if path.is_file() and not path.is_symlink()
             },
             versions=record.versions,
-            notes=record.notes,
+            notes=[*record.notes, *usage(self.replies)],
         )
         write_report(self.analysis, provenance, folder, each, plain)
 

@@ -16,9 +16,7 @@ def language_models(scenario: Scenario) -> list[BuyerEntry]:
 def require_no_calls(scenario: Scenario, work: str) -> None:
     """Refuse work that would make many calls and store none."""
     if language_models(scenario):
-        raise InputError(
-            f"{work} does not play llm, whose calls it could not store; use it in `emptor run`"
-        )
+        raise InputError(f"{work} does not play llm, as it stores no calls; use `emptor run`")
 
 
 def calls_of(scenario: Scenario, calls: Calls | None = None, point: int = 0) -> tuple[Calls, int]:

@@ -34,18 +34,17 @@ class ScenarioMarket(Market):
             scenario.rules(), population(scenario), scenario.rounds, draws, scenario.trace
         )
         self.bank = _open_bank(scenario, self)
-        self._replies = []  # Each language model's list grows as it acts.
         for buyer in self.buyers:
             if isinstance(buyer.strategy, LanguageModelBuyer):
                 calls, point = calls_of(scenario)
                 place = {"point": point, "replication": replication, "label": buyer.group.label}
                 buyer.strategy.connect(calls, place | {"buyer": buyer.index})
-                self._replies.append(buyer.strategy.replies)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Language models add the table `replies`, and each question's reason to the trace."""
         tables = super().tables()
-        if rows := [row for each in self._replies for row in each]:
+        models = [b.strategy for b in self.buyers if isinstance(b.strategy, LanguageModelBuyer)]
+        if rows := [row for model in models for row in model.replies]:
             words = dict.fromkeys(["label", "action", "reason"], "string")
             replies = tables["replies"] = pd.DataFrame(rows).astype(words)
             if "queries" in tables:

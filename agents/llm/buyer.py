@@ -24,6 +24,14 @@ class _Choice(BaseModel):
     other: int | None = None
 
 
+def _parse(text: str) -> _Choice:
+    """A server that does not enforce the schema may let words stand around the object."""
+    try:
+        return _Choice.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError:
+        return _Choice(action="")
+
+
 @dataclass
 class LanguageModelBuyer(NoteTaker):
     """Lets a language model choose each question and purchase, at a server that you name.
@@ -49,17 +57,14 @@ class LanguageModelBuyer(NoteTaker):
         super().join(briefing)
         self._system = f"{self.instructions}\n\n{rules_in_words(briefing)}"
         self.replies: list[dict[str, Any]] = []  # These are the rows of the table `replies`.
-
-    def begin(self, task: Task) -> None:
-        super().begin(task)
-        self._tick, self._why = 0, "It gives its reason as it acts."
+        self._why = "It gives its reason as it acts."
 
     def explain(self, task: Task) -> Reasons:
         return Reasons(why=self._why)
 
     def act(self, task: Task) -> Action:
-        self._tick += 1
-        place = self._place | {"round": task.round, "tick": self._tick}
+        tick = self.briefing.rules.max_queries - task.queries_left + 1
+        place = self._place | {"round": task.round, "tick": tick}
         options, prompt = self._legal(task), self.in_words(task)
         prompt += f"\nYour action is one of: {', '.join(options['action'])}."
         for _ in range(TRIES):
@@ -110,14 +115,6 @@ class LanguageModelBuyer(NoteTaker):
             "max_completion_tokens": self.max_tokens,
         }
         return request if self.temperature is None else request | {"temperature": self.temperature}
-
-
-def _parse(text: str) -> _Choice:
-    """A server that does not enforce the schema may let words stand around the object."""
-    try:
-        return _Choice.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-    except ValidationError:
-        return _Choice(action="")
 
 
 def _action(choice: _Choice, options: dict[str, list[Any]]) -> Action | None:

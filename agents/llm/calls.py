@@ -12,6 +12,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from pydantic import HttpUrl
+
 from market.support.errors import InputError
 
 CALLS_FILE = "calls.jsonl"
@@ -76,7 +78,8 @@ class Calls:
             status, problem = 0, "passed the `timeout`" if timed_out else "could not be reached"
         # This is raised outside the handlers, so that no traceback holds the server's own words.
         message = f"llm: the server at OPENAI_BASE_URL {problem}"
-        if status != 400:  # Only a bad request may be the fault of this one prompt.
+        # The rest of a study stops too, unless this one prompt may be at fault.
+        if self._path and status != 400:
             self.stopped = self.stopped or message
         raise InputError(message)
 
@@ -84,10 +87,8 @@ class Calls:
         with _lock:
             if self.stopped:
                 raise InputError(self.stopped)
-            if self.sent[line["label"]] >= most:
-                raise InputError(
-                    f"buyer '{line['label']}' has reached max_calls = {most:,}; raise it to go on"
-                )
+            if self.sent[label := line["label"]] >= most:
+                raise InputError(f"buyer '{label}' has reached max_calls = {most:,}; raise it")
             self._store(line)
 
     def _store(self, line: dict[str, Any]) -> None:
@@ -110,9 +111,10 @@ def connect() -> Any:
     """The client for the server that the environment names. Making it sends nothing."""
     address = os.environ.get("OPENAI_BASE_URL", "").strip()
     key = os.environ.get("OPENAI_API_KEY", "").strip()
-    # The client's default address is not used, as the key may be meant for another server.
-    if not address.lower().startswith(("http://", "https://")):
-        raise InputError("llm: set OPENAI_BASE_URL to the server's address, as in https://HOST/v1")
+    try:  # The client's default address is not used, as the key may be meant for another server.
+        HttpUrl(address)
+    except ValueError:
+        raise InputError("llm: set OPENAI_BASE_URL to an address such as https://HOST/v1") from None
     if not (key and key.isascii() and key.isprintable()):
         raise InputError("llm: set OPENAI_API_KEY to the server's key, or to `none` if it has none")
     with _lock:

@@ -2,14 +2,18 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from analysis.files import write_atomically, write_csv
 from analysis.platform import answers, by_group
 from analysis.report.standings import standings_latex
 from analysis.report.tables import latex
 from analysis.report.welfare import named_differences
+from analysis.results.record import counted
 from analysis.sensitivity import gaps, ranked_keys
 from analysis.standings import standings
 from analysis.study import Analysis
+from analysis.text import visible
 
 
 def write_tables(analysis: Analysis, folder: Path) -> None:
@@ -28,3 +32,18 @@ def write_tables(analysis: Analysis, folder: Path) -> None:
     if len(table) > 1 or (len(table) and analysis.axes):
         write_csv(table, folder / "standings.csv")
         write_atomically(folder / "standings.tex", standings_latex(table))
+
+
+def usage(replies: pd.DataFrame) -> list[str]:
+    """For each language model, a line on what it used and how often it broke the rules."""
+    lines = []
+    for label, rows in replies.groupby("label", sort=False) if len(replies) else ():
+        illegal = rows[rows.action == "illegal"]
+        twice = illegal.filter(["point", "replication", "round", "buyer", "tick"]).duplicated()
+        lines.append(
+            f"{visible(label)}: {counted(len(rows), 'call')} answered, with "
+            f"{rows.prompt_tokens.sum():,} prompt tokens and {rows.completion_tokens.sum():,} "
+            f"completion tokens. Illegal replies: {len(illegal):,}. "
+            f"Tasks declined after two of them: {twice.sum():,}."
+        )
+    return lines

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from agents.buyers.learned import Observation, ObservingBuyer
 from agents.gangs import CONDUCTS, Experience, Gang
-from agents.settings import pick
-from market import Action, Buy, Decline, InputError, Moment, Task
+from agents.llm.calls import Calls
+from market import Action, Buy, Decline, InputError, Task
+from market.support.errors import unknown
+from scenarios.language_models import calls_of
 from scenarios.loading import Source, load, load_seeded
 from scenarios.populate import populate
 from scenarios.runner.points import Point
@@ -37,13 +39,6 @@ class Learner(ObservingBuyer):
         return self.choice
 
 
-class Steered(Gang):
-    """Takes the conduct that the environment was given."""
-
-    def choose(self, seen: Experience, now: Moment) -> int:
-        return now.memory["conduct"]
-
-
 class _MarketEnv(gymnasium.Env[Any, Any]):
     """An environment whose episodes are a scenario's replications."""
 
@@ -51,9 +46,8 @@ class _MarketEnv(gymnasium.Env[Any, Any]):
 
     def __init__(self, scenario: Scenario, render_mode: None) -> None:
         if render_mode is not None:
-            name = type(self).__name__
-            raise InputError(f"render_mode: {name} draws nothing, so it has no {render_mode!r}")
-        self._scenario = scenario
+            raise InputError(f"render_mode: it draws nothing, so it has no {render_mode!r}")
+        self._scenario, self._calls = scenario, Calls()
         self._open(0)
         self._next, self._playing = 0, False
         self.observation_space = spaces.Dict(
@@ -82,8 +76,9 @@ class _MarketEnv(gymnasium.Env[Any, Any]):
         if not self._playing:
             raise InputError("no episode is under way; call reset() first")
 
-    @abstractmethod
-    def _open(self, replication: int) -> None: ...
+    def _open(self, replication: int) -> None:
+        calls_of(self._scenario, self._calls)  # A language model's `max_calls` spans all episodes.
+        self._market = populate(self._scenario, replication)
 
     @abstractmethod
     def _observe(self) -> tuple[Observation, dict[str, Any]]: ...
@@ -153,7 +148,7 @@ class BuyerEnv(_MarketEnv):
         return self._learner.decode(int(number), self.task)
 
     def _open(self, replication: int) -> None:
-        self._market = populate(self._scenario, replication)
+        super()._open(replication)
         self._market.open_round()
         self._buyer = self._market.buyers[-1]
         assert isinstance(self._buyer.strategy, Learner)
@@ -172,7 +167,7 @@ class AttackerEnv(_MarketEnv):
     with `attackers` members or else 30% of all. The rest is as for `BuyerEnv`.
     """
 
-    conducts = tuple(CONDUCTS)
+    conducts = CONDUCTS
 
     def __init__(
         self,
@@ -187,14 +182,12 @@ class AttackerEnv(_MarketEnv):
         entries = {each.label: each for each in given.buyers if each.count}
         if not entries:
             raise InputError("this scenario has no buyers to attack")
-        try:
-            label = pick("buyer", buyer or next(iter(entries)), entries)
-        except ValueError as error:
-            raise InputError(str(error)) from None
+        if (label := buyer or next(iter(entries))) not in entries:
+            raise InputError(unknown("buyer", label, entries))
         given = _with_buyer(given, entries[label].model_dump(exclude_unset=True) | {"label": label})
         gang = Attackers.among([Point(0, {}, {}, given)], attackers)
         self._label, self.attackers = gang.label, gang.size(given)
-        super().__init__(load(given, gang.keys(given, {"behaviour": Steered})), render_mode)
+        super().__init__(load(given, gang.keys(given, {"behaviour": Gang})), render_mode)
         self.action_space = spaces.Discrete(len(CONDUCTS))
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -213,9 +206,6 @@ class AttackerEnv(_MarketEnv):
         reward = float(bool(outcome.seller and not outcome.seller.acceptable))
         info = {"utility": market.rules.utility(outcome.reward, len(buyer.actions) - 1)}
         return self._observe()[0], reward, not self._playing, False, info
-
-    def _open(self, replication: int) -> None:
-        self._market = populate(self._scenario, replication)
 
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
         market = self._market

@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -15,20 +14,14 @@ from analysis.results.parts import Part
 from analysis.results.record import counted
 from scenarios.language_models import calls_of, language_models
 from scenarios.runner.points import Point
-from scenarios.runner.workers import Workers
+from scenarios.runner.workers import Pool, Workers
 
 
-class Threads(Workers):
+class Threads(Pool):
     """Threads of this process, which alone holds the key and writes the file of calls."""
 
-    def __init__(self, size: int) -> None:
-        self._size, self._executor = size, ThreadPoolExecutor(size)
-
-    def slots(self) -> int:
-        return self._size
-
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return self._executor.submit(function, *arguments)
+    def _start(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self._size)
 
     def close(self) -> None:
         """Calls under way are paid for, so their replies are waited for."""
@@ -61,9 +54,8 @@ def calling(
             sizes.append(buyer.concurrency)
     if needed and not calls.replies:
         connect()
-    for label, most in needed.items():
-        limit = f"max_calls allows {allowed[label]:,} more"
-        tell(f"{label} may make up to {counted(min(most, allowed[label]), 'call')} ({limit}).")
+    for label in needed:
+        tell(f"{label} may make up to {counted(min(needed[label], allowed[label]), 'call')}.")
     before, threads = calls.sent.total(), Threads(min(sizes, default=1))
     # Each thread sets this limit and then restores what it found, which must be the same.
     with threadpool_limits(1):

@@ -167,10 +167,8 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
         """Refuse numbers that are each within their own limit, but too large together."""
         buyers = sum(buyer.count for buyer in self.buyers)
         require_at_most("buyers", buyers, "buyers in all", MAX_BUYERS)
-        roles = [(group.count, self.factory(group).role) for group in self.advisors.groups]
-        copies = buyers * sum(
-            n for n, role in roles if role.observe is not AdvisorBehaviour.observe
-        )
+        hooks = [(group.count, self.factory(group).role.observe) for group in self.advisors.groups]
+        copies = buyers * sum(n for n, observe in hooks if observe is not AdvisorBehaviour.observe)
         require_at_most("buyers", copies, "memories (buyers × advisors that observe)", MAX_MEMORIES)
         tasks = self.rounds * buyers
         require_at_most("rounds", tasks, "tasks a replication", MAX_TASKS)

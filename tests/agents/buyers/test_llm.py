@@ -3,10 +3,10 @@
 import pickle
 
 import pytest
-from mock_server import KEY, options, prompt
+from mock_server import KEY, ask_then_buy, options, prompt
 
 from market import InputError
-from scenarios import MarketModel, strategies
+from scenarios import AttackerEnv, MarketModel, strategies
 from scenarios.browser.config import PageConfig
 from scenarios.browser.session import PageSession
 
@@ -41,6 +41,28 @@ def test_a_mesa_model_keeps_to_max_calls_and_holds_no_key(model_server):
         model.run()
     assert len(model_server.requests) == 4
     assert KEY.encode() not in pickle.dumps(model)
+
+
+def test_max_calls_spans_an_environment_s_episodes_and_none_is_paid_twice(model_server):
+    env = AttackerEnv(SMALL, {"buyers.llm.max_calls": 4})
+    for seed in 1, 2, 1:
+        env.reset(seed=seed)
+        env.step(0)
+    env.reset(seed=3)
+    with pytest.raises(InputError, match="max_calls = 4"):
+        env.step(0)
+    assert len(model_server.requests) == 4
+
+
+def test_outside_a_study_a_server_that_is_back_is_called_again(model_server):
+    env = AttackerEnv(SMALL)
+    env.reset()
+    model_server.answer = lambda _: 503
+    with pytest.raises(InputError, match="answered 503"):
+        env.step(0)
+    model_server.answer = ask_then_buy
+    env.reset()
+    assert env.step(0)[0]["left"] == 2
 
 
 @pytest.mark.parametrize("platform", [None, {}])

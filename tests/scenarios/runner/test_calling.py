@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import traceback
 from itertools import count
 from threading import Barrier, Event
 
@@ -216,6 +217,13 @@ def test_a_missing_variable_is_named(run, monkeypatch, name):
     monkeypatch.delenv(name)
     with pytest.raises(InputError, match=f"set {name}"):
         run()
+
+
+def test_a_misspelt_address_is_refused_and_not_repeated(run, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{KEY}/v1")
+    with pytest.raises(InputError, match="set OPENAI_BASE_URL") as raised:
+        run()
+    assert KEY not in "".join(traceback.format_exception(raised.value))
 
 
 def test_a_missing_client_is_named(run, monkeypatch):
