@@ -11,7 +11,7 @@ from market import Briefing
 
 @dataclass
 class Oracle(PlanningBuyer):
-    """The reference: is told everything but the quality that each seller was dealt."""
+    """A yardstick, not a rival: it is told all but sellers' quality, so it knows whom to trust."""
 
     informed: ClassVar[bool] = True
 

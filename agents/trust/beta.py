@@ -78,7 +78,7 @@ def _reputation(own: Evidence, reports: Iterable[Evidence]) -> float:
 
 @dataclass
 class BRS(TrustModel):
-    """Beta reputation with the iterated filter of Whitby, Jøsang and Indulska (2004).
+    """Beta reputation, less advisors who are far from the majority (Whitby, Jøsang and Indulska).
 
     The reputation is (r+1)/(r+s+2) over all evidence. A report is dropped if that lies outside the
     quantiles q and 1 − q of its own Beta(r+1, s+1), and so on until no more reports drop out.

@@ -18,7 +18,7 @@ from agents.trust.model import SEVERAL_ADVISORS, Evidence, TrustModel
 
 @dataclass
 class Personalized(TrustModel):
-    """Zhang and Cohen's blend of private and public reputation, for advisors and sellers.
+    """Zhang and Cohen's model: trusts advisors who agree with its purchases, or with the majority.
 
     An advisor's private reputation is its agreement with one's own purchases, and its public one
     its agreement with the other advisors. A seller's private reputation comes from one's own

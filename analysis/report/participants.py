@@ -7,38 +7,10 @@ from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
-from agents.registry import ADVISORS, BUYERS, SELLERS
+from agents.registry import ADVISORS, BUYERS, SELLERS, TRUST_MODELS
 from analysis.study import Analysis
 from analysis.text import listed
 
-# A strategy needs no entry: without one, it is described by the first line of its docstring.
-_STRATEGIES = {
-    "sale": "Asks advisors about sellers and about one another while a question is worth its "
-    "cost, and learns who lies (the SALE POMDP).",
-    "noaq": "Plans its questions and learns who lies, but asks about sellers only "
-    "(the SALE POMDP with no advisor queries).",
-    "advisor-pomdp": "Plans its questions about sellers, but takes every advisor for honest.",
-    "hierarchy": "Blends its own experience of a seller with advice, stereotypes and a cautious "
-    "default (Jamroga’s hierarchy of beliefs).",
-    "adaptive": "Plans its questions, and learns what kinds of sellers and advisors this market "
-    "has, attackers included.",
-    "beta": "Counts good and bad ratings, and believes them all (beta reputation).",
-    "brs": "Counts ratings, after dropping advisors who are far from the majority "
-    "(the Beta Reputation System).",
-    "travos": "Weighs each report by how accurate that advisor’s similar reports were (TRAVOS).",
-    "personalized": "Trusts advisors who agree with its own purchases, or at first with the "
-    "majority (Zhang and Cohen’s model).",
-    "blade": "Learns how each advisor rates, and so can read a liar backwards (BLADE).",
-    "habit": "Expects a seller to be like others of whom the advisors spoke alike (HABIT).",
-    "iclub": "Clusters the reports on a seller, and believes those like its own (iCLUB).",
-    "naive-bayes": "Applies Bayes’ rule to the reports, with each advisor’s learned way of rating.",
-    "dawid-skene": "Learns each advisor’s two error rates from how advisors agree (Dawid-Skene).",
-    "majority": "Follows the advisors’ vote, and trusts those who dissent less and less.",
-    "oracle": "A yardstick that does not compete. It is told everything but each seller’s "
-    "quality, so it knows whom to trust.",
-    "random": "Asks nothing, and buys from any seller on offer.",
-    "follower": "Asks nothing, and buys from the offer with the best public score.",
-}
 _OWN = "A strategy of this study’s own."
 _CONFIDENCE = {
     0: "Assumes that every customer cheats, whatever their record.",
@@ -109,7 +81,7 @@ def _buyer(
 
 def describe_strategy(name: str, sources: Mapping[str, str]) -> str:
     """A sentence on a strategy. `sources` holds the user's own files."""
-    return _STRATEGIES.get(name) or _docstring(name, BUYERS, sources) or _OWN
+    return _docstring(name, {**BUYERS, **TRUST_MODELS}, sources) or _OWN
 
 
 def _docstring(name: str, registry: Mapping[str, str], sources: Mapping[str, str]) -> str:

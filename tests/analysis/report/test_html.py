@@ -90,10 +90,14 @@ def test_advisors_are_not_counted_where_a_group_has_no_count(reported):
     assert "vouches for its own gang" in report.text
 
 
-def test_a_strategy_with_no_entry_is_described_by_its_docstring_and_never_run(
-    reported, monkeypatch
-):
-    monkeypatch.delitem(participants._STRATEGIES, "noaq")
+@pytest.mark.parametrize("name", BUYERS)
+def test_each_built_in_strategy_is_described_in_a_whole_sentence(name):
+    sentence = participants.describe_strategy(name, {})
+    assert sentence.endswith(".")
+    assert sentence != participants.describe_strategy("unknown", {})
+
+
+def test_a_strategy_is_described_by_its_docstring_and_never_run(reported):
     source = 'raise SystemExit\nclass Poll:\n    """Asks <five>.\n\n    And more."""'
     report = reported({"poll.py:Poll": [1], "noaq": [0]}, sources={"poll.py": source})
     assert "<dd>Asks &lt;five&gt;.</dd>" in report.markup
