@@ -1,8 +1,10 @@
 """The rule for asking and buying that turns any trust model into a buyer."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from math import log, prod
 from operator import mul
@@ -84,7 +86,8 @@ class TrustBuyer(Strategy):
         gain = np.ptp(rules.purchase_value(rules.satisfaction)) / (BEST - WORST)
         self._enough = min(self.enough, round(1 - rules.query_cost / gain, 9)) if gain else 0.0
         self._round_last_offered: dict[int, int] = {}
-        self._fresh: dict[int, dict[int, int]] = {}  # [seller][advisor]: answers in this task
+        # This counts the answers in the present task, by [seller][advisor].
+        self._fresh: dict[int, dict[int, int]] = defaultdict(partial(defaultdict, int))
         self._outlook_by_trust: dict[float, tuple[float, float]] = {}
         self._history = QueryHistory(briefing, PEER_RATE)
         self._ranking = AdvisorRanking(self.model.usefulness, self.panel, briefing.random)
@@ -222,8 +225,7 @@ class TrustBuyer(Strategy):
                 model.retract(advisor, seller)
             good, bad = self._count_weights if answer.says is None else verdict_weights
             model.report(advisor, seller, answer.good * good, answer.bad * bad)
-            answers = fresh.get(seller) or fresh.setdefault(seller, {})
-            answers[advisor] = answers.get(advisor, 0) + 1
+            fresh[seller][advisor] += 1
 
     def learn(self, seller: int, satisfied: bool) -> None:
         self._trial_schedule.bought(satisfied)

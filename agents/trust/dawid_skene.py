@@ -54,12 +54,13 @@ class DawidSkene(EvaluationModel):
         self._chances: defaultdict[int, float] = defaultdict(float)  # of good, when last judged
         self._good_sellers = 0.0  # the sum of those
         self._crowd = Evaluation(4.0, 2.0)  # of all advisors together
+        self._crowd_rates = self._crowd.chances()
         self._in_crowd: dict[int, Counts] = {}  # what each seller added to that
 
     def rates(self, advisor: int) -> tuple[float, float]:
         """Its chances of praising a good seller, and a bad one."""
         a, b, c, d = self.evaluations.get(advisor, self._stranger).counts
-        (p, q), weight = self._crowd.chances(), self.shrinkage
+        (p, q), weight = self._crowd_rates, self.shrinkage
         prior = self.prior_true + self.prior_false + weight
         high, low = a + self.prior_true + weight * p, c + self.prior_false + weight * q
         return high / (a + b + prior), low / (c + d + prior)
@@ -86,6 +87,7 @@ class DawidSkene(EvaluationModel):
         self._in_crowd[seller] = self._crowd.add(
             chance, good, bad, 1.0, self._in_crowd.get(seller, NOTHING)
         )
+        self._crowd_rates = self._crowd.chances()
 
     def trust(self, seller: int) -> float:
         return 0.5 + (2 * self.satisfaction - 1) * (self.chance_of_good(seller) - 0.5)
@@ -114,4 +116,5 @@ class DawidSkene(EvaluationModel):
 
 def _log_ratio(top: float, bottom: float) -> float:
     """Rounding may leave a count just below 0."""
-    return log(max(top, _NEGLIGIBLE) / max(bottom, _NEGLIGIBLE))
+    top = top if top > _NEGLIGIBLE else _NEGLIGIBLE
+    return log(top / (bottom if bottom > _NEGLIGIBLE else _NEGLIGIBLE))
