@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -108,6 +109,7 @@ def by_group(analysis: Analysis, axes: Sequence[str] | None = None) -> pd.DataFr
     return _estimates(analysis, sums, axes, ["seller_group"], BY_GROUP)
 
 
+@lru_cache(1)
 def differences(analysis: Analysis) -> pd.DataFrame:
     """The `paired_differences` between the points, which `label` and `other` number.
 

@@ -23,7 +23,7 @@ from analysis.results.statistics import SAMPLE, TIE, paired_differences, summari
 from analysis.text import unit_of
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Analysis:
     """A run's aggregates, and its points' coordinates. Without a sweep there is one point, 0."""
 

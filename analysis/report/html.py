@@ -13,7 +13,7 @@ from analysis.plots.gallery import FigureSpec, gallery
 from analysis.report.findings import findings, headline
 from analysis.report.opening import market_facts, markets_table, sweep_facts
 from analysis.report.participants import behaviours, participants
-from analysis.report.platform import answers_table, groups_table, headlines
+from analysis.report.platform import answers_table, groups_table, sentences
 from analysis.report.standings import ranks_table
 from analysis.report.tables import TextTable, means, pairs
 from analysis.report.templating import TEMPLATES
@@ -74,7 +74,7 @@ def write_report(
         study=analysis,
         headlines={role: headline(analysis, role) for role in analysis.overall.roles},
         verdict=verdict(analysis, interval=False),
-        bad_sales=list(headlines(analysis)),
+        bad_sales=list(sentences(analysis, brief=True)),
         participants=participants(analysis, scenario, provenance.sources),
         behaviours=behaviours(scenario, provenance.settings, provenance.sources),
         market=list(market_facts(scenario, provenance.settings)),

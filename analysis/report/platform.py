@@ -41,27 +41,16 @@ def groups_table(analysis: Analysis, most: int) -> TextTable:
     return _by_row("Sellers, per seller and round", by_group(analysis), names, BY_GROUP, most)
 
 
-def sentences(analysis: Analysis) -> Iterator[str]:
-    """Each answer that is not always 0, as its table shows it."""
-    return _sentences(answers(analysis), analysis, ANSWERS)
+def sentences(analysis: Analysis, brief: bool = False) -> Iterator[str]:
+    """Each answer that is not always 0, or in a sweep its two extremes, as its table shows it.
 
-
-def headlines(analysis: Analysis) -> Iterator[str]:
-    """The share of bad sales, in words that need no definition."""
-    if analysis.has_platform:
-        yield from _sentences(
-            without_intervals(answers(analysis)), analysis, {"bad_share": ANSWERS["bad_share"]}
-        )
-
-
-def _sentences(
-    table: pd.DataFrame, analysis: Analysis, ratios: Mapping[str, Ratio]
-) -> Iterator[str]:
-    """Each ratio's value, or in a sweep its two extremes, in the order of the points."""
-    axes, pairs = analysis.axes, differences(analysis)
+    In `brief` it is only the share of bad sales, which needs no definition, with no interval.
+    """
+    table, axes, pairs = answers(analysis), analysis.axes, differences(analysis)
+    table = table.filter(["point", *axes, "bad_share"]) if brief else table
     along = f", by {listed(axes)}" if axes else ""
-    for name, cells in _cells(table, ratios).items():
-        values, title = table[name].reset_index(drop=True), ratios[name].metric.title
+    for name, cells in _cells(table, ANSWERS).items():
+        values, title = table[name].reset_index(drop=True), ANSWERS[name].metric.title
         if not values.abs().max():
             continue
         ends = sorted({values.argmin(), values.argmax()})

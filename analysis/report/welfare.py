@@ -51,14 +51,16 @@ def gains_and_losses(analysis: Analysis) -> Iterator[str]:
     money, names, keys = _money(analysis), _names(analysis), ", ".join(analysis.axes)
     for point in others:
         ends = pairs[["label", "other"]].isin([first, point]).all(axis=1)
-        rows, said = pairs[ends][:_MOST_GROUPS], []
-        for row in rows[rows.distinct].to_dict("records"):
+        rows, said = pairs[ends], []
+        for row in rows[rows.distinct][:_MOST_GROUPS].to_dict("records"):
             verb = "gain" if row["label"] == point else "lose"
             each = "a task" if row["measure"] == "welfare" else "a round"
             said.append(f"{row['who']} {verb} {gap_texts(row, money)[0]} {each}")
         clear = f"{listed(said)}." if said else "nobody clearly gains or loses."
         if said and not rows.distinct.all():
-            clear += f" For {listed(rows.who[~rows.distinct])}, any change may be luck."
+            clear += (
+                f" For {listed(rows.who[~rows.distinct][:_MOST_GROUPS])}, any change may be luck."
+            )
         yield f"As {keys} goes from “{names[first]}” to “{names[point]}”, {clear}"
 
 
