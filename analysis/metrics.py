@@ -135,7 +135,7 @@ METRICS = {
         -1,
         of=_regret,
         meaning="Regret is how much less money a buyer earns than the oracle, a buyer that is "
-        "told who lies. Below 0, it did better.",
+        "told whom to trust. Below 0, it did better.",
     ),
     "ceiling": _utility(
         "Utility per task if qualities were seen",

@@ -160,4 +160,6 @@ def _question(raw: RawTable, role: str, candidates: list[int]) -> InputError:
         return InputError(f"{raw.source} has no column left for the {role}")
     titles = " or ".join(map(raw.title, candidates))
     neither = ", or give --time none" if role == "time" else ""
+    if role == "rating" and len(candidates) > 1:
+        neither = ". If each of them is a rater, give every rating a row of its own"
     return InputError(f"{raw.source}: the {role} may be {titles}; choose with --{role}{neither}")

@@ -35,6 +35,7 @@ def loaded(folder, ratings=LOG, truth=TRUTH, **overrides):
         (STARS, TRUTH, "right.csv runs from 0 to 1, and log.csv from 1 to 5"),
         (STARS, TRUTH.replace(",0", ",no"), "the scales differ"),
         (LOG, "q0,1\nq1,0\n", "too few ratings for one task: the ratees with a truth are 2"),
+        ("item,small,large\nq0,0,1\nq1,1,1\n", TRUTH, "give every rating a row of its own"),
         (STARS, None, "too few ratings for one task"),
         (LOG + "w3,q1,70\n", TRUTH, "the lowest good rating with recorded.good_from"),
     ],
