@@ -75,6 +75,8 @@ class LanguageModelBuyer(NoteTaker):
             choice = _parse(text := reply["text"])
             action = _action(choice, options)
             reason = " ".join(choice.reason.split())[:LONGEST_TEXT]
+            if not action and reply["completion_tokens"] >= self.max_tokens:
+                reason = "The reply was cut off at max_tokens."
             row = {key: place[key] for key in ("replication", "round", "label", "buyer", "tick")}
             row |= {"action": choice.action if action else "illegal", "reason": reason}
             self.replies.append(row | {key: reply[key] for key in TOKENS})

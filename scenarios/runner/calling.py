@@ -48,7 +48,7 @@ def calling(
         for entry in language_models(scenario):
             buyer, label = scenario.factory(entry)(), entry.label
             tasks = len(part) * scenario.rounds * entry.count
-            tries = (scenario.rewards.max_queries + 1) * TRIES * (buyer.retries + 1)
+            tries = (scenario.rules().max_queries + 1) * TRIES * (buyer.retries + 1)
             needed[label] += tasks * tries
             allowed[label] = max(allowed[label], buyer.max_calls - calls.sent[label])
             sizes.append(buyer.concurrency)

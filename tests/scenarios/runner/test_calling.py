@@ -108,6 +108,18 @@ def test_an_illegal_reply_is_asked_for_once_more_and_then_declines(run, model_se
     assert ["no legal action" in prompt(each) for each in model_server.requests] == [0, 1, 0, 1]
 
 
+@pytest.mark.parametrize(("most", "cut"), [(7, True), (8, False)])
+def test_a_reply_that_ran_out_of_tokens_says_so(run, model_server, most, cut):
+    model_server.answer = lambda _: ""
+    reasons = run({"replications": 1}, max_tokens=most).replies.reason
+    assert list(reasons.str.contains("max_tokens")) == [cut] * 4
+
+
+def test_no_calls_are_foreseen_for_questions_under_broadcast(run, capsys):
+    run({"advisors.broadcast": True}, quiet=False, retries=0)
+    assert "llm may make up to 12 calls" in capsys.readouterr().out
+
+
 def test_a_second_reply_counts(run, model_server, capsys):
     def at_second_try(request):
         buy = json.dumps({"action": "buy", "seller": options(request)["seller"][0]})
