@@ -111,7 +111,6 @@ def _single(analysis: Analysis, role: str) -> Iterator[str]:
             "The ceiling, which a buyer who saw the sellers’ qualities would earn, is "
             f"{money.show(ceiling[main])} a task{_interval(ceiling, main, money)}."
         )
-    yield _conduct(best)
     if len(analysis.curves) and (last := analysis.curves["round"].max()) > 1:
         yield f"From round {last // 2 + 1} on, {_lead(analysis, role, 'late_utility', money)}"
 
@@ -128,15 +127,6 @@ def _lead(analysis: Analysis, role: str, metric: str, money: Metric) -> str:
     clear = metric == MAIN_METRIC[role] and analysis.leaders(role).clear.iloc[0]
     verb = "earns most" if clear else "has the highest mean"
     return f"{_names(best.label)} {verb}{aside}: {earnings}."
-
-
-def _conduct(best: pd.Series) -> str:
-    asks = f"makes {METRICS['queries'].show(best.queries)} queries a task"
-    sentence = f"“{best.label}” {asks if best.queries else 'asks no advisor'}"
-    if not best.purchases:
-        return f"{sentence}, and never buys."
-    bad = METRICS["bad_purchases"].show(best.bad_purchases)
-    return f"{sentence}, and {bad} of its purchases are from bad sellers."
 
 
 def _leaders_pairs(analysis: Analysis, role: str) -> pd.DataFrame:
@@ -212,10 +202,10 @@ def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
         yield from rest
     if analysis.sampled:
         yield _DRAWN + (_LUCK_COUNTED if analysis.has_intervals else _LUCK_LEFT_OUT)
+    several = analysis.rivals(role).label.nunique() > 1
     if role == "buyer" and len(keys := ranked_keys(gaps(analysis))):
         yield from _deciding_keys(keys, METRICS["expected_utility"].sized(overall.ranking(role)))
-    several = len(analysis.points) > 1 and analysis.rivals(role).label.nunique() > 1
-    if several and analysis.varies(MAIN_METRIC[role]):
+    elif len(analysis.points) > 1 and several and analysis.varies(MAIN_METRIC[role]):
         yield from _where(analysis, role)
     if role == "buyer" and analysis.has_platform and len(overall.ranking(role)) == 1:
         # What the only buyer earns is already the first of the platform's answers.
