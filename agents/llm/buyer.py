@@ -74,7 +74,8 @@ class LanguageModelBuyer(NoteTaker):
             )
             choice = _parse(text := reply["text"])
             action = _action(choice, options)
-            reason = " ".join(choice.reason.split())[:LONGEST_TEXT]
+            one_line = " ".join(choice.reason.split())
+            reason = "".join(filter(str.isprintable, one_line))[:LONGEST_TEXT]
             if not action and reply["completion_tokens"] >= self.max_tokens:
                 reason = "The reply was cut off at max_tokens."
             row = {key: place[key] for key in ("replication", "round", "label", "buyer", "tick")}

@@ -22,10 +22,7 @@ def rules_in_words(briefing: Briefing) -> str:
         f"In each of {briefing.rounds} tasks you buy from one of the sellers on offer, or decline.",
         f"A purchase earns {rules.satisfied:g} if it satisfies, and else {rules.unsatisfied:g}.",
         f"Declining earns {rules.missed:g} if an acceptable seller was on offer, and else 0.",
-        f"Each question costs {rules.query_cost:g}.",
     ]
-    if rules.discount < 1:
-        lines.append(f"It also multiplies the task's later amounts by {rules.discount:g}.")
     lines += [
         f"Expect {rules.seller_prior[k]:.0%} of sellers to be of {level} quality, which is "
         f"{'un' * (not rules.acceptable[k])}acceptable and satisfies {chance:.0%} of the time."
@@ -36,13 +33,23 @@ def rules_in_words(briefing: Briefing) -> str:
         f"best sellers {praise[-1]:.0%} of the time, and of the worst {praise[0]:.0%}."
         for k, (kind, praise) in enumerate(zip(rules.types, rules.praise, strict=True))
     ]
-    repeats = "may bring a new answer" if rules.repeats_inform else "brings the same answer"
-    lines += [
-        f"Asking the same question again {repeats}. To call an advisor good is to call it honest.",
-        'Reply with one JSON object, with a short "reason" and an "action". That is "buy" with a '
-        '"seller", "decline", "ask_seller" with the "advisor" whom you ask and a "seller", or '
-        '"ask_advisor" with the "advisor" whom you ask and the "other" advisor whom you ask about.',
-    ]
+    lines.append(
+        'Reply with one JSON object, with a short "reason" and an "action". To end the task, that '
+        'is "buy" with a "seller", or "decline".'
+    )
+    if rules.max_queries:
+        repeats = "may bring a new answer" if rules.repeats_inform else "brings the same answer"
+        lines.append(
+            f'Each question costs {rules.query_cost:g}. The action "ask_seller" takes the '
+            f'"advisor" whom you ask and a "seller". Asking the same question again {repeats}.'
+        )
+        if rules.discount < 1:
+            lines.append(f"A question multiplies the task's later amounts by {rules.discount:g}.")
+        if not briefing.recorded:
+            lines.append(
+                'The action "ask_advisor" takes the "advisor" whom you ask and the "other" advisor '
+                "whom you ask about. To call an advisor good is to call it honest."
+            )
     return "\n".join(lines)
 
 
@@ -100,7 +107,10 @@ class NoteTaker(Strategy):
             record += _tally(self._vouched, name, " Others called it good {} of {} times.")
             if record:
                 lines.append(f"Advisor {name}:{record}")
-        for query, answer in self._answers[-MOST_ANSWERS:]:
+        shown = self._answers[-MOST_ANSWERS:]
+        if self.briefing.broadcast:
+            shown = [each for each in self._answers if each[0].advisor in self.advisors]
+        for query, answer in shown:
             # Quoting keeps an advisor's words on one line, and apart from the market's own.
             said = json.dumps(answer.text[:LONGEST_TEXT], ensure_ascii=False) if answer else None
             lines.append(f"Advisor {query.advisor} on {subject_of(query)}: {said or 'no answer.'}")

@@ -33,6 +33,17 @@ def test_it_reads_an_advisor_s_words_and_its_own_past(model_server):
 def test_no_question_is_offered_where_none_may_be_asked(model_server, keys):
     MarketModel(SMALL, keys).run()
     assert [options(each)["action"] for each in model_server.requests] == [["buy", "decline"]] * 3
+    assert "ask_" not in model_server.requests[0]["messages"][0]["content"]
+
+
+def test_it_reads_every_report_of_a_broadcast(model_server):
+    MarketModel(SMALL, {"advisors.broadcast": True}).run()
+    assert prompt(model_server.requests[0]).count(" on seller ") == 30 * 5
+
+
+def test_a_reason_keeps_no_control_characters(model_server):
+    model_server.answer = lambda _: {"action": "decline", "reason": "No\x00\x1b\nway."}
+    assert MarketModel(SMALL).run()["replies"].reason.tolist() == ["No way."] * 3
 
 
 def test_a_mesa_model_keeps_to_max_calls_and_holds_no_key(model_server):
