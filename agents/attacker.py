@@ -10,6 +10,7 @@ from annotated_types import Interval
 from agents.settings import Probability, one_of
 from market import AdvisorBehaviour, Moment
 from market.advice.attacks import Attack, Redraw, References, StanceChances
+from market.support.words import counted
 
 Reputation = Literal["honest", "random", "deceptive"]
 Rounds = Annotated[int, Interval(ge=0, le=50)]
@@ -145,14 +146,14 @@ class Attacker(AdvisorBehaviour):
     def _timing(self) -> list[str]:
         habits = {
             f"is honest for the first {_percent(self.camouflage)} of the rounds": self.camouflage,
-            f"attacks for {_number(self.lies_for, 'round')} between rests of {self.rests_for}": (
+            f"attacks for {counted(self.lies_for, 'round')} between rests of {self.rests_for}": (
                 self.rests_for
             ),
             f"attacks with a chance of {_percent(self.activity)} a round": self.activity < 1,
-            f"waits until a buyer has made {_number(self.reliance, 'purchase')} on its word": (
+            f"waits until a buyer has made {counted(self.reliance, 'purchase')} on its word": (
                 self.reliance
             ),
-            f"takes a new name after {_number(self.rename_after, 'round')} of attack": (
+            f"takes a new name after {counted(self.rename_after, 'round')} of attack": (
                 self.rename_after
             ),
         }
@@ -172,10 +173,6 @@ def _percent(share: float) -> str:
 
 def _share(share: float) -> str:
     return "all" if share == 1 else f"{_percent(share)} of"
-
-
-def _number(count: int, noun: str) -> str:
-    return f"{count} {noun}" + "s" * (count != 1)
 
 
 def _listed(items: list[str]) -> str:

@@ -11,6 +11,7 @@ from agents.settings import Count, PositiveCount, Probability
 from market import Moment, SellerBehaviour
 from market.accounts import Account
 from market.roles import MAX_FAKE_REVIEWS
+from market.support.words import counted
 
 Reviews = Annotated[int, Interval(ge=0, le=MAX_FAKE_REVIEWS)]
 
@@ -62,7 +63,7 @@ class Fraudster(SellerBehaviour):
             deeds[0] += f" from round {self.honest_for + 1} of a name, and the best before"
         if self.reviews:
             goal = "in the top tenth" if self.target is None else f"above {self.target:g}"
-            reviews = f"{self.reviews} review{'s' * (self.reviews > 1)}"
+            reviews = counted(self.reviews, "review")
             deeds.append(f"it buys {reviews} a round unless its score is {goal}")
         if self.restart_below:
             deeds.append(f"it starts again when banned or below {self.restart_below:g}")

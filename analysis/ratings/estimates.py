@@ -12,6 +12,7 @@ from analysis.ratings.paid import Paid, find_paid
 from market import InputError
 from market.ratings.log import Log
 from market.support.arrays import Floats
+from market.support.words import counted
 
 SHARES = (*TYPES, "slanderer")  # the estimates that sum to 1
 LEAST_RATINGS = 20
@@ -38,7 +39,8 @@ def estimate_market(
 ) -> tuple[pd.DataFrame, tuple[str, ...], pd.DataFrame]:
     """Each parameter's posterior median and 95% interval, the caveats, and the fit's own check."""
     if len(log) < LEAST_RATINGS:
-        raise InputError(f"{log.source} has {len(log)} ratings, and a fit needs {LEAST_RATINGS}")
+        size = counted(len(log), "rating")
+        raise InputError(f"{log.source} has {size}, and a fit needs {LEAST_RATINGS}")
     if len(set(log.good)) == 1:
         kind = "good" if log.good[0] else "bad"
         raise InputError(f"{log.source}: every rating is {kind}; --good-from moves the line")

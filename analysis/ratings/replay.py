@@ -16,9 +16,9 @@ from analysis.ratings.reasons import pushes
 from analysis.ratings.rings import FLAGGED, SUSPECT
 from analysis.ratings.scores import calibration, score
 from analysis.ratings.suspects import Suspects
-from analysis.results.record import counted
 from market.ratings.log import Log
 from market.support.arrays import Floats
+from market.support.words import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,9 +6,9 @@ from typing import Any
 
 from analysis.metrics import coordinate_text
 from analysis.report.tables import TextTable
-from analysis.results.record import counted
 from analysis.study import Analysis
 from analysis.text import listed
+from market.support.words import counted
 
 _MOST_VALUES = 8
 _Keys = Mapping[str, Any]

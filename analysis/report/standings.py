@@ -6,9 +6,9 @@ import pandas as pd
 
 from analysis.metrics import METRICS, PARTS, Metric, measured
 from analysis.report.tables import SPLIT, TextTable, estimate, p_text
-from analysis.results.record import counted
 from analysis.standings import BEST
 from analysis.text import visible
+from market.support.words import counted
 
 _ERROR = "The error is the mean absolute error of quality estimates, and “more error” is paired."
 

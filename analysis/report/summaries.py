@@ -9,11 +9,11 @@ from analysis.platform import answers, by_group
 from analysis.report.standings import standings_latex
 from analysis.report.tables import latex
 from analysis.report.welfare import named_differences
-from analysis.results.record import counted
 from analysis.sensitivity import gaps, ranked_keys
 from analysis.standings import standings
 from analysis.study import Analysis
 from analysis.text import visible
+from market.support.words import counted
 
 
 def write_tables(analysis: Analysis, folder: Path) -> None:

@@ -4,8 +4,8 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from analysis.results.record import counted
 from analysis.text import listed
+from market.support.words import counted
 
 TEMPLATES = Environment(
     loader=PackageLoader("analysis.report"),

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from analysis.files import write_atomically
 from analysis.text import unit_of
 from market.support.errors import InputError
+from market.support.words import counted
 
 FORMAT_VERSION = 1
 _TABLES_OF_FIRST_RELEASE = ("tasks", "beliefs", "sales", "bank")
@@ -151,7 +152,3 @@ def in_brief(failures: list[Failure]) -> list[str]:
     """A line for each of the first few failures."""
     more = len(failures) - _MOST_FAILURES
     return [*map(str, failures[:_MOST_FAILURES]), *[f"… and {more:,} more"] * (more > 0)]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import dropwhile, islice, zip_longest
+from os import PathLike
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -75,6 +76,8 @@ def read_raw(
     """
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, "the table")
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"expected a file's path or a DataFrame, not {type(source).__name__}")
     path = Path(source).expanduser()
     path.stat()
     kind = path.suffix.lower()

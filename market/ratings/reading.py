@@ -15,6 +15,7 @@ from market.ratings.scales import rating_value, read_ratings
 from market.ratings.times import read_times
 from market.support.arrays import Bools, Floats, Ints
 from market.support.errors import InputError
+from market.support.words import counted
 
 Source: TypeAlias = str | Path | pd.DataFrame | Log
 BINARY = {"1": 1, "yes": 1, "true": 1, "0": 0, "no": 0, "false": 0}
@@ -65,8 +66,8 @@ def read_log(
     traders, appearing = pd.factorize(pairs[order].ravel())
     raters, ratees = np.ascontiguousarray(traders.reshape(-1, 2).T, np.int64)
     rating_side, rated_side = (np.count_nonzero(np.bincount(side)) for side in (raters, ratees))
-    kind = "ratees" if rating_side + rated_side == len(appearing) else "traders"
-    size = f"{len(times):,} ratings by {rating_side:,} raters of {rated_side:,} {kind}"
+    kind = "ratee" if rating_side + rated_side == len(appearing) else "trader"
+    size = f"{counted(len(times), 'rating')} by {counted(rating_side, 'rater')}"
     return Log(
         raw.source,
         names[appearing].tolist(),
@@ -75,7 +76,7 @@ def read_log(
         ratings[order],
         times[order],
         neutral,
-        (f"{raw.source}: {size}.", *raw.notes),
+        (f"{raw.source}: {size} of {counted(rated_side, kind)}.", *raw.notes),
         None if bought is None else bought[order],
         dated,
     )

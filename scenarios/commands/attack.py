@@ -108,4 +108,6 @@ def _show(found: "Attacks") -> None:
             )
     for each in found.labels:
         console.print()
-        console.print(printable(f"Against {each.label}: {each.description}"))
+        harmful = each.after < each.before
+        verdict = each.description if harmful else "the search found no attack that does harm."
+        console.print(printable(f"Against {each.label}: {verdict}"))

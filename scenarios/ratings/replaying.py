@@ -88,6 +88,8 @@ def _statuses(log: Log, known: Any, encoding: str) -> tuple[Floats, int]:
     """[trader]: 1 for fraud, 0 for honest and NaN for unknown; and how many names are no raters."""
     if isinstance(known, Mapping | pd.Series):
         known = pd.DataFrame(known.items(), columns=["rater", "fraud"])
+    elif isinstance(known, list | tuple | set | np.ndarray | pd.Index):
+        raise InputError('known: give each rater 1 for fraud or 0, as in {"ann": 1, "bo": 0}')
     values = read_values(known, encoding, binary=True)
     statuses, raters = np.full(len(log.names), np.nan), np.unique(log.raters)
     names = pd.Index(log.names)[raters]

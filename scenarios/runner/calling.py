@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from agents.llm.buyer import TRIES
 from agents.llm.calls import CALLS_FILE, TOKENS, Calls, connect
 from analysis.results.parts import Part
-from analysis.results.record import counted
+from market.support.words import counted
 from scenarios.language_models import calls_of, language_models
 from scenarios.runner.points import Point
 from scenarios.runner.workers import Pool, Workers

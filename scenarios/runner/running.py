@@ -12,9 +12,10 @@ from rich.console import Console
 from rich.text import Text
 
 from analysis.files import table_encoder, write_output
-from analysis.results.record import Place, Record, counted
+from analysis.results.record import Place, Record
 from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
+from market.support.words import counted
 from scenarios.language_models import language_models
 from scenarios.loading import Source, load
 from scenarios.runner import identity, provenance

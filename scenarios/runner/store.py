@@ -12,8 +12,9 @@ from agents.llm.calls import CALLS_FILE
 from analysis.files import backup_of, locked, write_atomically
 from analysis.results import parts
 from analysis.results.parts import Part
-from analysis.results.record import Record, counted
+from analysis.results.record import Record
 from market.support.errors import InputError
+from market.support.words import counted
 from scenarios.runner import identity, provenance
 
 _REPORTS = ["summary.csv", "summary.tex", "comparisons.csv", "report.html", "figures"]

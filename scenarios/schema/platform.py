@@ -40,6 +40,10 @@ class ScoreEntry(RoleEntry):
 
     model: str = "beta"
 
+    @property
+    def idle_settings(self) -> Sequence[str]:
+        return IDLE_SETTINGS.get(self.model, ())
+
     def _find(self, code: Code) -> tuple[type, Any]:
         """A built-in model scores in its form for platforms, also if it is given as a class."""
         role, instance = super()._find(code)
@@ -55,7 +59,7 @@ class ScoreEntry(RoleEntry):
     def factory(self, code: Code, names: Mapping[str, Sequence[str]]) -> Factory:
         """Also refuse a setting that would do nothing, unless it has its default."""
         score = super().factory(code, names)
-        for key in IDLE_SETTINGS.get(self.model, ()):
+        for key in self.idle_settings:
             if key in score.given and score.given[key] != getattr(score.role, key):
                 raise BadKey(key, f"it does not bear on a platform's {self.model} score; remove it")
         return score

@@ -85,6 +85,11 @@ class RoleEntry(Section):
     def role_name(self) -> str:
         return getattr(self, self.role_key)
 
+    @property
+    def idle_settings(self) -> Sequence[str]:
+        """The settings of the class that do nothing in this place, and so are never offered."""
+        return ()
+
     def _find(self, code: plugins.Code) -> tuple[type, Any]:
         """The class that this entry names, and the instance if it names one."""
         try:
@@ -116,7 +121,8 @@ class RoleEntry(Section):
         given = self.model_extra or {}
         for key in given:
             if fold(key) not in map(fold, schema.model_fields):
-                raise UnknownKey(key, [*schema.model_fields, *type(self).model_fields])
+                useful = [name for name in schema.model_fields if name not in self.idle_settings]
+                raise UnknownKey(key, [*useful, *type(self).model_fields])
         if instance is None:
             checked = schema.model_validate(given, context=names)
             given = {key: value for key, value in checked if key in checked.model_fields_set}

@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from analysis.files import backup_of
-from analysis.results.record import counted
 from analysis.text import visible
 from market.support.errors import InputError
+from market.support.words import counted
 from scenarios.language_models import require_no_calls
 from scenarios.runner import identity
 from scenarios.runner.identity import Reuse

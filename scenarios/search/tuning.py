@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from agents.buyers.trusting import ASKING, TrustBuyer
 from agents.settings import fold
-from analysis.results.record import counted
 from analysis.results.statistics import mean_interval
 from market.support.errors import InputError, unknown
+from market.support.words import counted
 from scenarios.loading import Source, load
 from scenarios.runner.identity import Reuse
 from scenarios.runner.points import Point, sets_key

@@ -5,7 +5,7 @@ from math import cos, radians, sin
 
 from markupsafe import Markup
 
-from analysis.results.record import counted
+from market.support.words import counted
 from scenarios.browser.recording.history import BuyerHistory
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.drawing.colours import BAD, GOOD

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from agents.buyers.follower import Follower
-from analysis.results.record import counted
 from market import Buy
 from market.model import Market
+from market.support.words import counted
 from scenarios.browser.recording.history import BuyerHistory, Effect, TurningPoint
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.drawing.markup import tag

@@ -3,8 +3,8 @@
 import numpy as np
 from markupsafe import Markup
 
-from analysis.results.record import counted
 from analysis.results.statistics import mean_interval
+from market.support.words import counted
 from scenarios.browser.recording.harm import Harm, Party
 from scenarios.browser.views.drawing.colours import BAD, GOOD, NEUTRAL
 from scenarios.browser.views.drawing.markup import bar, section, tag

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from analysis.results.record import counted
 from analysis.style import FAINT
 from market import AskSeller, Buy, Query
 from market.buyer import Buyer
+from market.support.words import counted
 from market.traders import Seller, Trader
 from scenarios.browser.controls.found_attacks import ADDED
 from scenarios.browser.recording.history import BuyerHistory

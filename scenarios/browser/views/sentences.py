@@ -3,13 +3,13 @@
 from markupsafe import Markup
 
 from agents.attacker import Attacker
-from analysis.results.record import counted
 from market import Answer, Buy, Query, Rules
 from market.advisors import Peer
 from market.buyer import Buyer
 from market.platform.platform import Voice
 from market.recorded import Rater
 from market.rules import STANDARD_TYPES
+from market.support.words import counted
 from scenarios.browser.recording.history import BuyerHistory, lean, subject_of
 from scenarios.browser.recording.platform import Change
 from scenarios.browser.recording.snapshot import Move

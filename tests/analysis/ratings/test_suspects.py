@@ -266,6 +266,8 @@ def test_known_raters_may_be_marked_in_a_copy_of_the_table_of_raters(tmp_path):
     [
         ({"a": -1}, "not 1 or 0"),
         ({"a": "good"}, "not 1 or 0"),
+        (["a"], "give each rater 1 for fraud or 0"),
+        (7, "expected a file's path or a DataFrame"),
         ({"x": 1}, "is a rater of the log"),
         (pd.DataFrame({"rater": ["a"], "is_honest": 1}), "1 must mean fraud"),
         (pd.DataFrame({"rater": ["a"], "spam": 1, "checked": 1}), "titled rater and fraud"),

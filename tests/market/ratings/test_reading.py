@@ -412,3 +412,8 @@ def test_a_bad_table_of_values_is_named(tmp_path, content, message):
 def test_a_line_break_in_the_first_row_loses_no_rating(read):
     rest = "".join(f"u{n},x,fine,1\n" for n in range(20))
     assert len(read('user,item,text,stars\na,x,"late\nand torn",5\n' + rest)) == 21
+
+
+def test_one_of_a_kind_is_counted_in_the_singular():
+    log = read_log(pd.DataFrame({"user": ["a", "b"], "item": "x", "stars": [1, 5]}))
+    assert log.notes[0] == "the table: 2 ratings by 2 raters of 1 ratee."

@@ -119,3 +119,6 @@ def test_a_setting_that_a_score_would_ignore_is_refused(score):
         table = {"model": score, key: {"bought_only": True, "window": 3}.get(key, 0.37)}
         with pytest.raises(InputError, match=f"platform.score.{key}: it does not bear"):
             load(PLATFORM, {"platform.score": table})
+        with pytest.raises(InputError, match="unknown key") as refusal:
+            load(PLATFORM, {"platform.score": {"model": score, f"{key}z": 1}})
+        assert key not in str(refusal.value).partition(";")[2]

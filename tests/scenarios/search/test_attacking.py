@@ -82,6 +82,13 @@ def test_several_labels_get_the_table_the_figure_and_a_case_for_each_attack():
     assert (group.count, group.model_extra) == (7, majority["attack"])
 
 
+def test_an_attack_that_does_no_harm_is_not_described():
+    Path("market.toml").write_text(scenarios.load(MARKET, {"rounds": 1}).to_toml())
+    small = ["--trials", "1", "--runs", "1", "--jobs", "1"]
+    done = CliRunner().invoke(app, ["attack", "market.toml", "buyer.py:Blind", *small])
+    assert "Against Blind: the search found no attack that does harm." in done.stdout
+
+
 def test_each_market_of_a_sweep_keeps_its_own_groups_and_gets_its_own_share():
     own = {"advisors.groups": [{"label": "attackers", "behaviour": "liar", "count": 7}]}
     swept = MARKET | {"rounds": 1, "sweep": {"cases": {"calm": {}, "rough": own}}}
