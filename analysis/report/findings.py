@@ -202,10 +202,10 @@ def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
         yield from rest
     if analysis.sampled:
         yield _DRAWN + (_LUCK_COUNTED if analysis.has_intervals else _LUCK_LEFT_OUT)
-    several = analysis.rivals(role).label.nunique() > 1
     if role == "buyer" and len(keys := ranked_keys(gaps(analysis))):
         yield from _deciding_keys(keys, METRICS["expected_utility"].sized(overall.ranking(role)))
-    elif len(analysis.points) > 1 and several and analysis.varies(MAIN_METRIC[role]):
+    several = len(analysis.points) > 1 and analysis.rivals(role).label.nunique() > 1
+    if several and analysis.varies(MAIN_METRIC[role]):
         yield from _where(analysis, role)
     if role == "buyer" and analysis.has_platform and len(overall.ranking(role)) == 1:
         # What the only buyer earns is already the first of the platform's answers.

@@ -52,7 +52,6 @@ def test_a_hypercube_ranks_its_keys_in_the_report_the_file_and_a_figure(tmp_path
     assert results.sensitivity("random").at_low[0] == pytest.approx(-first.at_low)
     assert results.sensitivity(other="majority").equals(results.sensitivity("random"))
     assert any("depends most on rewards.query_cost" in each for each in results.findings)
-    assert not any("one by one" in each for each in results.findings)
     assert results.figure("sensitivity").axes[0].get_xlabel() == "rewards.query_cost"
     assert results.figure("sensitivity").texts
     assert not results.figure("sensitivity", plain=True).texts
