@@ -21,16 +21,12 @@ from statistics import median
 
 TINY = "run tiny --set replications=1 --out one"
 TINY_ALONE = f"{TINY} --no-report"
-DEMO = (
-    "run deceptive-majority --out demo "
-    """--set 'buyers=["sale","noaq","advisor-pomdp","hierarchy","oracle","random"]'"""
-)
+DEMO = "run deceptive-majority --out demo"
 SHORT_DEMO = f"{DEMO} --set replications=8"
 MORE = {  # each with how often it runs, of which the last is shown, as the first may compile
     "--help": 2,
     "list": 2,
     "run tiny --set rounds=none": 2,
-    "run deceptive-majority --out demo": 2,
     "run tiny --set replications=1 --out logged --ratings log.csv --set sellers.count=40": 1,
     "run honest-majority --out long --set replications=2 --set rounds=5000": 1,
     "run honest-majority --out wide --set replications=2 --set rounds=10 --set "
@@ -114,9 +110,9 @@ ROWS = [  # each with its unit, and how often it is measured, of which the media
     ("`import mesa`, for comparison", "s", 7, lambda one: one.importing("mesa")),
     ("`emptor run tiny`, one replication, no report", "s", 7, lambda one: one.emptor(TINY_ALONE)),
     ("The same, with its report", "s", 3, lambda one: one.emptor(TINY)),
-    ("The demo's first six buyers", "s", 3, lambda one: one.emptor(DEMO)),
-    ("`emptor report` on their folder", "s", 3, lambda one: one.emptor("report demo")),
-    ("What the first run after installing adds", "s", 3, Installation.first_run),
+    ("The demo", "s", 3, lambda one: one.emptor(DEMO)),
+    ("`emptor report` on its folder", "s", 3, lambda one: one.emptor("report demo")),
+    ("What the first run after installing adds", "s", 1, Installation.first_run),
     ("Memory for each `sale` buyer, after the demo's 50 rounds", "KB", 1, Installation.kilobytes),
 ]
 
