@@ -40,9 +40,10 @@ class Behaviour(ABC):
 
 @dataclass
 class Steady(Behaviour):
-    """The paper's 0-level customers: each has fixed chances of responding, whatever the offer.
+    """Has a fixed chance of each response, whatever the offer.
 
-    They are drawn from a Dirichlet distribution with mean `habits`. By default it is uniform.
+    This is the paper's 0-level customer. Its chances are drawn from a Dirichlet distribution with
+    mean `habits`, which by default is uniform.
     """
 
     habits: Shares | None = None
@@ -76,9 +77,10 @@ class Steady(Behaviour):
 
 @dataclass
 class Drifting(Steady):
-    """Over the run, each moves evenly from its first chances to a second draw, around `later`."""
+    """Changes its habits slowly and evenly over the run."""
 
-    later: Shares | None = None  # by default the same as `habits`
+    # The last chances are drawn around these, which by default are the same as `habits`.
+    later: Shares | None = None
 
     def start(self, game: Game, count: int, rng: np.random.Generator) -> None:
         super().start(game, count, rng)
@@ -98,7 +100,10 @@ class Drifting(Steady):
 
 @dataclass
 class Turning(Drifting):
-    """Each changes all at once, at a moment of its own: by default to cheating every time."""
+    """Changes its habits all at once, without warning.
+
+    Unless `later` is given, it then cheats every time.
+    """
 
     # Each customer turns at a moment between these two shares of the run.
     between: tuple[Probability, Probability] = (0.2, 0.8)
@@ -116,10 +121,9 @@ class Turning(Drifting):
 
 @dataclass
 class Adversary(Behaviour):
-    """A 1-level customer: earns trust with the bank's favourite response, then cheats on the large
-    offer, and starts again.
+    """Behaves well until it is trusted with the large offer, then cheats, and starts again.
 
-    The large offer is the one on which the bank can lose most.
+    This is the paper's 1-level customer. The large offer is the one that can cost the bank most.
     """
 
     patience: Annotated[Count, Le(10**9)] = 0  # large offers that it honours before each cheat

@@ -15,7 +15,7 @@ from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import Attackers
 from scenarios.search.platforms import Fraudsters
 
-_BY_ADVISORS = {name: {"behaviour": name} for name in ATTACKS}
+_BY_ADVISORS = {name: {"behaviour": name} for name in (*ATTACKS, "learning")}
 _BY_SELLERS = {
     f"{name} (sellers)": {"behaviour": "fraudster"}
     | {key.rpartition(".")[2]: v for key, v in keys.items()}
@@ -41,7 +41,7 @@ class Size(Slider):
 def attack_fields(point: Point, attack: str) -> dict[str, Field]:
     """The choice of an attack, and the number who carry out the chosen one."""
     names = [*_BY_ADVISORS, *(_BY_SELLERS if point.scenario.platform else ())]
-    nothing_added = "the scenario’s own" if without_found(point.scenario) else "none"
+    nothing_added = "the scenario’s own" if without_found(point.scenario) else "none added"
     options = {"": nothing_added} | {name: name for name in names}
     fields: dict[str, Field] = {"attack": AttackChoice("attack", "", options)}
     if attack:

@@ -45,7 +45,8 @@ class Slider(Field):
                 return int(number) if number.is_integer() else number
         except ValueError:
             pass
-        raise self._refusal(f"a {'whole ' * whole}number from {self.min:g} to {self.max:g}", given)
+        span = f"a {'whole ' * whole}number from {self.min:g} to {self.max:g}"
+        raise self._refusal(span if self.min < self.max else f"{self.min:g}", given)
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ def idle_keys(scenario: Scenario) -> set[str]:
     idle = {
         "advisors.accuracy": not advisors and not any(buyer.advises for buyer in scenario.buyers),
         "advisors.accuracy_about_advisors": not advisors,  # buyers never speak of each other
+        "rewards.query_cost": scenario.advisors.broadcast,
         "platform.ban_after": scenario.platform and not scenario.platform.ban_below,
     }
     return {key for key, holds in idle.items() if holds}
@@ -116,9 +118,10 @@ def _advisors(scenario: Scenario) -> dict[str, Field]:
     plain = "advisors.types.{}.count" if advisors.types else "advisors.{}"
     for place, group in enumerate(advisors.all_groups):
         key = plain if place < len(advisors.type_names) else "advisors.groups.{}.count"
-        fields[key.format(group.label)] = Slider(group.label, group.count, 0, most)
+        label = group.label + ", simulated" * bool(scenario.recorded)
+        fields[key.format(group.label)] = Slider(label, group.count, 0, most)
     if scenario.recorded:
-        fields["advisors.accuracy"] = _share("accuracy of added advisors", advisors.accuracy)
+        fields["advisors.accuracy"] = _share("their accuracy", advisors.accuracy)
     elif not advisors.types:
         fields["advisors.accuracy"] = _share("accuracy on sellers", advisors.accuracy)
         fields["advisors.accuracy_about_advisors"] = _share(

@@ -42,9 +42,9 @@ class BankHistory:
         return self.customers.chances(round)[:, : self.followed].copy()
 
     def most_changeable(self) -> int:
-        """The customer whose policy will change most, or the first if none will."""
-        change = abs(self.policies(self.rounds) - self.policies(1))
-        return int(np.nansum(change, axis=0).argmax())
+        """The customer whose worth to the bank will change most, or the first if none will."""
+        first, last = (self.bank.game.payoffs @ self.policies(at) for at in (1, self.rounds))
+        return int(np.nan_to_num(abs(last.max(axis=0) - first.max(axis=0))).argmax())
 
     def close_round(self, round: int) -> None:
         bank, kept, count = self.bank, self.kept, self.followed

@@ -33,10 +33,10 @@ def bank_caption(history: BankHistory) -> Caption:
     size = history.largest_payoff
     leaders = [f"“{short(label, 30)}”" for label in means if np.isclose(means[label], best, atol=0)]
     headline = f"{leaders[0]} leads" if len(leaders) == 1 else f"{len(leaders)} bankers are level"
-    last = f"“{short(min(means, key=means.__getitem__), 30)}” has earned {money(worst, size, 2)}."
+    last = f"Last is “{short(min(means, key=means.__getitem__), 30)}”, with {money(worst, size, 2)}"
     return Caption(
         f"{headline}, with {money(best, size, 2)} an offer",
-        f"That is the mean up to round {rounds:,}. " + last * (len(leaders) < len(means)),
+        f"That is the mean up to round {rounds:,}. " + f"{last}." * (len(leaders) < len(means)),
         seconds=QUESTION,
     )
 

@@ -16,8 +16,8 @@ from scenarios.browser.views.drawing.words import money, short
 
 SHOWN_OFFERS = 4
 TERMS = (
-    "A model’s confidence is the share that it takes of the weight left by those before it. "
-    "The blended value is the weighted mean of what the models expect an offer to pay."
+    "Each model says what it expects each offer to pay, and the blended value is their weighted "
+    "mean. A model with a confidence of 0.8 takes 80% of the weight that those above it leave."
 )
 
 
@@ -38,8 +38,8 @@ def draw_customer(history: BankHistory, label: str, customer: int) -> Markup:
 def _truth(history: BankHistory, customer: int) -> Markup:
     """Its group, and its chance of each response by round. A reactive customer has no chances."""
     group = history.customers.group_of(customer)
-    words = f"It is one of the “{short(group.label, 30)}”. " * bool(group.label)
-    words += f"Its public segment is “{short(group.segment, 30)}”. " * bool(group.segment)
+    words = f"Its group is “{short(group.label, 30)}”. " * bool(group.label)
+    words += f"Bankers see only its segment, “{short(group.segment, 30)}”. " * bool(group.segment)
     words += (getdoc(type(group.behaviour)) or "").partition("\n\n")[0]
     words += " Now and then a stranger takes its place." * bool(group.turnover)
     now = history.policies(max(len(history.scores), 1))[:, customer]
@@ -90,7 +90,7 @@ def _next_offer(explanation: Explanation, colour: str, size: float) -> Markup:
 def _dealings(history: BankHistory, label: str, customer: int) -> Markup:
     dealings = history.bank.history(label, customer)
     lines = [
-        f"Round {round}: offers {'a stranger ' * stranger}“{offer}”, meets “{response}”: "
+        f"Round {round}: offer “{offer}”{' to a stranger' * stranger}, response “{response}”: "
         + payoff_tag(payoff)
         for round, offer, response, payoff, stranger in dealings.to_numpy().tolist()
     ]

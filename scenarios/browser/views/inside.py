@@ -49,8 +49,8 @@ def _sellers(history: BuyerHistory) -> Markup:
             dot(quality_colour(seller.satisfaction, rules), "square") + rules.levels[seller.level]
         )
         rows.append(_row(f"seller {name}", chance, was, quality_colour(chance, rules), truth))
-    title = "Public score" if isinstance(buyer.strategy, Follower) else "Will the seller satisfy?"
-    return _beliefs(title, rows)
+    follows = isinstance(buyer.strategy, Follower)
+    return _beliefs("Public score when offered" if follows else "Will the seller satisfy?", rows)
 
 
 def _in_order(by_interest: list[int]) -> list[int]:

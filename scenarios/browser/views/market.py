@@ -103,7 +103,7 @@ class _Drawing:
             return f"{_counted(count, 'buyer')} as advisors"
         heading = _counted(count, "advisor") + f", {peers:,} of them buyers" * bool(peers)
         if (platform := market.population.platform) and platform.advises:
-            heading += ", with the platform" if count > 1 else ": the platform"
+            heading += ", including the platform" if count > 1 else ": the platform"
         return heading
 
     def _category(self, seller: int) -> str:

@@ -139,7 +139,7 @@ def test_no_link_or_file_reaches_a_file_or_a_module(tmp_path, monkeypatch):
         ({"attack": '{"behaviour":"fraudster"}'}, "an attack on a platform"),
         ({"attack": '{"behaviour":"atta'}, "cut short"),
         ({"watch": "nobody"}, "watch: should be one of majority, beta"),
-        ({"buyer": "4"}, "buyer: should be a whole number from 0 to 0"),
+        ({"buyer": "4"}, "buyer: should be 0, not “4”"),
         ({"banker": "wang"}, "banker: should be absent"),
         ({"seed": ""}, "seed: should be a whole number"),
         (dict.fromkeys("abcdef", "1"), "f: this market has no such control"),
