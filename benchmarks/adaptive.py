@@ -16,15 +16,8 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 import scenarios
-from agents.adaptive.smc import (
-    advisor_types,
-    dynamics,
-    particles,
-    seller_change,
-    seller_shares,
-    stereotypes,
-)
-from analysis.results.statistics import mean_interval
+from agents.adaptive.smc import model, sampler
+from analysis.results.statistics import SAMPLE, mean_interval
 from scenarios.populate import populate
 from scenarios.runner.points import points_of
 
@@ -36,8 +29,9 @@ def utilities(results):
 
 
 def with_interval(differences):
-    """Markets share their seeds, so the unit is a replication over all markets."""
-    mean, _, high = mean_interval(differences.groupby("replication").mean().to_numpy())
+    """The interval is over markets, with the luck that they share in a replication."""
+    mean, _, high = mean_interval(differences.rename_axis([SAMPLE, "replication"]).to_frame())
+    mean, high = mean.item(), high.item()
     return f"{mean:.1f} ± {high - mean:.1f}"
 
 
@@ -65,32 +59,26 @@ def compare(folder):
     print(markets.sort_values("behind").round(2).to_string(index=False))
 
 
-def _no_attackers():
-    advisor_types.CONDUCTS.update(dict.fromkeys(advisor_types.CONDUCTS, 1e-12))
-    advisor_types.UNCOORDINATED = 1e-12
-
-
 def _no_switching():
-    dynamics.PHASE_PRIOR[:] = 1e-12, 1, 1 - 1e-12
-    advisor_types.UNCOORDINATED = 1e-12
+    model.SWITCHING = 1e-12, 1.0, 1 - 1e-12
+    model.MIX["turncoats"] = 0
 
 
-def _no_jumps():
-    move = particles.Particles.move
-    particles.Particles.move = lambda *arguments: move(*arguments[:-1], jumps=0)
+def _as_told():
+    model.AS_TOLD = 1
+    model.MIX.update({"one camp": 0, "another camp": 0})
 
 
-REMOVALS = {  # each changes the code in a process of its own, or gives the buyer's settings
+REMOVALS = {  # Each changes the code in a process of its own, or gives the buyer's settings.
     "nothing": dict,
-    "the attackers' types": _no_attackers,
+    "the gang and the turncoats": lambda: model.MIX.update(gang=0, turncoats=0),
     "switching": _no_switching,
-    "the shill's conduct": lambda: advisor_types.CONDUCTS.update(shill=1e-12),
-    "the weak types": lambda: setattr(advisor_types, "WEAK", 1e-12),
-    "the learned mix of advisors": lambda: stereotypes.HALF_SURE.update({0: 1e6, 1: 1e6}),
-    "the learned share of good sellers": seller_shares.SHARES.clear,
-    "the learned change of sellers": lambda: seller_change.HAZARDS.fill(0),
-    "the Metropolis jumps": _no_jumps,
-    "the value of information": lambda: {"curiosity": 0},
+    "the camps and the market's own rates": _as_told,
+    "the learned mix of advisors": lambda: setattr(model, "PRIOR_ADVISORS", 1e3),
+    "the learned share of good sellers": model.SHARES.clear,
+    "the learned change of sellers": lambda: setattr(model, "HAZARDS", {0.0: 1.0}),
+    "the Metropolis steps": lambda: setattr(sampler, "_MOST_STEPS", 0),
+    "the knowledge gradient": lambda: {"curiosity": 0},
 }
 
 

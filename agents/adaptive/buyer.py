@@ -1,21 +1,20 @@
 """Emptor's own buyer. It joins the two papers: SALE planning on priors from a belief hierarchy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from annotated_types import Interval
 
-from agents.adaptive.forecast import Forecaster
-from agents.adaptive.information import AdvisorInformation
-from agents.adaptive.predictive import PredictivePlanner
-from agents.adaptive.prices import AdvisorPrices
-from agents.adaptive.smc.sampler import Sampler
-from agents.adaptive.smc.wording import describe_advisors
+from agents.adaptive.belief import CommunityBelief
+from agents.adaptive.planner import CuriousPlanner
+from agents.adaptive.smc.mixes import COHORTS, model_weights
+from agents.adaptive.wording import describe_advisors
 from agents.buyers.planners.exploration import TrialPurchases
 from agents.buyers.planning import Parts, PlanningBuyer
 from agents.ranges import NO_SEARCH, Search
 from agents.settings import Amount, one_of
-from market import Action, AskAdvisor, AskSeller, Briefing, Reasons, Rules, Task
+from market import Answer, AskAdvisor, AskSeller, Briefing, Reasons, Rules, Task
 
 # This many particles take as much memory as one buyer with `large_memory`.
 _PARTICLES_A_BUYER = 64
@@ -30,32 +29,28 @@ class AdaptiveBuyer(PlanningBuyer):
     """SALE planning that learns the market, studies advisors and expects to be attacked."""
 
     memory: Annotated[Literal["evidence", "none"], one_of("evidence", "none")] = "evidence"
-    curiosity: Annotated[Amount, Search(0.25, 4, log=True)] = 1.0  # scales the value of information
-    particles: Annotated[int, Interval(ge=16, le=20_000), NO_SEARCH] = 192
+    curiosity: Annotated[Amount, Search(0.25, 4, log=True)] = 1.0
+    """It scales what a question is worth to later tasks."""
+    particles: Annotated[int, Interval(ge=16, le=20_000), NO_SEARCH] = 96
 
     def parts(self, briefing: Briefing) -> Parts:
         rounds = self.horizon(briefing)
-        self._sampler = belief = Sampler(briefing, self.memory, self.particles, self.seller_change)
-        prices = AdvisorPrices(belief, rounds, self.curiosity)
-        forecaster = Forecaster(belief, prices)
-        planner = PredictivePlanner(belief, forecaster)
-        information = AdvisorInformation(belief, planner, forecaster, prices)
-        return Parts(belief, planner, [information, TrialPurchases(belief, briefing, rounds)])
-
-    def act(self, task: Task) -> Action:
-        action = super().act(task)
-        if task.witnesses and isinstance(action, AskSeller):
-            witness = self._sampler.witness_for(action.advisor, action.seller)
-            return replace(action, advisor=witness or 0)
-        return action
+        belief = CommunityBelief(briefing, self.memory, self.particles, self.seller_change)
+        self._belief, self._planner = belief, CuriousPlanner(belief, rounds, self.curiosity)
+        trials = TrialPurchases(belief, briefing, rounds, tasks_of_optimism=0)
+        return Parts(belief, self._planner, [trials])
 
     def memory_weight(self, rules: Rules) -> float:
         tables = max(len(rules.levels), len(rules.types), _USUAL_SIZE) / _USUAL_SIZE
         return max(self.particles / _PARTICLES_A_BUYER, _LEAST_WEIGHT) * tables
 
+    def hear_reports(self, reports: Sequence[tuple[AskSeller, Answer]]) -> None:
+        self._belief.observe_reports(reports)
+
     def explain(self, task: Task) -> Reasons:
-        weights = self._sampler.stranger_weights()
-        why = f"{self._why(task)} {describe_advisors(self._sampler)}".rstrip()
+        cohorts = self._belief.roster.cohorts.tolist()
+        weights = model_weights(*map(cohorts.count, COHORTS), self._belief.model.mix)
+        why = f"{self._why(task)} {describe_advisors(self._belief)}".rstrip()
         return replace(super().explain(task), weights=weights, why=why)
 
     def _why(self, task: Task) -> str:
@@ -66,6 +61,6 @@ class AdaptiveBuyer(PlanningBuyer):
         if isinstance(question, AskAdvisor):
             return f"{asks} advisor {question.other}, to learn whose word it can use."
         assert isinstance(question, AskSeller)
-        if self.planner.values(task).asks:
+        if self._planner.for_task(task).asks:
             return f"{asks} seller {question.seller}, as the answer may change what it buys."
         return f"{asks} seller {question.seller}, only to test the advisor for later tasks."

@@ -1,197 +1,168 @@
-"""What each question would tell, under a sampled belief: about its seller, and about advisors."""
+"""The chances of the answers to the questions that are worth a thought, in each particle."""
 
+from functools import lru_cache
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
-from agents.adaptive.prices import AdvisorPrices
-from agents.adaptive.smc.advisor_types import ON_ADVISORS, ON_SELLERS, SEEN_AS
-from agents.adaptive.smc.channel import Channel
-from agents.adaptive.smc.likelihood import FAST
-from agents.adaptive.smc.sampler import Sampler
-from market import AskAdvisor, AskSeller, Task
-from market.support.arrays import Bytes, Floats, Floats32, Ints
-from market.support.jit import cached_njit
+from agents.adaptive.smc.evidence import COUNTS, NOBODY, SELLER, SPEAKER
+from agents.adaptive.smc.likelihood import FAST, in_place, weigh
+from agents.adaptive.smc.mixes import COHORTS
+from agents.adaptive.smc.model import Model
+from market.support.arrays import Floats, Indices, Ints
+from market.support.jit import cached_njit, inner_njit
 
 _SELLERS_IN_VIEW = 6
-SPENT = -1
+# For each seller it weighs the strangers, and this many of the advisors that it has met.
+_KNOWN_IN_VIEW = 4
+# A report is foreseen as one of at most this many purchases.
+_LONGEST_REPORT = 6
+# This is more than any advisor's promise, so that the strangers are always in view.
+_STRANGERS_PROMISE = 100
+
+
+class Present(NamedTuple):
+    """What the particles hold about the task in hand."""
+
+    weights: Floats  # [particle]
+    sellers: Floats  # [offer, state, particle]
+    roles: Indices  # [slot, particle]: the community as which the advisor acts
+    traits: Indices  # [trait, particle]
+
+
+class Openings(NamedTuple):
+    """The questions that can be put."""
+
+    sellers: Ints  # [offer]: its name
+    voices: Ints  # [offer, slot]: how many can be asked, which is 0 or 1 but for a stranger
+    replies: Floats  # [offer, slot]: the chance of an answer to a first question
+    again: float  # the chance that an advisor who has answered once has more to say
+    answers: Ints  # [answer, symbol]: the counts that each possible answer brings
+    ways: Floats  # [answer]: the number of orders that its symbols may come in
 
 
 class Forecast(NamedTuple):
-    """The questions about a few sellers to a few advisors."""
+    """The questions about a few sellers, each to a few advisors."""
 
+    levels: Floats  # [offer, level]: the chances now
+    reliability: Floats  # [slot, particle]
+    promise: Floats  # [slot]: |E r| + E|r| / 2, for a reliability r
     offers: Ints  # [seller]: its place in the task
-    advisors: list[int]
+    slots: Ints  # [seller, advisor], or `NOBODY` where too few can be asked
+    joint: Floats  # [seller, advisor, 2 × answer + whether the seller would satisfy, particle]
     tests: Floats  # [seller, advisor, level, answer]: the last answer is "don't know"
     distances: Floats  # [seller, advisor]: Bhattacharyya's, between the worst and the best level
-    on_sellers: Floats  # [seller, advisor]: the value of information, hugely negative if spent
-    on_advisors: Floats  # [subject, advisor]: the same, or empty where none could pay
-    features: Floats32  # [feature, particle], of `AdvisorPrices`
 
 
-class Forecaster:
-    """Works out forecasts from the particles."""
-
-    def __init__(self, belief: Sampler, prices: AdvisorPrices) -> None:
-        self._belief, self._prices, self._rules = belief, prices, belief.rules.normalised
-
-    def forecast(self, task: Task) -> Forecast:
-        belief = self._belief
-        advisors, slots, features, most = self._prices.in_view(task.round)
-        offers = np.arange(len(task.sellers))
-        if len(offers) > _SELLERS_IN_VIEW:
-            offers = np.sort(np.argsort(-belief.satisfaction(), kind="stable")[:_SELLERS_IN_VIEW])
-        sellers = [task.sellers[offer] for offer in offers.tolist()]
-
-        tables, which = self._on_sellers(sellers, advisors)
-        speakers = belief.traits[ON_SELLERS], slots, tables, which
-        masses, chances = _predict(belief.sellers, offers, belief.weights, *speakers)
-        answered = belief.replies.chances(sellers, advisors)
-        tests, distances = _tests(masses, belief.types.states.of_level, which, answered)
-        on_sellers = _information(chances @ features.T, masses, which) * (1 - tests[:, :, 0, -1])
-
-        on_advisors = np.empty((0, len(advisors)))
-        have_references = not task.witnesses and len(belief.history.without_references) < 2
-        if most > self._rules.query_cost and have_references:
-            tables, which = self._on_advisors(advisors)
-            seen = belief.traits[SEEN_AS, slots, None] == np.arange(tables.shape[2])[:, None]
-            subjects = seen.astype(np.float32), np.arange(len(slots)), belief.weights
-            masses, chances = _predict(*subjects, belief.traits[ON_ADVISORS], slots, tables, which)
-            on_advisors = _information(chances @ features.T, masses, which)
-        return Forecast(offers, advisors, tests, distances, on_sellers, on_advisors, features)
-
-    def on_purchases(self, forecast: Forecast) -> Floats:
-        """[seller in view]: the value of what buying from it tells about advisors."""
-        belief = self._belief
-        satisfaction = self._rules.satisfaction[belief.types.states.levels]
-        chances = (satisfaction @ belief.sellers[forecast.offers]) * belief.weights
-        good = chances.sum(axis=1)
-        return ((chances @ forecast.features.T) ** 2).sum(axis=1) / (good * (1 - good) + 1e-6)
-
-    def _on_sellers(self, sellers: list[int], advisors: list[int]) -> tuple[Floats32, Ints]:
-        belief = self._belief
-        channel, size = belief.types.on_sellers, belief.replies.report_size
-        if size:
-            tables = channel.report(size)[None]
-            which = np.zeros((len(sellers), len(advisors)), np.int64)
-        else:
-            tables, which = self._next_verdicts(channel, AskSeller, sellers, advisors)
-        _mark_spent(which, sellers, advisors, belief.history.on_sellers)
-        for row, seller in enumerate(sellers if belief.history.recorded else ()):
-            which[row] = [SPENT if belief.witness_for(a, seller) is None else 0 for a in advisors]
-        return tables, which
-
-    def _on_advisors(self, advisors: list[int]) -> tuple[Floats32, Ints]:
-        channel, history = self._belief.types.on_advisors, self._belief.history
-        tables, which = self._next_verdicts(channel, AskAdvisor, advisors, advisors)
-        _mark_spent(which, advisors, advisors, history.on_advisors)
-        np.fill_diagonal(which, SPENT)
-        if history.without_references:
-            which[:, [name in history.without_references for name in advisors]] = SPENT
-        return tables, which
-
-    def _next_verdicts(
-        self, channel: Channel, kind: type, subjects: list[int], advisors: list[int]
-    ) -> tuple[Floats32, Ints]:
-        """[table, answer, value, trait], and [subject, advisor]: the table of its next verdict."""
-        tables, which = [channel.after(()).next], np.zeros((len(subjects), len(advisors)), np.int64)
-        for query, said in self._belief.said.items() if self._rules.repeats_inform else ():
-            subject = query.seller if isinstance(query, AskSeller) else query.other
-            if type(query) is kind and subject in subjects and query.advisor in advisors:
-                which[subjects.index(subject), advisors.index(query.advisor)] = len(tables)
-                tables.append(channel.after(said).next)
-        return np.array(tables), which
+@lru_cache(64)
+def possible_answers(verdicts: int, purchases: int) -> tuple[Ints, Floats]:
+    """The `answers` and `ways` of a report of so many purchases, or of a verdict for 0."""
+    symbols, size = np.eye(verdicts + 2, dtype=np.int64), min(purchases, _LONGEST_REPORT)
+    if not size:
+        return symbols[:verdicts], np.ones(verdicts)
+    good = np.arange(size + 1)
+    counts = np.outer(size - good, symbols[-2]) + np.outer(good, symbols[-1])
+    return counts, np.array([comb(size, each) for each in good], float)
 
 
-def _mark_spent(
-    which: Ints, subjects: list[int], advisors: list[int], spent: dict[int, set[int]]
+@inner_njit(**FAST)
+def best_first(values: Floats, most: int) -> Ints:
+    """The places of the largest values, which must not be negative."""
+    left, places = values.copy(), np.empty(min(most, len(values)), np.int64)
+    for rank in range(len(places)):
+        places[rank] = 0
+        for place in range(len(left)):
+            places[rank] = place if left[place] > left[places[rank]] else places[rank]
+        left[places[rank]] = -1
+    return places
+
+
+@cached_njit(**FAST)
+def foresee(
+    present: Present, openings: Openings, entries: Ints, satisfaction: Floats, model: Model
+) -> Forecast:
+    """Forecast the answers of the most promising advisors about the most promising sellers."""
+    weights, sellers, roles, traits = present
+    levels, quality = np.zeros((len(sellers), len(satisfaction))), np.zeros(len(sellers))
+    for offer in range(len(sellers)):
+        for state in range(sellers.shape[1]):
+            mass, level = 0.0, state % len(satisfaction)
+            for n in range(len(weights)):
+                mass += weights[n] * sellers[offer, state, n]
+            levels[offer, level] += mass
+            quality[offer] += mass * satisfaction[level]
+    conducts, reliability = np.empty_like(roles), np.empty(roles.shape)
+    promise = np.empty(len(roles))
+    for slot in range(len(roles)):
+        for n in range(len(weights)):
+            conducts[slot, n] = traits[roles[slot, n], n]
+            reliability[slot, n] = model.reliability[conducts[slot, n]]
+        mean = size = 0.0
+        for n in range(len(weights)):
+            mean += weights[n] * reliability[slot, n]
+            size += weights[n] * abs(reliability[slot, n])
+        promise[slot] = abs(mean) + size / 2 if slot >= len(COHORTS) else _STRANGERS_PROMISE
+
+    offers, answers = best_first(quality, np.int64(_SELLERS_IN_VIEW)), len(openings.ways)
+    shape = len(offers), len(COHORTS) + _KNOWN_IN_VIEW
+    slots, joint = np.empty(shape, np.int64), np.empty((*shape, 2 * answers, len(weights)))
+    tests, distances = np.zeros((*shape, len(satisfaction), answers + 1)), np.zeros(shape)
+    ahead = Forecast(levels, reliability, promise, offers, slots, joint, tests, distances)
+    said = np.empty((len(roles), entries.shape[1] - COUNTS), np.int32)
+    room, symbols = np.empty((sellers.shape[1] + 2, len(weights))), said.shape[1] // 2
+    advisors = best_first(promise, len(promise)), conducts, said
+    for i, offer in enumerate(offers):
+        # Each slot's row of `said` is that of an entry, with all answers so far as earlier ones.
+        said.fill(0)
+        for e in range(len(entries)):
+            if entries[e, SELLER] == openings.sellers[offer] and entries[e, SPEAKER] != NOBODY:
+                for symbol in range(symbols):
+                    said[entries[e, SPEAKER], symbols + symbol] += entries[e, COUNTS + symbol]
+        _ask(ahead, i, advisors, (present, openings, satisfaction, model), room)
+    return ahead
+
+
+@in_place
+def _ask(
+    ahead: Forecast,
+    i: int,
+    advisors: tuple[Ints, Indices, Ints],
+    given: tuple[Present, Openings, Floats, Model],
+    room: Floats,
 ) -> None:
-    for row, subject in enumerate(subjects if spent else ()):
-        if names := spent.get(subject):
-            which[row, [name in names for name in advisors]] = SPENT
-
-
-@cached_njit(**FAST)
-def _predict(
-    beliefs: Floats32,
-    subjects: Ints,
-    weights: Floats32,
-    traits: Bytes,
-    slots: Ints,
-    tables: Floats32,
-    which: Ints,
-) -> tuple[Floats, Floats32]:
-    """The chance of each answer jointly with the subject's value, and jointly with the particle.
-
-    They are [subject, advisor, value, answer] and [each question's each answer, particle].
-    """
-    (_, answers, values, _), count = tables.shape, len(weights)
-    masses = np.zeros((len(subjects), len(slots), values, answers))
-    chances = np.zeros((len(subjects) * len(slots) * answers, count), np.float32)
-    own = np.empty((answers, values, count), np.float32)
-    for a, slot in enumerate(slots):
-        loaded = SPENT
-        for i, subject in enumerate(subjects):
-            for answer in range(answers if which[i, a] != SPENT else 0):
-                row = np.uint64((i * len(slots) + a) * answers + answer)
-                for value in range(values):
-                    for n in range(count if which[i, a] != loaded else 0):
-                        table = tables[which[i, a], answer, value, traits[slot, n]]
-                        own[answer, value, n] = weights[n] * table
-                    mass = np.float32(0)
-                    for n in range(count):
-                        both = beliefs[subject, value, n] * own[answer, value, n]
-                        chances[row, n] += both
-                        mass += both
-                    masses[i, a, value, answer] = mass
-            loaded = loaded if which[i, a] == SPENT else which[i, a]
-    return masses, chances
-
-
-@cached_njit(**FAST)
-def _information(shifts: Floats32, masses: Floats, which: Ints) -> Floats:
-    """[subject, advisor]: Σ_answer P(answer) Σ_feature E[feature | answer]².
-
-    `shifts` is P(answer) E[feature | answer], with a row for each question and answer.
-    """
-    subjects, advisors, values, answers = masses.shape
-    worth, row = np.zeros((subjects, advisors)), 0
-    for i in range(subjects):
-        for a in range(advisors):
-            worth[i, a] = -1e300 * (which[i, a] == SPENT)
-            for answer in range(answers):
-                chance = 1e-9
-                for value in range(values):
-                    chance += masses[i, a, value, answer]
-                for feature in range(shifts.shape[1]):
-                    worth[i, a] += shifts[row, feature] ** 2 / chance
-                row += 1
-    return worth
-
-
-@cached_njit(**FAST)
-def _tests(
-    masses: Floats, of_level: Floats, which: Ints, answered: Floats
-) -> tuple[Floats, Floats]:
-    """The `tests` and `distances` of a forecast. Who has answered once will answer again."""
-    sellers, advisors, states, answers = masses.shape
-    tests = np.zeros((sellers, advisors, len(of_level), answers + 1))
-    distances = np.zeros((sellers, advisors))
-    for i in range(sellers):
-        for a in range(advisors):
-            test, knows = tests[i, a], 1.0 if which[i, a] > 0 else answered[i, a]
-            for level in range(len(of_level)):
-                total = 0.0
-                for answer in range(answers):
-                    for state in range(states):
-                        test[level, answer] += of_level[level, state] * masses[i, a, state, answer]
-                    test[level, answer] = max(test[level, answer], 1e-30)
-                    total += test[level, answer]
-                for answer in range(answers):
-                    test[level, answer] *= knows / total
-                test[level, answers] = 1 - knows
-            overlap = 0.0
-            for answer in range(answers + 1):
-                overlap += np.sqrt(test[0, answer] * test[-1, answer])
-            distances[i, a] = -np.log(min(max(overlap, 1e-9), 1.0))
-    return tests, distances
+    """Fill in the questions about one seller."""
+    (ranking, conducts, said), (present, openings, satisfaction, model) = advisors, given
+    offer, weights, vector = ahead.offers[i], present.weights, room[2:]
+    ahead.slots[i].fill(NOBODY)
+    a = known = 0
+    for slot in ranking:
+        if not openings.voices[offer, slot] or known == _KNOWN_IN_VIEW:
+            continue
+        knows = openings.again if said[slot].sum() else openings.replies[offer, slot]
+        test = ahead.tests[i, a]
+        for answer, ways in enumerate(openings.ways):
+            for symbol in range(openings.answers.shape[1]):
+                said[slot, symbol] = openings.answers[answer, symbol]
+            for state in range(len(vector)):
+                for n in range(len(weights)):
+                    vector[state, n] = present.sellers[offer, state, n] * weights[n] * ways * knows
+            weigh(vector, said[slot], conducts[slot], model, room)
+            joint = ahead.joint[i, a, 2 * answer : 2 * answer + 2]
+            for state in range(len(vector)):
+                mass, good = 1e-30, satisfaction[state % len(test)]
+                for n in range(len(weights)):
+                    joint[0, n] = (joint[0, n] if state else 0) + vector[state, n] * (1 - good)
+                    joint[1, n] = (joint[1, n] if state else 0) + vector[state, n] * good
+                    mass += vector[state, n]
+                test[state % len(test), answer] += mass
+        for row in test:
+            scale = knows / row.sum()
+            for answer in range(len(row) - 1):
+                row[answer] *= scale
+            row[-1] = 1 - knows
+        overlap = 0.0
+        for answer in range(test.shape[1]):
+            overlap += np.sqrt(test[0, answer] * test[-1, answer])
+        ahead.slots[i, a], ahead.distances[i, a] = slot, -np.log(min(max(overlap, 1e-9), 1.0))
+        a, known = a + 1, known + (slot >= len(COHORTS))

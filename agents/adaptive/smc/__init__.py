@@ -1,1 +1,1 @@
-"""The `adaptive` buyer's belief, by sequential Monte Carlo. `sampler.Sampler` puts it together."""
+"""The particle belief of `adaptive`: its model, and sequential Monte Carlo over it."""

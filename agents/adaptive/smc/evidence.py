@@ -1,94 +1,99 @@
-"""The evidence of the last rounds, which a sampler keeps so that it can read it anew."""
+"""The evidence of the last rounds, which a belief keeps so that it can read it anew."""
 
-from typing import NamedTuple
+from bisect import bisect_left, bisect_right
+from operator import add
 
 import numpy as np
 
-from market.support.arrays import Bools, Floats32, Ints
+from agents.adaptive.smc.model import WINDOW
+from market.support.arrays import Bools, Ints
 
-# Evidence is kept for this many rounds. A path needs a bit for each and one more, in an int64.
-WINDOW = 60
-MOST_ENTRIES = 600
+SELLER, CATEGORY, ROUND, SPEAKER, OTHER, COUNTS = range(6)
+"""The columns of an entry, which is what one advisor said of one subject in one task.
+
+A reference has `NOBODY` for its seller, and its subject as the other advisor. A purchase has
+`NOBODY` for its speaker. Advisors go by their slots. From `COUNTS` on come the count of each
+symbol, and then the counts that the advisor had given of that seller in earlier tasks.
+"""
 NOBODY = -1
+MOST_ENTRIES = 600
 
 
-class Key(NamedTuple):
-    """What an entry is about."""
+class Evidence:
+    """A table of entries, in the order of their sellers and then of their rounds."""
 
-    speaker: int
-    other: int
-    seller: int  # its name, or `NOBODY` for a reference
-    category: int
-    round: int
-
-
-class Entries(NamedTuple):
-    """The evidence for kernels, the oldest first. Advisors go by their slots.
-
-    An entry is what one advisor said of one subject in one task, or the outcome of a purchase.
-    """
-
-    speaker: Ints  # `NOBODY` for an outcome
-    other: Ints  # the subject of a reference, or `NOBODY` if the entry is about a seller
-    age: Ints  # in rounds
-    category: Ints  # its seller's
-    earlier: Ints  # the entry before it about the same seller, or `NOBODY`
-    later: Ints
-    tables: Floats32  # [entry, subject's value, speaker's trait]: its likelihood
-
-
-class Observations:
-    """A growing table of entries."""
-
-    def __init__(self, values: int, traits: int) -> None:
-        self._keys = np.zeros((len(Key._fields), 16), np.int64)  # [field, entry]
-        self._tables = np.zeros((16, values, traits), np.float32)
-        self.size = 0
+    def __init__(self, symbols: int) -> None:
+        self._symbols = symbols
+        self._table = np.zeros((64, COUNTS + 2 * symbols), np.int32)
+        # The table's first column is kept as a list too, which is much quicker to search.
+        self._sellers: list[int] = []
+        self._oldest = 0
 
     @property
-    def sellers(self) -> Ints:
-        """[entry]: the name of its seller."""
-        return self._keys[2, : self.size]
+    def entries(self) -> Ints:
+        """[entry, column]."""
+        return self._table[: len(self._sellers)]
 
-    def put(self, key: Key, table: Floats32, again: bool = False) -> None:
-        """Add an entry, or renew it if the pair was heard in this task."""
-        entry = self.size
-        if again:
-            entry = int(np.equal(self._keys[:, : self.size].T, key).all(axis=1).argmax())
-        else:
-            if entry == len(self._tables):
-                self._keys = np.hstack([self._keys, self._keys])
-                self._tables = np.concatenate([self._tables, self._tables])
-            self._keys[:, entry] = key
-            self.size += 1
-        self._tables[entry, : len(table), : table.shape[1]] = table
+    def about(self, seller: int) -> tuple[int, int]:
+        """Where this seller's entries start and stop."""
+        return bisect_left(self._sellers, seller), bisect_right(self._sellers, seller)
 
-    def expire(self, round: int) -> None:
-        """Forget the entries that are too old, or too many, to keep in this round."""
-        old = self._keys[4, : self.size] <= round - WINDOW
-        old[: max(self.size - MOST_ENTRIES, 0)] = True
-        self._drop(old)
+    def add(self, key: tuple[int, ...], counts: list[int]) -> Ints:
+        """Add these counts of each symbol. `key` has the columns before `COUNTS`.
 
-    def drop_advisor(self, slot: int) -> None:
-        """Forget what was said by this advisor, and of it."""
-        self._drop((self._keys[:2, : self.size] == slot).any(axis=0))
+        Returns a table of one entry, which holds the news alone.
+        """
+        table, size, (start, stop) = self._table, len(self._sellers), self.about(key[SELLER])
+        earlier, latest = [0] * self._symbols, None
+        if key[SELLER] != NOBODY != key[SPEAKER]:
+            speakers = enumerate(table[start:stop, SPEAKER].tolist(), start)
+            for latest in [entry for entry, speaker in speakers if speaker == key[SPEAKER]]:
+                earlier = [*map(add, earlier, table[latest, COUNTS:].tolist())]
+        news = np.array([[*key, *counts, *earlier]], np.int32)
+        if latest is not None and table[latest, ROUND] == key[ROUND]:
+            table[latest, COUNTS : -self._symbols] += news[0, COUNTS : -self._symbols]
+            return news
+        if size == len(table):
+            self._table = table = np.concatenate([table, table])
+        table[stop + 1 : size + 1] = table[stop:size]
+        table[stop] = news
+        self._sellers.insert(stop, key[SELLER])
+        self._oldest = min(self._oldest, key[ROUND])
+        return news
 
-    def drop_pair(self, slot: int, seller: int) -> None:
-        """Forget what this advisor said of this seller."""
-        self._drop((self._keys[0, : self.size] == slot) & (self.sellers == seller))
+    def withdraw(self, seller: int, speaker: int, counts: list[int]) -> bool:
+        """Forget these counts if the advisor has given them before, and say whether it had."""
+        start, stop = self.about(seller)
+        for entry, row in enumerate(self._table[start:stop].tolist(), start):
+            if row[SPEAKER] == speaker and row[COUNTS : -self._symbols] == counts:
+                self.drop(np.arange(len(self._sellers)) == entry)
+                return True
+        return False
 
-    def _drop(self, which: Bools) -> None:
-        if which.any():
-            kept = np.flatnonzero(~which)
-            self.size = len(kept)
-            self._keys[:, : self.size] = self._keys[:, kept]
-            self._tables[: self.size] = self._tables[kept]
+    def expire(self, round: int) -> bool:
+        """Forget what is too old or too much, and say whether there was any.
 
-    def entries(self, round: int) -> Entries:
-        speaker, other, seller, category, rounds = self._keys[:, : self.size]
-        order = np.argsort(seller, kind="stable")
-        linked = (seller[order[1:]] == seller[order[:-1]]) & (other[order[1:]] == NOBODY)
-        first, second = order[:-1][linked], order[1:][linked]
-        earlier, later = np.full((2, self.size), NOBODY)
-        earlier[second], later[first] = first, second
-        return Entries(speaker, other, round - rounds, category, earlier, later, self._tables)
+        Of too many entries, those about sellers that the buyer has bought from are the last to go.
+        They alone can tell the honest from the liars.
+        """
+        entries = self.entries
+        if len(entries) <= MOST_ENTRIES and round - self._oldest < WINDOW:
+            return False
+        rounds, sellers = entries[:, ROUND], entries[:, SELLER]
+        old = round - rounds >= WINDOW
+        if len(entries) > MOST_ENTRIES:
+            bought = np.isin(sellers, sellers[entries[:, SPEAKER] == NOBODY])
+            old[np.argsort(rounds + bought * (WINDOW // 3), kind="stable")[:-MOST_ENTRIES]] = True
+        self._oldest = int(rounds[~old].min(initial=round))
+        self.drop(old)
+        return True
+
+    def drop(self, which: Bools) -> None:
+        """Forget these entries."""
+        kept = self.entries[~which]
+        self._table[: len(kept)] = kept
+        self._sellers = kept[:, SELLER].tolist()
+
+    def advisors(self) -> set[int]:
+        """The slots that there is evidence about."""
+        return set(self.entries[:, SPEAKER : OTHER + 1].ravel().tolist())

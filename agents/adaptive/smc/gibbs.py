@@ -1,237 +1,207 @@
-"""The collapsed Gibbs sweep: each advisor's type and path are drawn given all the others'.
+"""The collapsed Gibbs sweep: each advisor's community is drawn given all the others'.
 
-    P(k | the rest) ∝ prior(k | the others' types) · Σ_path P(path | k) Π_e P(entry e | k, path)
+    P(k | the rest) ∝ prior(k | the others' communities) · Π_e P(entry e | k, the others' entries)
 
-Sellers are summed out of each entry's chance, by the forward-backward algorithm over what the
-others said of them. Paths are summed out by forward filtering, and then drawn by backward sampling.
-The draw is approximate in three ways. An advisor's entries about one seller are weighed one by one,
-only its latest `_MOST_ENTRIES` count, and newcomers' types do not inform an incumbent's.
+Sellers are summed out of each entry's chance by the forward-backward algorithm, and so is the round
+in which a turncoat turns. The draw is approximate in two ways. An advisor's entries about one
+seller are weighed one by one, and newcomers do not inform an incumbent's prior.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from agents.adaptive.smc.advisor_types import ON_ADVISORS, ON_SELLERS, SEEN_AS, TypeArrays
-from agents.adaptive.smc.evidence import NOBODY, Entries
-from agents.adaptive.smc.likelihood import (
-    FAST,
-    IN_PLACE,
-    Advisors,
-    SellerChain,
-    fill_messages,
-    normalise,
-    trait_at,
-    walk,
-)
-from market.support.arrays import Floats, Floats32, Ints
+from agents.adaptive.smc import likelihood, mixes
+from agents.adaptive.smc.evidence import CATEGORY, COUNTS, NOBODY, OTHER, ROUND, SELLER, SPEAKER
+from agents.adaptive.smc.likelihood import FAST, Particles, Workspace, in_place, normalise
+from agents.adaptive.smc.model import GANG, HONEST, TURNCOATS, WINDOW, Model
+from market.support.arrays import Floats, Indices, Ints
 from market.support.jit import cached_njit, inner_njit
 
-# Only this many of an advisor's latest entries count, which keeps their product within a float.
-_MOST_ENTRIES = 150
+NEVER = 2**31 - 1
+"""The round of turning for a turncoat who has not turned yet."""
 
 
-class _Scratch(NamedTuple):
-    """Room for weighing one advisor. The last axis of each array is the particle."""
+class _Room(NamedTuple):
+    """What a sweep works with. The last axis of each array of floats is the particle."""
 
-    scores: Floats  # [type]: its likelihood, and then the cumulative posterior
-    totals: Floats  # [steady or coordinated, trait's row]: the likelihood of that value of a trait
-    on: Floats32  # [entry + 1, chain]: the chance that it was on, given the entries so far
-    chances: Floats32  # [trait's value]: the likelihood of one entry
-    rest: Floats32  # [value]: the distribution of the entry's seller, or of its other party's trait
-    behind: Floats32  # [state]
-    sums: Floats32
-    doubles: Floats
+    tables: Floats  # [community, symbol, state, chance or clumping]
+    messages: Floats  # [entry, state]: its likelihood
+    counts: Floats  # [cohort, community]: its members
+    chances: Floats  # [community]: the likelihood of one entry
+    scores: Floats  # [community, and then a turncoat who has not turned]: that of all so far
+    turns: Floats  # [turn]: the chance that a turncoat who has turned by then did so just then
+    rounds: Ints  # [turn]: the round that follows one with entries
 
 
 @cached_njit(**FAST)
 def sweep(
-    advisors: Advisors,
-    slots: Ints,
-    cohorts: Ints,
-    weights: Floats,
-    model: TypeArrays,
-    entries: Entries,
-    messages: Floats32,
-    chain: SellerChain,
-    priors: Floats32,
-    rng: np.random.Generator,
+    given: tuple[Particles, Ints, Model, int], cohorts: Ints, in_order: Ints, uniforms: Floats
 ) -> None:
-    """Draw the advisors in `slots` anew, and keep `messages` up to date.
+    """Draw each advisor anew, by `uniforms` [slot, 2, particle].
 
-    `cohorts` [slot] is `NOBODY` for an empty one. `weights` are the `cohort_weights`, and `priors`
-    is [category, state, particle].
+    `given` starts a `Workspace`, and `in_order` lists the entries by their rounds.
     """
-    types, kinds, count = advisors.types, len(model.prior), len(advisors.phase)
-    members = np.zeros((2 * kinds, count), np.float32)  # incumbents of each type, then newcomers
-    for slot in range(len(cohorts)):
-        for n in range(count if cohorts[slot] != NOBODY else 0):
-            members[cohorts[slot] * kinds + types[slot, n], n] += 1
-    own, rows = np.empty(len(entries.age), np.int64), model.rows[-1] + messages.shape[1]
-    scratch = _Scratch(
-        np.empty((kinds, count)),
-        np.empty((2, model.rows[-1], count)),
-        np.empty((min(len(own), _MOST_ENTRIES) + 1, len(model.chains), count), np.float32),
-        np.empty((rows, count), np.float32),
-        np.empty((rows, count), np.float32),
-        np.empty((messages.shape[1], count), np.float32),
-        np.empty(count, np.float32),
-        np.ones(count),
+    space, (particles, entries, model, _) = likelihood.workspace(*given), given
+    count, communities = len(particles.attacks), len(model.mix)
+    room = _Room(
+        _tables(particles.traits, model),
+        np.empty((len(entries), model.classes.shape[1], count)),
+        mixes.tally(particles.members, cohorts, communities),
+        np.empty((communities, count)),
+        np.empty((communities + 1, count)),
+        np.empty((WINDOW + 1, count)),
+        np.empty(WINDOW + 1, np.int64),
     )
-    scores = scratch.scores
-    for slot in slots:
-        size, cohort = 0, cohorts[slot]
-        for e in range(len(own)):
-            own[size] = e
-            size += entries.speaker[e] == slot or entries.other[e] == slot
-        latest = own[max(size - _MOST_ENTRIES, 0) : size]
-        _weigh(scratch, slot, latest, advisors, model, entries, messages, chain, priors)
-        for n in range(count):
-            members[cohort * kinds + types[slot, n], n] -= 1
-        for k in range(kinds):
-            incumbent, newcomer = weights[cohort, 0], weights[cohort, 1]
-            default = weights[cohort, 2] * model.prior[k]
-            for n in range(count):
-                scores[k, n] *= (
-                    incumbent * members[k, n] + newcomer * members[kinds + k, n] + default
-                )
-            for n in range(count if k else 0):
-                scores[k, n] += scores[k - 1, n]
-        _draw(scratch, slot, latest, advisors, model, entries.age, rng)
-        for n in range(count):
-            members[cohort * kinds + types[slot, n], n] += 1
-        fill_messages(messages, own[:size], entries, model.traits, advisors)
+    own = np.empty(len(entries) + 1, np.int64)
+    _renew(room.messages, in_order, space)
+    for slot, cohort in enumerate(cohorts):
+        if cohort != NOBODY:
+            size = 0
+            for e in in_order:
+                own[size] = e
+                size += entries[e, SPEAKER] == slot or entries[e, OTHER] == slot
+            _draw(room, slot, cohort, _weigh(room, slot, own[:size], space), uniforms[slot], space)
+            _renew(room.messages, own[:size], space)
 
 
-@inner_njit(**IN_PLACE)
-def _weigh(
-    scratch: _Scratch,
-    slot: int,
-    own: Ints,
-    advisors: Advisors,
-    model: TypeArrays,
-    entries: Entries,
-    messages: Floats32,
-    chain: SellerChain,
-    priors: Floats32,
-) -> None:
-    """Fill `scores` with the likelihood of an advisor's `own` entries, and fill `on`."""
-    scores, totals, on, chances, rest, _, _, _ = scratch
-    traits, chains, steady, rows = model.traits, model.chains, model.steady, model.rows
-    count = len(advisors.phase)
-    totals.fill(1)
-    for j in range(len(chains)):
-        for n in range(count):
-            scores[steady + j, n], on[0, j, n] = 1, chains[j, 0]
+@in_place
+def _weigh(room: _Room, slot: int, own: Ints, space: Workspace) -> int:
+    """Fill `scores` by an advisor's `own` entries, and return how many `turns` it has filled."""
+    (particles, entries, model, now, roles, rows, _, _), turns = space, np.int64(0)
+    chances, scores, waiting = room.chances, room.scores, room.scores[-1]
+    scores.fill(1)
+    scores[TURNCOATS].fill(1e-100)
     for i, e in enumerate(own):
-        age, speaks = entries.age[e], entries.speaker[e] == slot
-        if entries.other[e] == NOBODY:
-            trait, values = ON_SELLERS, messages.shape[1]
-            _seller_without(scratch, e, entries, messages, chain, priors)
+        round = entries[e, ROUND]
+        if entries[e, SELLER] == NOBODY:
+            says = likelihood.read_reference(e, space)
+            chances.fill(1)
+            for community in range(len(chances)):
+                roles[int(entries[e, OTHER] == slot)].fill(community)
+                likelihood.weigh_reference(chances[community], says, roles, particles.traits, model)
         else:
-            trait, theirs = (ON_ADVISORS, SEEN_AS) if speaks else (SEEN_AS, ON_ADVISORS)
-            party = entries.other[e] if speaks else entries.speaker[e]
-            values = rows[theirs + 1] - rows[theirs]
-            rest[:values].fill(0)
-            for n in range(count):
-                rest[trait_at(traits, theirs, advisors.types, advisors.paths, party, age, n), n] = 1
-        for t in range(rows[trait + 1] - rows[trait]):
-            for value in range(values):
-                chance = entries.tables[e, value, t] if speaks else entries.tables[e, t, value]
-                for n in range(count):
-                    so_far = chances[t, n] if value else np.float32(0)
-                    chances[t, n] = so_far + chance * rest[value, n]
-            row = np.uint64(rows[trait] + t)
-            for n in range(count):
-                if_on, if_off = chances[t, n], chances[0, n]
-                totals[0, row, n] *= if_on
-                totals[1, row, n] *= if_on if (advisors.phase[n] >> age) & 1 else if_off
-        for j in range(len(chains)):
-            k, t, lasting = steady + j, traits[trait, steady + j], np.float32(chains[j, 1])
-            kept = np.float32(chains[j, 2] ** (entries.age[own[i - 1]] - age) if i else 1)
-            for n in range(count):
-                before = lasting + kept * (on[i, j, n] - lasting)
-                both = before * chances[t, n]
-                either = both + (np.float32(1) - before) * chances[0, n]
-                on[i + 1, j, n] = both / either
-                scores[k, n] *= either
-    for k in range(len(scores)):
-        if not steady <= k < steady + len(chains):
-            each = totals[int(k >= steady)]
-            a, b, c = traits[0, k], rows[1] + traits[1, k], rows[2] + traits[2, k]
-            for n in range(count):
-                scores[k, n] = each[a, n] * each[b, n] * each[c, n]
+            _seller_without(e, room.messages, space)
+            _weigh_answers(room, entries[e, COUNTS:], space.vectors[0], rows[0])
+        # A gang that rests, and a turncoat who waits, act as the honest do.
+        for n, attacks in enumerate(particles.attacks):
+            chances[GANG, n] = (
+                chances[GANG, n] if attacks >> now - round & 1 else chances[HONEST, n]
+            )
+        for row in range(len(scores)):
+            acts_as = chances[row if row < len(chances) else HONEST]
+            for n in range(len(waiting)):
+                scores[row, n] *= acts_as[n]
+        if round < (entries[own[i + 1], ROUND] if i + 1 < len(own) else now):
+            for n in range(len(waiting)):
+                scores[TURNCOATS, n] += model.turning * waiting[n]
+                room.turns[turns, n] = model.turning * waiting[n] / scores[TURNCOATS, n]
+                waiting[n] *= 1 - model.turning
+            room.rounds[turns], turns = round + 1, turns + 1
+        if i % 4 == 3:
+            normalise(scores, rows[0])
+    return turns
 
 
-@inner_njit(**IN_PLACE)
-def _seller_without(
-    scratch: _Scratch,
-    e: int,
-    entries: Entries,
-    messages: Floats32,
-    chain: SellerChain,
-    priors: Floats32,
-) -> None:
-    """`rest` gets the state that an entry's seller then had, by all but the entry's speaker."""
-    belief, behind = scratch.rest[: messages.shape[1]], scratch.behind
-    sums, unused = scratch.sums, scratch.doubles
-    first = last = e
-    while entries.earlier[first] != NOBODY:
-        first = entries.earlier[first]
-    while entries.later[last] != NOBODY:
-        last = entries.later[last]
-    category, speaker = entries.category[e], entries.speaker[e]
-    for state in range(len(belief)):
-        for n in range(len(sums)):
-            belief[state, n], behind[state, n] = priors[category, state, n], 1
-    if first != e:
-        walk(belief, sums, unused, messages, entries, chain, (first, e, speaker, True))
-    if last != e:
-        walk(behind, sums, unused, messages, entries, chain, (last, e, speaker, False))
-        for state in range(len(belief)):
-            for n in range(len(sums)):
-                belief[state, n] *= behind[state, n]
-        normalise(belief, sums)
-
-
-@inner_njit(**FAST)
+@in_place
 def _draw(
-    scratch: _Scratch,
-    slot: int,
-    own: Ints,
-    advisors: Advisors,
-    model: TypeArrays,
-    ages: Ints,
-    rng: np.random.Generator,
+    room: _Room, slot: int, cohort: int, turns: int, uniforms: Floats, space: Workspace
 ) -> None:
-    """Draw an advisor's type from the cumulative `scores`, and then its path."""
-    cumulative, thresholds, drawn = scratch.scores, scratch.doubles, scratch.sums
-    for n in range(len(drawn)):
-        thresholds[n], drawn[n] = rng.random() * cumulative[-1, n], 0
-    for k in range(len(cumulative) - 1):
-        for n in range(len(drawn)):
-            drawn[n] += np.float32(cumulative[k, n] < thresholds[n])
-    for n in range(len(drawn)):
-        j = int(drawn[n]) - model.steady
-        path = -1 if j < 0 else advisors.phase[n]
-        if 0 <= j < len(model.chains):
-            path = _draw_path(scratch.on[:, j, n], model.chains[j], own, ages, rng)
-        advisors.types[slot, n], advisors.paths[slot, n] = int(drawn[n]), path
+    """Draw an advisor's community by its `scores`, and a turncoat's round of turning."""
+    members, turned = space.particles.members[slot], space.particles.turned[slot]
+    scores, counts, waiting = room.scores, room.counts, space.rows[0]
+    for n in range(len(members)):
+        counts[cohort, members[n], n] -= 1
+        scores[TURNCOATS, n] += scores[-1, n]
+        waiting[n] = scores[-1, n] / scores[TURNCOATS, n]
+    mixes.predict(scores, counts, cohort, space.model.mix)
+    mixes.choose(members, scores[:-1], uniforms[0])
+    for n in range(len(members)):
+        counts[cohort, members[n], n] += 1
+        # The chance of having turned by each round is followed back from the last one.
+        turned[n], chance, i = NEVER, 1 - waiting[n], turns - 1
+        while members[n] == TURNCOATS and i >= 0 and uniforms[1, n] < chance:
+            turned[n], chance, i = room.rounds[i], chance * (1 - room.turns[i, n]), i - 1
 
 
 @inner_njit(**FAST)
-def _draw_path(on: Floats32, chain: Floats, own: Ints, ages: Ints, rng: np.random.Generator) -> int:
-    """Backward sampling, for this round and for each in which the advisor has an entry."""
-    lasting, persistence = chain[1], chain[2]
-    kept = persistence ** ages[own[-1]] if len(own) else 1.0
-    age, now = 0, int(rng.random() < lasting + kept * (on[len(own)] - lasting))
-    path = now
-    for i in range(len(own) - 1, -1, -1):
-        if ages[own[i]] > age:
-            kept, age = persistence ** (ages[own[i]] - age), ages[own[i]]
-            anew = (1 - kept) * (lasting if now else 1 - lasting)
-            if_on = on[i + 1] * (anew + kept * now)
-            if_off = (1 - on[i + 1]) * (anew + kept * (1 - now))
-            now = int(rng.random() * (if_on + if_off) < if_on)
-            path |= now << age
-    return path
+def _tables(traits: Indices, model: Model) -> Floats:
+    """[community, symbol, state, chance or clumping, particle], for all that an advisor can say."""
+    symbols, states, _ = model.chances.shape
+    tables = np.empty((len(model.mix), symbols - 2, states, 2, traits.shape[1]))
+    for community in range(len(tables)):
+        for symbol in range(symbols - 2):
+            for state in range(states):
+                for n, conduct in enumerate(traits[community]):
+                    tables[community, symbol, state, 0, n] = model.chances[symbol, state, conduct]
+                    tables[community, symbol, state, 1, n] = model.clumping[symbol, state, conduct]
+    return tables
+
+
+@in_place
+def _renew(messages: Floats, which: Ints, space: Workspace) -> None:
+    """Work out these entries' `messages`. None is needed for the only entry of a seller."""
+    sellers = space.entries[:, SELLER]
+    for e in which:
+        shared = sellers[e] == sellers[e - 1] or sellers[e] == sellers[(e + 1) % len(sellers)]
+        if sellers[e] != NOBODY and shared:
+            messages[e].fill(1)
+            likelihood.weigh_entry(messages[e], e, space)
+
+
+@in_place
+def _seller_without(e: int, messages: Floats, space: Workspace) -> None:
+    """`vectors[0]` gets the chances of the states of an entry's seller, by all but its speaker."""
+    entries, cavity, (states, count) = space.entries, space.vectors, messages.shape[1:]
+    poor, good = space.model.classes[0], space.model.classes[1]
+    shares = space.particles.shares[entries[e, CATEGORY]]
+    for state in range(states):
+        fresh = (poor[state] + good[state]) / 2
+        base, slope = poor[state] / fresh, (good[state] - poor[state]) / fresh
+        for n in range(count):
+            cavity[0, state, n], cavity[1, state, n] = base + slope * shares[n], 1
+    for side in range(2):
+        # One side walks back from the present, and the other walks on from the first entry.
+        vector, step, far = cavity[side], 2 * side - 1, e
+        while 0 <= far - step < len(entries) and entries[far - step, SELLER] == entries[e, SELLER]:
+            far -= step
+        round, factors = entries[far, ROUND] if side else space.now, 0
+        for other in range(far, e + step, step):
+            counts = entries[other, SPEAKER] != entries[e, SPEAKER]
+            rounds = abs(entries[other, ROUND] - round)
+            if (counts or other == e) and (rounds or factors == likelihood.RESCALE_EVERY // 2):
+                likelihood.carry(vector, rounds, space)
+                round, factors = entries[other, ROUND], 0
+            factors += counts
+            for state in range(states if counts else 0):
+                for n in range(count):
+                    vector[state, n] *= messages[other, state, n]
+    for state in range(states):
+        fresh = (poor[state] + good[state]) / 2
+        for n in range(count):
+            cavity[0, state, n] *= fresh * cavity[1, state, n]
+    normalise(cavity[0], space.rows[0])
+
+
+@in_place
+def _weigh_answers(room: _Room, counts: Ints, seller: Floats, row: Floats) -> None:
+    """Fill `chances` by an entry's `counts`, given the chances of its seller's states."""
+    chances, tables, symbols = room.chances, room.tables, len(counts) // 2
+    earlier = counts[symbols:].sum()
+    chances.fill(0)
+    for community in range(len(chances)):
+        for state in range(len(seller)):
+            for n in range(len(row)):
+                row[n] = seller[state, n]
+            before = earlier
+            for symbol in range(tables.shape[1]):
+                table, times = tables[community, symbol, state], counts[symbol]
+                if times and before + times == 1:
+                    for n in range(len(row)):
+                        row[n] *= table[0, n]
+                elif times:
+                    same = counts[symbols + symbol]
+                    likelihood.draw_from_urn(row, table[0], table[1], times, same, before)
+                before += times
+            for n in range(len(row)):
+                chances[community, n] += row[n]

@@ -1,219 +1,269 @@
 """The likelihood of the evidence in each particle, with the sellers' states summed out.
 
-Given what each advisor was in each round, sellers are independent, and each is a hidden Markov
-chain. Its state is kept over d rounds with chance κ(d), and is otherwise drawn anew. The particle
-is the last axis of every array, so that the inner loops are vectorised.
+Given how each advisor acted in each round, sellers are independent, and each is a hidden Markov
+chain. Its state is kept from round to round, or else drawn anew with even odds of being acceptable.
+The particle is the last axis of every array, so that the inner loops are vectorised.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from agents.adaptive.smc.advisor_types import ON_ADVISORS, ON_SELLERS, SEEN_AS
-from agents.adaptive.smc.evidence import NOBODY, Entries
-from market.support.arrays import Bytes, Floats, Floats32, Ints
+from agents.adaptive.smc.evidence import CATEGORY, COUNTS, NOBODY, ROUND, SELLER, SPEAKER
+from agents.adaptive.smc.model import GANG, HAZARD, HONEST, SHARPNESS, TURNCOATS, Model
+from market.support.arrays import Bytes, Floats, Indices, Ints
 from market.support.jit import cached_njit, inner_njit
 
 FAST = {"fastmath": True, "error_model": "numpy"}
 # A function that makes no array can do without Numba's reference counting.
-IN_PLACE = {**FAST, "_nrt": False}
+in_place = inner_njit(**FAST, _nrt=False)
 # A product of likelihoods is rescaled after this many entries, to stay within a float's range.
-_RESCALE_EVERY = 32
+RESCALE_EVERY = 16
+TINY = 1e-290
 
 
-class Advisors(NamedTuple):
-    """What each particle takes the advisors for."""
+class Particles(NamedTuple):
+    """Samples of all that is unknown but the sellers' states."""
 
-    types: Bytes  # [slot, particle]
-    paths: Ints  # [slot, particle]: bit d is whether it was on d rounds ago
-    phase: Ints  # [particle]: the path of every coordinated advisor
-
-    @classmethod
-    def blank(cls, slots: int, count: int) -> Self:
-        shape = slots, count
-        return cls(np.zeros(shape, np.uint8), np.zeros(shape, np.int64), np.zeros(count, np.int64))
+    traits: Indices  # [trait, particle]: conducts, standings, `SHARPNESS` and `HAZARD`
+    members: Bytes  # [slot, particle]: the advisor's community
+    turned: Ints  # [slot, particle]: the round from which it attacks, if it is a turncoat
+    attacks: Ints  # [particle]: bit d is whether the gang attacked d rounds ago
+    shares: Floats  # [category, particle]: the share of acceptable sellers
 
 
-class SellerChain(NamedTuple):
-    kept: Floats32  # [d]: κ(d)
-    fresh: Floats32  # [state]: the chances of a state that is drawn anew
+class Workspace(NamedTuple):
+    """What kernels read, and then room to work in, whose rows have a number for each particle."""
+
+    particles: Particles
+    entries: Ints
+    model: Model
+    now: int
+    roles: Indices  # [speaker or subject]
+    rows: Floats  # [4]
+    totals: Floats  # [a log, and a factor that is yet to join it]
+    vectors: Floats  # [2, state]
 
 
-@inner_njit(**IN_PLACE)
-def trait_at(
-    traits: Bytes, trait: int, types: Bytes, paths: Ints, slot: int, age: int, n: int
-) -> int:
-    """An advisor's trait in a particle, so many rounds ago."""
-    return np.uint64(traits[trait, types[slot, n]] * ((paths[slot, n] >> age) & 1))  # type: ignore[return-value]
+@inner_njit()
+def workspace(particles: Particles, entries: Ints, model: Model, now: int) -> Workspace:
+    count, states = len(particles.attacks), model.classes.shape[1]
+    roles, rows = np.empty((2, count), np.uint32), np.empty((4, count))
+    totals, vectors = np.ones((2, count)), np.empty((2, states, count))
+    return Workspace(particles, entries, model, now, roles, rows, totals, vectors)
+
+
+@in_place
+def acting(roles: Indices, particles: Particles, slot: int, round: int, now: int) -> None:
+    """`roles` [particle] gets the community as which an advisor acted in a round."""
+    members, turned, attacks = particles.members, particles.turned, particles.attacks
+    for n in range(len(roles)):
+        rests = (members[slot, n] == GANG) & ((attacks[n] >> (now - round)) & 1 == 0)
+        waits = (members[slot, n] == TURNCOATS) & (round < turned[slot, n])
+        roles[n] = HONEST if rests | waits else members[slot, n]
 
 
 @cached_njit(**FAST)
-def fill_messages(
-    messages: Floats32, which: Ints, entries: Entries, traits: Bytes, advisors: Advisors
+def roles_now(particles: Particles, slots: int, now: int) -> Indices:
+    """[slot, particle]: the community as which each advisor acts in this round."""
+    roles = np.empty((slots, len(particles.attacks)), np.uint32)
+    for slot in range(slots):
+        acting(roles[slot], particles, slot, now, now)
+    return roles
+
+
+@in_place
+def draw_from_urn(
+    row: Floats, chance: Floats, clumping: Floats, times: int, same: int, before: int
 ) -> None:
-    """`messages` [entry, state, particle] gets these entries' likelihoods. A reference has one."""
-    types, paths, tables = advisors.types, advisors.paths, entries.tables
-    own = np.empty(types.shape[1], np.uint8)
-    for e in which:
-        speaker, other, age = entries.speaker[e], entries.other[e], entries.age[e]
-        trait = ON_SELLERS if other == NOBODY else ON_ADVISORS
-        for n in range(len(own)):
-            own[n] = trait_at(traits, trait, types, paths, max(speaker, 0), age, n)
-            own[n] *= speaker != NOBODY
-        if other == NOBODY:
-            for state in range(messages.shape[1]):
-                for n in range(len(own)):
-                    messages[e, state, n] = tables[e, state, own[n]]
-        else:
-            for n in range(len(own)):
-                seen = trait_at(traits, SEEN_AS, types, paths, other, age, n)
-                messages[e, 0, n] = tables[e, seen, own[n]]
+    """Multiply `row` by the chance of a symbol so many times, after `same` of `before` answers."""
+    for i in range(times):
+        for n in range(len(row)):
+            row[n] *= (chance[n] + clumping[n] * (same + i)) / (1 + clumping[n] * (before + i))
 
 
-@inner_njit(**IN_PLACE)
-def walk(
-    vector: Floats32,
-    sums: Floats32,
-    scale: Floats,
-    messages: Floats32,
-    entries: Entries,
-    chain: SellerChain,
-    route: tuple[int, int, int, bool],
-) -> None:
-    """The forward or the backward algorithm on `vector` [state, particle], which ends normalised.
+@in_place
+def weigh(vector: Floats, counts: Ints, conducts: Indices, model: Model, rows: Floats) -> None:
+    """Multiply `vector` [state, particle] by the chance of an entry's `counts`."""
+    symbols = len(counts) // 2
+    before = counts[symbols:].sum()
+    for symbol in range(symbols):
+        times = counts[symbol]
+        for state in range(len(vector) if times else 0):
+            chances, clumping = model.chances[symbol, state], model.clumping[symbol, state]
+            if before + times == 1:
+                for n in range(len(conducts)):
+                    vector[state, n] *= chances[conducts[n]]
+            else:
+                for n in range(len(conducts)):
+                    rows[0, n], rows[1, n] = chances[conducts[n]], clumping[conducts[n]]
+                same = counts[symbols + symbol]
+                draw_from_urn(vector[state], rows[0], rows[1], times, same, before)
+        before += times
 
-    `route` is the first entry, the entry to stop at (or `NOBODY`, for the chain's end), the speaker
-    whose entries are left out, and whether it runs forward. A forward walk to the end goes on to
-    the present. `scale` [particle] is multiplied by what normalising takes out.
+
+@in_place
+def weigh_entry(vector: Floats, e: int, space: Workspace) -> None:
+    """The same for a stored entry about a seller. Any conduct serves for a purchase."""
+    entry, conducts = space.entries[e], space.roles[0]
+    acting(
+        conducts,
+        space.particles,
+        np.int64(max(entry[SPEAKER], 0)),
+        np.int64(entry[ROUND]),
+        space.now,
+    )
+    for n in range(len(conducts)):
+        conducts[n] = space.particles.traits[conducts[n], n]
+    weigh(vector, entry[COUNTS:], conducts, space.model, space.rows)
+
+
+@in_place
+def weigh_reference(row: Floats, says: int, roles: Indices, traits: Indices, model: Model) -> None:
+    """Multiply `row` by the chance of a reference, given its speaker's and its subject's roles."""
+    table, standings = model.references[says], traits[len(model.mix) :]
+    for n in range(len(row)):
+        speaker, subject = roles[0, n], roles[1, n]
+        allies = np.uint8(speaker == subject)
+        row[n] *= table[allies, traits[SHARPNESS, n], standings[speaker, n], standings[subject, n]]
+
+
+@in_place
+def read_reference(e: int, space: Workspace) -> int:
+    """Put the roles of a reference's two parties in `roles`, and return what it said."""
+    entry, says = space.entries[e], np.int64(0)
+    for party in range(2):
+        slot, round = np.int64(entry[SPEAKER + party]), np.int64(entry[ROUND])
+        acting(space.roles[party], space.particles, slot, round, space.now)
+    while not entry[COUNTS + says]:
+        says += 1
+    return says
+
+
+@in_place
+def carry(vector: Floats, rounds: int, space: Workspace) -> None:
+    """Move a likelihood [state, particle] so many rounds on or back, and scale it to a mean of 1.
+
+    The chain is reversible, so both ways are alike. `rows[0]` gets the mean that it had.
     """
-    e, last, skipped, forward = route
-    states, count = vector.shape
-    links, factors = entries.later if forward else entries.earlier, 0
-    while e != last:
-        if entries.speaker[e] != skipped:
-            factors += 1
-            for state in range(states):
-                for n in range(count):
-                    vector[state, n] *= messages[e, state, n]
-        following = links[e]
-        gap = forward * entries.age[e]
-        if following != NOBODY:
-            gap = abs(entries.age[following] - entries.age[e])
-        if gap:
-            kept = chain.kept[gap]
-            for state in range(states):
-                weight = np.float32(1) if forward else chain.fresh[state]
-                for n in range(count):
-                    sums[n] = (sums[n] if state else np.float32(0)) + weight * vector[state, n]
-            for state in range(states):
-                weight = (np.float32(1) - kept) * (chain.fresh[state] if forward else np.float32(1))
-                for n in range(count):
-                    vector[state, n] = kept * vector[state, n] + weight * sums[n]
-        e = following
-        if e == last or factors == 4:
-            factors = 0
-            normalise(vector, sums)
-            for n in range(count):
-                scale[n] *= sums[n]
+    model, rows, count = space.model, space.rows, vector.shape[1]
+    for state in range(len(vector)):
+        fresh = (model.classes[0, state] + model.classes[1, state]) / 2
+        for n in range(count):
+            rows[0, n] = (rows[0, n] if state else TINY) + fresh * vector[state, n]
+    for n, hazard in enumerate(space.particles.traits[HAZARD]):
+        kept = model.survival[rounds, hazard]
+        rows[1, n], rows[2, n] = kept / rows[0, n], 1 + 1e-12 - kept
+    for state in range(len(vector)):
+        for n in range(count):
+            vector[state, n] = rows[1, n] * vector[state, n] + rows[2, n]
 
 
-@inner_njit(**IN_PLACE)
-def normalise(vector: Floats32, sums: Floats32) -> None:
+@in_place
+def _absorb(totals: Floats) -> None:
+    for n in range(totals.shape[1]):
+        totals[0, n], totals[1, n] = totals[0, n] + np.log(totals[1, n] + TINY), 1
+
+
+@in_place
+def _forward(vector: Floats, start: int, stop: int, space: Workspace) -> None:
+    """`vector` gets the likelihood of one seller's entries, given its state now.
+
+    The factor that scales it to a mean of 1 goes to `totals`.
+    """
+    entries = space.entries
+    vector.fill(1)
+    for e in range(start, stop):
+        weigh_entry(vector, e, space)
+        last, rescales = e + 1 == stop, e % RESCALE_EVERY == 0
+        rounds = (space.now if last else entries[e + 1, ROUND]) - entries[e, ROUND]
+        if rounds or last or rescales:
+            carry(vector, rounds, space)
+            for n in range(vector.shape[1]):
+                space.totals[1, n] *= space.rows[0, n]
+        if rescales:
+            _absorb(space.totals)
+
+
+@in_place
+def log_likelihoods(logs: Floats, factors: Floats, space: Workspace) -> None:
+    """Fill `logs` [particle], with each category's share of acceptable sellers summed out.
+
+    `factors` [category, share, particle] gets the posterior of those shares.
+    """
+    particles, entries, model, _, roles, rows, totals, vectors = space
+    vector, good, start = vectors[0], rows[3], np.int64(0)
+    totals[0].fill(0)
+    totals[1].fill(1)
+    factors.fill(1)
+    for e in range(len(entries)):
+        if entries[e, SELLER] == NOBODY:
+            weigh_reference(totals[1], read_reference(e, space), roles, particles.traits, model)
+            if e % RESCALE_EVERY == 0:
+                _absorb(totals)
+            start = e + 1
+        elif e + 1 == len(entries) or entries[e + 1, SELLER] != entries[e, SELLER]:
+            _forward(vector, start, e + 1, space)
+            start = e + 1
+            for state in range(len(vector)):
+                for n in range(len(logs)):
+                    good[n] = (good[n] if state else 0) + model.classes[1, state] * vector[state, n]
+            # The likelihoods if it is acceptable and if it is not have a mean of 1.
+            for share, value in enumerate(model.shares[0]):
+                row = factors[entries[e, CATEGORY], share]
+                for n in range(len(logs)):
+                    row[n] *= 1 + (2 * value - 1) * (good[n] - 1)
+    for category in range(len(factors)):
+        posterior = factors[category]
+        for share, chance in enumerate(model.shares[1]):
+            for n in range(len(logs)):
+                posterior[share, n] = min(posterior[share, n], 1 / TINY) * chance
+        _absorb(totals)
+        normalise(posterior, totals[1])
+    for n in range(len(logs)):
+        logs[n] = totals[0, n] + np.log(totals[1, n] + TINY)
+
+
+@in_place
+def normalise(vector: Floats, sums: Floats) -> None:
     """Scale `vector` [value, particle] to sum to 1, and leave the sums that it had in `sums`."""
     for value in range(len(vector)):
         for n in range(len(sums)):
-            sums[n] = (sums[n] if value else np.float32(0)) + vector[value, n]
+            sums[n] = (sums[n] if value else TINY) + vector[value, n]
     for value in range(len(vector)):
         for n in range(len(sums)):
-            vector[value, n] = vector[value, n] / sums[n] + np.float32(1e-15)
-
-
-@cached_njit(**FAST)
-def likelihoods(
-    messages: Floats32, entries: Entries, chain: SellerChain, shares: Floats32, categories: int
-) -> tuple[Floats, Floats]:
-    """The likelihood of the evidence, as a log [particle] and a factor [category, share, particle].
-
-    `shares` [share, state] are the distributions that a category's sellers may be dealt from.
-    """
-    _, states, count = messages.shape
-    factors = np.ones((categories, len(shares), count))
-    logs, scale, largest = np.zeros(count), np.ones(count), np.empty(count)
-    vector, sums = np.empty((states, count), np.float32), np.empty(count, np.float32)
-    unscaled = 0  # the number of entries since the last rescaling
-    for e in range(len(entries.age)):
-        if entries.other[e] != NOBODY:
-            unscaled += 1
-            for n in range(count):
-                scale[n] *= messages[e, 0, n]
-        elif entries.later[e] == NOBODY:
-            unscaled += _walk_back(vector, sums, scale, logs, messages, entries, chain, e)
-            category = entries.category[e]
-            for share in range(len(shares)):
-                for state in range(states):
-                    weight = shares[share, state]
-                    for n in range(count):
-                        sums[n] = (sums[n] if state else np.float32(0)) + weight * vector[state, n]
-                for n in range(count):
-                    factors[category, share, n] *= sums[n]
-        if unscaled >= _RESCALE_EVERY or e == len(entries.age) - 1:
-            _rescale(logs, scale, factors, largest)
-            unscaled = 0
-    return logs, factors
-
-
-@inner_njit(**IN_PLACE)
-def _walk_back(
-    vector: Floats32,
-    sums: Floats32,
-    scale: Floats,
-    logs: Floats,
-    messages: Floats32,
-    entries: Entries,
-    chain: SellerChain,
-    last: int,
-) -> int:
-    """The backward algorithm from a seller's `last` entry to its first. Returns their number."""
-    vector.fill(1)
-    start, stop, walked = last, last, 0
-    while stop != NOBODY:
-        stop, walked = entries.earlier[stop], walked + 1
-        if stop == NOBODY or walked % _RESCALE_EVERY == 0:
-            walk(vector, sums, scale, messages, entries, chain, (start, stop, NOBODY - 1, False))
-            start = stop
-            if stop != NOBODY:
-                _move_to_logs(logs, scale)
-    return walked
-
-
-@inner_njit(**IN_PLACE)
-def _rescale(logs: Floats, scale: Floats, factors: Floats, largest: Floats) -> None:
-    """Move `scale`, and each category's largest factor, into `logs`."""
-    for category in range(len(factors)):
-        largest.fill(0)
-        for share in range(factors.shape[1]):
-            for n in range(len(logs)):
-                largest[n] = max(largest[n], factors[category, share, n])
-        for share in range(factors.shape[1]):
-            for n in range(len(logs)):
-                factors[category, share, n] /= largest[n]
-        for n in range(len(logs)):
-            scale[n] *= largest[n]
-    _move_to_logs(logs, scale)
-
-
-@inner_njit(**IN_PLACE)
-def _move_to_logs(logs: Floats, scale: Floats) -> None:
-    for n in range(len(logs)):
-        logs[n], scale[n] = logs[n] + np.log(scale[n] + 1e-300), 1
+            vector[value, n] = vector[value, n] / sums[n] + 1e-30
 
 
 @cached_njit(**FAST)
 def filter_sellers(
-    beliefs: Floats32, firsts: Ints, messages: Floats32, entries: Entries, chain: SellerChain
-) -> None:
-    """Take `beliefs` [seller, state, particle] from priors to posteriors, by their entries."""
-    sums, scale = np.empty(beliefs.shape[2], np.float32), np.ones(beliefs.shape[2])
-    for seller, first in enumerate(firsts):
-        route = first, NOBODY, NOBODY - 1, True
-        walk(beliefs[seller], sums, scale, messages, entries, chain, route)
+    offers: Ints, entries: Ints, particles: Particles, model: Model, now: int
+) -> Floats:
+    """[offer, state, particle]: the posteriors. An offer is a category and a span of entries."""
+    space, poor, good = (
+        workspace(particles, entries, model, now),
+        model.classes[0],
+        model.classes[1],
+    )
+    beliefs = np.empty((len(offers), len(good), len(particles.attacks)))
+    for offer in range(len(offers)):
+        belief = beliefs[offer]
+        _forward(belief, offers[offer, 1], offers[offer, 2], space)
+        for state in range(len(belief)):
+            for n, share in enumerate(particles.shares[offers[offer, 0]]):
+                belief[state, n] *= poor[state] + share * (good[state] - poor[state]) + 1e-9
+        normalise(belief, space.rows[0])
+    return beliefs
+
+
+@cached_njit(**FAST)
+def observe(belief: Floats, news: Ints, particles: Particles, model: Model, now: int) -> Floats:
+    """[particle]: the chance of the one entry in `news`. It updates its seller's `belief` too."""
+    space, e = workspace(particles, news, model, now), len(news) - 1
+    chances = space.totals[1]
+    if news[e, SELLER] == NOBODY:
+        weigh_reference(chances, read_reference(e, space), space.roles, particles.traits, model)
+    else:
+        weigh_entry(belief, e, space)
+        normalise(belief, chances)
+    return chances

@@ -11,7 +11,6 @@ from market import AskSeller, Briefing, Query, Task
 
 _KNOWN = 0.95
 """Assuming an advisor's type adds nothing once the type is this likely."""
-_TASKS_OF_OPTIMISM = 4
 
 
 class Explorer:
@@ -86,8 +85,11 @@ class TrialPurchases(Explorer):
     clearest advice, against the seller that was spoken of worst.
     """
 
-    def __init__(self, belief: Belief, briefing: Briefing, rounds: int) -> None:
+    def __init__(
+        self, belief: Belief, briefing: Briefing, rounds: int, tasks_of_optimism: int = 4
+    ) -> None:
         self._belief, self._schedule = belief, TrialSchedule(briefing, rounds)
+        self._tasks_of_optimism = tasks_of_optimism
 
     def begin(self, task: Task) -> None:
         self._schedule.begin()
@@ -104,7 +106,7 @@ class TrialPurchases(Explorer):
             return values._replace(question=None, seller=seller, buy=values.decline)
         worst, best = schedule.worst_purchase, schedule.best_purchase
         good = (values.buy - worst) / (best - worst)
-        tasks = min(to_come, _TASKS_OF_OPTIMISM)
+        tasks = min(to_come, self._tasks_of_optimism)
         bonus = good * schedule.cost_of_miss * tasks * (1 - schedule.rate(task))
         return values._replace(question=None, buy=values.buy + bonus)
 

@@ -1,6 +1,7 @@
 """Whether a question about a seller will get an answer, and of what form."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,14 +22,14 @@ class Replies:
         self._verdicts = self._reports = self._purchases = 0
 
     def note(self, query: AskSeller, answer: Answer | None) -> None:
-        for party in None, ("advisor", query.advisor), ("seller", query.seller):
-            self._asked[party] += 1
-            if answer is None:
-                self._silent[party] += 1
-        if answer and answer.says is None:
+        parties = None, ("advisor", query.advisor), ("seller", query.seller)
+        self._asked.update(parties)
+        if answer is None:
+            self._silent.update(parties)
+        elif answer.says is None:
             self._reports += 1
             self._purchases += int(answer.good + answer.bad)
-        elif answer:
+        else:
             self._verdicts += 1
 
     @property
@@ -38,7 +39,7 @@ class Replies:
             return 0
         return max(round((self._purchases + self._rules.experience) / (self._reports + 1)), 1)
 
-    def chances(self, sellers: list[int], advisors: list[int]) -> Floats:
+    def chances(self, sellers: Sequence[int], advisors: Sequence[int]) -> Floats:
         """[seller, advisor]: the chance of an answer to a first question."""
         if self._rules.coverage == 1 and not self._silent:
             return np.ones((len(sellers), len(advisors)))
