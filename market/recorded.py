@@ -76,6 +76,9 @@ class Witness(Advisor):
 class Rater(Witness):
     """A real person, who gives the rating that the log holds. None counts as a liar."""
 
+    def is_liar(self, sellers: Roster[Seller], buyer: int | None = None) -> bool:
+        return False
+
     def on_seller(
         self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
     ) -> Answer | None:

@@ -15,7 +15,7 @@ from market.support.errors import InputError
 from scenarios.catalogue import builtin_file
 from scenarios.gathering import gather
 from scenarios.overrides import assign, label_of, within
-from scenarios.schema.base import BadKey, Section, UnknownKey
+from scenarios.schema.base import BadKey, Section, UnknownKey, stated
 from scenarios.schema.recorded import with_full_paths
 from scenarios.schema.scenario import USERS_OF_TABLES, Scenario
 from scenarios.schema.traders import Advisors, Sellers, Traders
@@ -24,6 +24,9 @@ from scenarios.user_code import plugins
 
 Source = str | Path | Mapping[str, Any] | Scenario
 MAX_FILE_BYTES = 10_000_000
+# A description stays true when one of these keys is changed. After any other it gets the preface.
+_KEEP_DESCRIPTION = {"title", "seed", "replications", "rounds", "trace"}
+_PREFACE = "Before it was changed: "
 _TRADERS: dict[str, type[Traders]] = {"sellers": Sellers, "advisors": Advisors}
 
 
@@ -53,8 +56,8 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
     try:
         data = with_full_paths(gather(data, folders, code), folders)
         changes = with_full_paths(gather(dict(overrides or {}), folders, code), folders)
-        stated = [key for key, value in (data | changes).items() if value is not None]
-        recorded = any(within(key, "recorded") for key in stated)
+        given = [key for key, value in (data | changes).items() if value is not None]
+        recorded = any(within(key, "recorded") for key in given)
         if not isinstance(source, Scenario):
             drop_written_defaults(data, code, folders[0], changes)
         elif recorded and not source.recorded:
@@ -69,6 +72,7 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
             value = [] if value is None and fold(key) in lists else value
             assign(data, key, value)
         _state_counts(data, empty=recorded)  # An override may have replaced a whole table.
+        _qualify_description(data, changes)
         # The points of a sweep share their code, which is then packed and digested once.
         return _check(data, code if code.adds_to(carried) else carried, source)
     except InputError as error:
@@ -82,6 +86,13 @@ def load_seeded(source: Source, overrides: Mapping[str, Any] | None = None) -> S
         return scenario
     # A float holds 53 bits, so the seed stays exact in any table.
     return load(scenario, {"seed": secrets.randbits(53)})
+
+
+def _qualify_description(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    changed = set(map(fold, changes)) - _KEEP_DESCRIPTION
+    text = stated(data, "description")
+    if changed and "description" not in changed and text and isinstance(text, str):
+        assign(data, "description", _PREFACE + text.removeprefix(_PREFACE))
 
 
 def _state_counts(data: dict[str, Any], *, empty: bool) -> None:

@@ -38,6 +38,9 @@ class Voice(Peer):
         super().__init__(model, group, serial)
         self.members: dict[Seller, Member] = {}
 
+    def is_liar(self, sellers: Roster[Seller], buyer: int | None = None) -> bool:
+        return False
+
     def on_seller(
         self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
     ) -> Answer | None:

@@ -115,20 +115,13 @@ def _settings(settings: Settings, found: tuple[tuple[str, str], ...]) -> dict[st
         if (keys := [key for key in fields if key not in idle])
     ]
     return {
-        "description": _description(settings),
+        "description": settings.scenario.description or "",
         "axes": short(", ".join(settings.points[settings.point].coordinates), 120),
         "points": _points(settings),
         "sections": sections,
         "attack_description": describe(settings.base, settings.scenario, attack),
         "files": [{"name": name, "text": text} for name, text in settings.files().items()],
     }
-
-
-def _description(settings: Settings) -> str:
-    """A slider may have made the scenario's description false."""
-    text = settings.base.description or ""
-    changed = any(key.startswith(("advisors.", "sellers.")) for key in settings.changes)
-    return "Before your changes: " * bool(text and changed) + text
 
 
 def _control(key: str, settings: Settings, found: dict[str, str]) -> dict[str, Any]:

@@ -113,7 +113,7 @@
         <div v-if="status.progress" key="progress" class="progress" role="status">
           <b>{{ status.progress[0] }}…</b>
           <progress :value="status.progress[1]"></progress>
-          <small>A policy is solved once, and then kept for later runs.</small>
+          <small v-if="status.progress[0].startsWith('Solving')">A policy is solved once, and then kept for later runs.</small>
         </div>
         <div v-if="status.waiting" key="waiting" class="progress" role="status"><b>Waiting for the language model…</b></div>
         <div v-if="status.problem || status.notice" key="message" :class="['message', {problem: status.problem}]" role="alert">

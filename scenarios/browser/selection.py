@@ -25,11 +25,12 @@ class Selection:
 
 def openings(scenario: Scenario, recorder: Recorder) -> dict[str, Selection]:
     """For each tab: the first buyer, or the banker and the customer who have most to show."""
-    sizes, bank = recorder.sizes, Selection()
-    if recorder.bank:
+    sizes, bank = {label: len(group) for label, group in recorder.groups.items()}, Selection()
+    if history := recorder.bank:
         banker = max(scenario.bankers, key=_interest).label
-        bank = Selection(banker, recorder.bank.most_changeable(), sizes["bank"])
-    return {"market": Selection(next(iter(sizes["market"]), ""), 0, sizes["market"]), "bank": bank}
+        customers = dict.fromkeys(history.scores.styles, history.followed)
+        bank = Selection(banker, history.most_changeable(), customers)
+    return {"market": Selection(next(iter(sizes), ""), 0, sizes), "bank": bank}
 
 
 def _interest(banker: AnyBanker) -> tuple[int, bool, bool]:

@@ -89,6 +89,7 @@ class PageSession:
             chosen = self.selected[tab]
             chosen.label = link.choice(label, chosen.label, chosen.sizes)
             chosen.member = link.index(member, chosen.member, chosen.sizes.get(chosen.label, 0))
+        self._follow()
         if reasons := link.reasons + reasons:
             raise InputError(f"Part of the link is left out. {' '.join(reasons)}")
 
@@ -163,10 +164,12 @@ class PageSession:
         self._warm_up.solve(scenario, *(reference[:1] if reference else []))
         self._warm_up.compile(scenario)
         calls_of(scenario, self.config.calls)
-        self.recorder, self.awaited = Recorder(populate(scenario, 0)), None
+        market, free = populate(scenario, 0), not language_models(scenario)
+        # A language model would bill what is played out of sight. So its market is compared with
+        # no other, and all buyers are followed, which spares `_follow` a second run.
+        members = range(0 if free else len(market.buyers))
+        self.recorder, self.awaited = Recorder(market, members), None
         if settings is not self.settings or not self.harm:
-            # A comparison plays many markets out of sight, which a language model would bill.
-            free = not language_models(scenario)
             self.harm = Harm(scenario, *reference) if reference and free else None
         self.settings, self.broken, self.progress = settings, False, None
         self.runs_started += 1
@@ -174,6 +177,19 @@ class PageSession:
             self.selected[tab] = opening if afresh else self.selected[tab].within(opening)
         if afresh or self.tab not in self.tabs:
             self.tab = self.tabs[0]
+        self._follow()
+
+    def _follow(self) -> None:
+        """If the chosen buyer has not been followed, play the same run again up to this tick."""
+        recorder, chosen = self.recorder, self.selected["market"]
+        if not recorder or not chosen.sizes or self.broken:
+            return
+        if recorder.groups[chosen.label][chosen.member] not in recorder.histories:
+            self._report("Following that buyer from the start", 0.5)
+            again = Recorder(populate(self.settings.scenario, 0), [chosen.member])
+            while again.market.tick < recorder.market.tick:
+                again.step()
+            self.recorder, self.progress = again, None
 
     def _report(self, doing: str, done: float) -> None:
         self.progress = doing, done
@@ -222,6 +238,7 @@ class PageSession:
 
     def choose_member(self, index: str | int) -> None:
         self.selection.member = nearest_index(index, self.selection.sizes[self.selection.label])
+        self._follow()
 
     # Time.
 

@@ -47,7 +47,8 @@ def points_of(scenario: Scenario) -> list[Point]:
     """Every point, validated. The last axis varies fastest."""
     base = scenario.model_copy(update={"sweep": None}) if scenario.sweep else scenario
     # A point that sets no key must still be loaded again, to be checked without the sweep.
-    changes = {"sweep": None} if scenario.sweep else {}
+    # The description is of the whole sweep, so no point's keys make it untrue.
+    changes = {"sweep": None, "description": scenario.description} if scenario.sweep else {}
     swept = _axes(scenario)
     axes = [_steps(axis, scenario) for axis in swept]
     of_cases = {key for axis in swept if isinstance(axis, Axis) and axis.named for key in axis.keys}
@@ -73,7 +74,7 @@ def points_of(scenario: Scenario) -> list[Point]:
         ):
             del settings[key]
         try:
-            checked = load(base, settings or changes)
+            checked = load(base, changes | settings)
         except InputError as error:
             place = ", ".join(f"{name} = {value}" for name, value in coordinates.items())
             raise InputError(f"{error} (in the sweep, at {place})") from None

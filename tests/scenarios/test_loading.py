@@ -230,6 +230,15 @@ def test_a_description_is_listed_and_reported_as_text_and_changes_no_row(emptor,
     assert "<p>&lt;b&gt;see mine.py:Mine</p>" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
+def test_a_description_says_when_the_market_has_been_changed():
+    said = descriptions()["sweep-liars"]
+    assert points_of(load("sweep-liars", {"seed": 2}))[1].scenario.description == said
+    changed = load("sweep-liars", {"advisors.accuracy": 0.6})
+    assert changed.description == f"Before it was changed: {said}"
+    assert load(changed, {"buyers": ["random"]}).description == changed.description
+    assert load(changed, {"buyers": ["random"], "description": "Mine."}).description == "Mine."
+
+
 def test_help_and_checking_a_scenario_import_nothing_heavy():
     code = (
         "import sys, scenarios.cli; from scenarios import load; load('tournament');"

@@ -9,7 +9,7 @@ from typing import Any, Self
 from analysis.text import listed
 from market.support.errors import InputError
 from scenarios.browser.controls.attacks import attack_fields, attack_keys, is_by_sellers
-from scenarios.browser.controls.fields import WITH, Field, fields_of
+from scenarios.browser.controls.fields import WITH, Field, fields_of, idle_keys
 from scenarios.browser.controls.found_attacks import without_found
 from scenarios.loading import load
 from scenarios.runner.points import Point, sets_key
@@ -84,8 +84,10 @@ class Settings:
         The rules at the sweep's first point are those that another point changes.
         """
         scenario, first = self.scenario, self.points[0].scenario.platform
-        other = self._without("platform.")
-        if other.platform == scenario.platform and scenario.platform and first:
+        idle = idle_keys(scenario)
+        moved = any(key.startswith("platform.") and key not in idle for key in self.changes)
+        other = self._without("platform.") if moved else scenario
+        if other.platform == scenario.platform and self.point and scenario.platform and first:
             other = load(scenario, {"platform": first.model_dump(exclude_unset=True)})
         if other.platform != scenario.platform:
             then, now = (fields_of(each)["Platform"].values() for each in (other, scenario))

@@ -40,6 +40,8 @@ class Effect:
     query: Query
     answer: Answer | None
     move: Move | None
+    from_liar: bool
+    """Whether the advisor was a liar as it spoke. One who bides its time may have turned since."""
 
     @property
     def rise(self) -> float:
@@ -129,10 +131,7 @@ class BuyerHistory:
         """It has asked a question, or decided."""
         self._look()
         self._reasons, heard = None, self.buyer.heard
-        effects = [
-            Effect(query, answer, self.before.move(self.now, *subject_of(query)))
-            for query, answer in heard[self._heard :]
-        ]
+        effects = [self._effect(query, answer) for query, answer in heard[self._heard :]]
         self._heard = len(heard)
         self._effects += effects
         self.latest = max(effects, key=lambda effect: abs(effect.rise), default=None)
@@ -152,6 +151,10 @@ class BuyerHistory:
         if outcome.seller and not outcome.satisfied and not outcome.seller.acceptable:
             self._reach(TurningPoint.BURNED)
         self._note_spotting()
+
+    def _effect(self, query: Query, answer: Answer | None) -> Effect:
+        move = self.before.move(self.now, *subject_of(query))
+        return Effect(query, answer, move, self.lies(query.advisor))
 
     def _look(self) -> None:
         self.before, self.now = self.now, Snapshot.of(self.buyer)
@@ -174,7 +177,7 @@ class BuyerHistory:
         helpful = [e for e in effects if min(e.rise, sway[e.query.advisor]) >= MOVED]
         good = self.buyer.offered[seller].acceptable
         false = -1 if good else 1
-        lies = [e for e in helpful if lean(e.answer) == false and self.lies(e.query.advisor)]
+        lies = [e for e in helpful if lean(e.answer) == false and e.from_liar]
         self.decisive = max(lies or helpful, key=lambda effect: effect.rise, default=None)
         if lies:
             self._reach(TurningPoint.TURNS if good else TurningPoint.FOOLED)

@@ -1,6 +1,7 @@
 """Steps a market and records what the views show. Recording changes nothing in the run."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -15,14 +16,17 @@ from scenarios.browser.recording.platform import PlatformHistory
 from scenarios.browser.recording.scores import Scores
 
 COMPARED = ("utility", "queries", "judged_right")
-# So many buyers of each label are followed from the start, and only they can be looked inside.
-FOLLOWED_BUYERS = 20
+# Following a buyer costs time at every tick, so a label's buyers are followed in blocks.
+BLOCK = 20
 
 
 class Recorder:
-    """Steps a market, and keeps what the views need and the market forgets."""
+    """Steps a market, and keeps what the views need and the market forgets.
 
-    def __init__(self, market: Market) -> None:
+    Of each label it follows the first block of buyers, and the blocks that hold these `members`.
+    """
+
+    def __init__(self, market: Market, members: Iterable[int] = ()) -> None:
         self.market = market
         self.groups: dict[str, list[Buyer]] = {}
         for buyer in market.buyers:
@@ -33,18 +37,10 @@ class Recorder:
         """The buyers that acted in this tick, and what each one heard."""
 
         market.open_round()
-        self.histories = {b: BuyerHistory(b) for b in market.buyers if b.index < FOLLOWED_BUYERS}
+        blocks = {0, *(member // BLOCK for member in members)}
+        self.histories = {b: BuyerHistory(b) for b in market.buyers if b.index // BLOCK in blocks}
         self.bank = BankHistory(market.bank, market.rounds) if market.bank else None
         self.platform = PlatformHistory(market.platform) if market.platform else None
-
-    @property
-    def sizes(self) -> dict[str, dict[str, int]]:
-        """How many buyers are followed for each label, and how many customers for each banker."""
-        bank = self.bank
-        return {
-            "market": Counter(buyer.group.label for buyer in self.histories),
-            "bank": dict.fromkeys(bank.scores.styles, bank.followed) if bank else {},
-        }
 
     def step(self) -> None:
         """One tick."""

@@ -83,7 +83,7 @@ def _introduction(market: Market) -> Caption:
 
 def _answer(history: BuyerHistory, effect: Effect) -> Caption:
     query, move = effect.query, effect.move
-    advisor = speaker(history, query.advisor, knowing=True)
+    advisor = speaker(history, query.advisor, effect)
     detail = f"It hears “{said(effect.answer)}”" + (f", and {moved(move)}." if move else ".")
     if (chance := history.before.advisors.get(query.advisor)) is not None:
         detail += f" It had put the chance that this advisor lies at {chance:.0%}."
@@ -112,7 +112,7 @@ def _grounds(history: BuyerHistory) -> str:
         return f"In truth, {truth}."
     grounds, beliefs = "", (history.before if buyer.outcome else history.now).sellers
     if effect and effect.move:
-        advisor = speaker(history, effect.query.advisor, knowing=True)
+        advisor = speaker(history, effect.query.advisor, effect)
         grounds = f"When {advisor} said “{said(effect.answer)}”, {moved(effect.move, past=True)}. "
     elif decision.seller in beliefs:
         by_score = isinstance(buyer.strategy, Follower)

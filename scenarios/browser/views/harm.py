@@ -18,7 +18,9 @@ def draw_harm(harm: Harm, stake: float) -> Markup:
     if not harm.after:
         waiting = f"The market is being played as it is, and {harm.words}."
         return section("Who is hurt?", "", tag("p.none", waiting))
-    rows = {party: _change(harm, party) for party in harm.after[0]}
+    # A rule may keep a whole group out of the market, so every run is searched for parties.
+    parties = [party for run in harm.after + harm.before for party in run]
+    rows = {party: _change(harm, party) for party in dict.fromkeys(parties)}
     largest = max(abs(change) for change, *_ in rows.values()) or 1
     cells = [
         tag(

@@ -10,7 +10,7 @@ from market.platform.platform import Voice
 from market.recorded import Rater
 from market.rules import STANDARD_TYPES
 from market.support.words import counted
-from scenarios.browser.recording.history import BuyerHistory, lean, subject_of
+from scenarios.browser.recording.history import BuyerHistory, Effect, lean, subject_of
 from scenarios.browser.recording.platform import Change
 from scenarios.browser.recording.snapshot import Move
 from scenarios.browser.views.drawing.colours import NEUTRAL, PLATFORM, shade
@@ -64,14 +64,14 @@ def truth_about(history: BuyerHistory, name: int) -> tuple[str, str]:
     return word, shade(rules.candour[advisor.kind] / max(*abs(rules.candour), 1e-9))
 
 
-def speaker(history: BuyerHistory, name: int, *, knowing: bool = False) -> str:
-    """An advisor that this buyer asks. One who is `knowing` calls a liar a liar."""
+def speaker(history: BuyerHistory, name: int, effect: Effect | None = None) -> str:
+    """An advisor that this buyer asks. Given its answer's `effect`, a liar is called a liar."""
     advisor, noun = history.buyer.model.advisors.by_name[name], "advisor"
     if isinstance(advisor, Voice):
         return "the platform"
-    if knowing and history.lies(name):
+    if effect and effect.from_liar:
         noun = "liar"
-    elif knowing and isinstance(advisor.behaviour, Attacker):
+    elif effect and isinstance(advisor.behaviour, Attacker):
         noun = "attacker"
     if advisor is history.buyer.voice:
         return f"{noun} {name} (itself)"

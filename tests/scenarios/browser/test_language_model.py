@@ -80,3 +80,11 @@ def test_a_refusal_stops_the_run_with_its_cause(model_server, page):
     status = page()[1]("play")["status"]
     assert "check OPENAI_API_KEY" in status["problem"]
     assert not status["can_step"]
+
+
+def test_looking_inside_any_buyer_plays_nothing_again(model_server):
+    session = PageSession(PageConfig(MARKET, {"buyers.beta.count": 30}))
+    session.open("watch=beta")
+    recorder = session.recorder
+    session.choose_member(29)
+    assert (session.recorder, session.history.buyer.index) == (recorder, 29)

@@ -213,19 +213,22 @@ def test_each_bank_opens_on_its_own_point(name, banker, words):
     assert frame.controls(session)["description"] == descriptions()[name]
 
 
-def test_a_buyer_is_the_same_whenever_it_is_picked():
-    buyers = [{"strategy": "travos", "count": 6, "advises": "honest"}]
+@pytest.mark.parametrize(("count", "member", "rounds"), [(6, 3, 16), (23, 22, 3)])
+def test_a_buyer_is_the_same_whenever_it_is_picked(count, member, rounds):
+    buyers = [{"strategy": "travos", "count": count, "advises": "honest"}]
     market = {"buyers": buyers, "advisors": {"honest": 0}, "sellers": {"count": 10}}
-    early, late = opened(market), opened(market)
-    early.choose_member(3)
-    for _ in range(16):
+    early, late = PageSession(PageConfig(market)), opened(market)
+    early.open(f"buyer={member}")
+    early.reset()
+    for _ in range(rounds):
         early.round()
         frame.views(early)
         late.round()
-    late.choose_member(3)
+    late.choose_member(member)
     assert frame.views(early) == frame.views(late)
-    utility = late.recorder.market.tables()["tasks"].query("buyer == 3").utility.iloc[-1]
-    assert f"no. 3: {amount(utility)}" in frame.views(late)["market"]
+    tasks = late.recorder.market.tables()["tasks"]
+    utility = tasks[tasks.buyer == member].utility.iloc[-1]
+    assert f"no. {member}: {amount(utility)}" in frame.views(late)["market"]
 
 
 def test_a_click_during_a_rebuild_opens_the_buyer_that_was_clicked():

@@ -1,3 +1,4 @@
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -7,6 +8,7 @@ from scenarios.browser import frame
 from scenarios.browser.config import PageConfig
 from scenarios.browser.recording.harm import REPLICATIONS
 from scenarios.browser.session import PageSession
+from scenarios.browser.views.harm import draw_harm
 from scenarios.runner.running import run
 
 
@@ -52,3 +54,15 @@ def test_a_fee_costs_each_seller_that_fee_once():
         "sellers": ("bad", -100 / 4),
         "random": ("unsure", 0),
     }
+
+
+def test_a_rule_that_does_nothing_is_not_the_comparison():
+    session = PageSession(PageConfig({"buyers": ["random"], "platform": {}}))
+    session.open("attack=sybil&platform.ban_after=9")
+    assert session.harm.words == "without the attack"
+
+
+def test_a_group_that_a_rule_keeps_out_has_lost_its_profit():
+    before, after = {("buyers", "beta"): 1, ("sellers", "cheats"): 7}, {("buyers", "beta"): 1}
+    harm = SimpleNamespace(before=[before] * 2, after=[after] * 2, words="", finished=True)
+    assert "cheats (sellers)</span><b>−7.0" in draw_harm(harm, 100)

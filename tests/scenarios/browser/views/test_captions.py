@@ -118,6 +118,19 @@ def test_an_attacker_that_bides_its_time_is_not_called_harmless(watching):
     assert "asks attacker 0" in told.headline
 
 
+def test_an_answer_given_before_a_betrayal_is_not_called_a_liars(watching):
+    groups = [{"behaviour": "betrayal", "count": 1, "reliance": 1}]
+    recorder, history, _ = watching("honest", advisors={"accuracy": 1, "groups": groups})
+    told = captions(recorder, history, 5)
+    assert told[3].detail.startswith("When attacker 0 said “good”")
+    assert "asks liar 0" in told[4].headline
+
+
+def test_the_platform_is_no_liar_at_any_accuracy():
+    keys = {"buyers": ["beta"], "platform": {}, "advisors": {"deceptive": 2, "accuracy": 0.3}}
+    assert Recorder(populate(keys)).market.liars.tolist() == [False] * 3
+
+
 def test_no_drama_is_told_where_none_happens(watching):
     recorder, history, _ = watching("honest")
     assert "bad" not in {told.mood for told in captions(recorder, history, 12)}

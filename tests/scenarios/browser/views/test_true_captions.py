@@ -10,7 +10,6 @@ from agents.registry import STRATEGIES
 from market import AskSeller, Buy
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.captions import caption
-from scenarios.browser.views.sentences import said
 from scenarios.loading import load
 from scenarios.populate import populate
 
@@ -52,7 +51,7 @@ MARKETS = {
     ),
     "broadcast": (3, {"belief"}, {"buyers": EVERYBODY, "advisors": LIARS | {"broadcast": True}}),
     "language model": (2, {"hears"}, {"buyers": [{"strategy": "llm", "model": "mock"}]}),
-    "recorded": (3, {"answer"}, {"buyers": UNSOLVED}),
+    "recorded": (3, {"answer"}, {"buyers": UNSOLVED, "advisors": {"accuracy": 0.3}}),
     "platform": (
         10,
         {"bought", "ban", "renamed", "place"},
@@ -82,6 +81,15 @@ def beliefs_of(buyer):
     return beliefs
 
 
+def said(answer):
+    """The words for an answer, in these markets of two qualities."""
+    if answer is None:
+        return "don’t know"
+    if answer.says is None:
+        return f"{answer.good:g} good, {answer.bad:g} bad"
+    return ("good" if answer.good > answer.bad else "bad") + ", I think" * (not answer.sure)
+
+
 class Witness:
     """What one buyer has believed in this task, tick by tick. A method checks each claim."""
 
@@ -95,21 +103,25 @@ class Witness:
     def begin(self):
         self.row = self.by_round[self.market.round - 1]
         self.beliefs, self.heard, self.answers = [beliefs_of(self.buyer)], len(self.buyer.heard), []
+        self.lied = {}
 
     def note(self):
         self.beliefs.append(beliefs_of(self.buyer))
         self.fresh = self.buyer.heard[self.heard :]
         self.answers += [(*pair, *self.beliefs[-2:]) for pair in self.fresh]
         self.heard = len(self.buyer.heard)
+        self.lied |= {query.advisor: self.lies(query.advisor) for query, _ in self.fresh}
 
     def lies(self, name):
         advisor = self.market.advisors.by_name[name]
+        if type(advisor).__name__ in ("Rater", "Voice"):
+            return False
         return advisor.is_liar(self.market.sellers, self.buyer.unique_id)
 
     def is_speaker(self, words, name):
         if words == "the platform":
             return type(self.market.advisors.by_name[name]).__name__ == "Voice"
-        return int(words.split()[1]) == name and words.startswith("liar") == self.lies(name)
+        return int(words.split()[1]) == name and words.startswith("liar") == self.lied[name]
 
     @staticmethod
     def is_move(claim, before, after):
