@@ -18,6 +18,9 @@ Component = Callable[["Market"], Any]
 
 # The page lists the scenario that it was given under this name, unless that is a built-in.
 YOURS = "yours"
+# Given no scenario, the page opens on a run in which this buyer is fooled and turns the tables.
+# benchmarks/browser_seed.py finds the seed.
+SHOWCASE_BUYER, SHOWCASE_SEED = "adaptive", 110
 
 
 class PageConfig:
@@ -34,8 +37,8 @@ class PageConfig:
         # All tabs and rebuilds share a language model's replies and `max_calls`. Its ticks are
         # played one at a time, so that a call which is under way is not made again.
         self.calls, self.caller = Calls(), ThreadPoolExecutor(1)
-        # With no scenario given, the page chooses a seed and a buyer that make a good story.
-        self.showcase = source is None and not overrides
+        showcase = source is None and not overrides
+        self.first_link = f"watch={SHOWCASE_BUYER}&seed={SHOWCASE_SEED}" if showcase else ""
         self.titles = builtins()
         same = [name for name, title in self.titles.items() if title == scenario.title]
         self.name = next((name for name in same if load(builtin_file(name)) == scenario), YOURS)

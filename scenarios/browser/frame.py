@@ -6,13 +6,12 @@ from typing import Any
 from analysis.metrics import coordinate_text
 from analysis.report.participants import describe_banker, describe_strategy
 from scenarios.browser.controls.attacks import describe
-from scenarios.browser.controls.fields import WITH, Choice, Slider, idle_keys
+from scenarios.browser.controls.fields import WITH, Choice, idle_keys
 from scenarios.browser.controls.found_attacks import MAX_FILE_BYTES
 from scenarios.browser.controls.settings import Settings
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.session import SPEEDS, PageSession
-from scenarios.browser.views.bank import draw_game
-from scenarios.browser.views.banker import draw_customer
+from scenarios.browser.views.bank import draw_customer, draw_game
 from scenarios.browser.views.captions import story_so_far
 from scenarios.browser.views.comparison import draw_comparison
 from scenarios.browser.views.drawing.words import short
@@ -131,8 +130,6 @@ def _control(key: str, settings: Settings, found: dict[str, str]) -> dict[str, A
     if key.startswith(WITH):
         own = _sentences(settings)["market"]
         control["sentence"] = own.get(field.label) or describe_strategy(field.label, {})
-    if isinstance(field, Slider):
-        control["max"] = max(field.max, value)
     if isinstance(field, Choice):
         options = dict(field.options) | (found if key == "attack" else {})
         options.setdefault(value, "a found attack")

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from time import monotonic
+from urllib.parse import urlencode
 
 from market.support.errors import InputError
-from scenarios.browser import showcase
 from scenarios.browser.config import PageConfig
 from scenarios.browser.controls.attacks import is_by_sellers
 from scenarios.browser.controls.fields import WITH
 from scenarios.browser.controls.found_attacks import found_in, victims_in
-from scenarios.browser.controls.link import WATCH_KEYS, Link, query_of
+from scenarios.browser.controls.link import WATCH_KEYS, Link
 from scenarios.browser.controls.settings import Settings
 from scenarios.browser.recording.harm import Harm
 from scenarios.browser.recording.history import BuyerHistory
@@ -21,7 +21,7 @@ from scenarios.browser.selection import Selection, nearest_index, openings
 from scenarios.browser.views.bank import bank_caption
 from scenarios.browser.views.captions import Caption, caption
 from scenarios.browser.views.drawing.markup import WIDTH
-from scenarios.browser.warm_up import WarmUp
+from scenarios.browser.warm_up import compile_kernels, solve_policies
 from scenarios.language_models import calls_of, language_models
 from scenarios.populate import populate
 
@@ -50,7 +50,6 @@ class PageSession:
         self.awaited: Future[None] | None = None
         """A tick that waits for a language model in another thread. It has the market meanwhile."""
         self._stops_at_delivery = False
-        self._warm_up = WarmUp(self._report)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -69,10 +68,7 @@ class PageSession:
 
     def open(self, query: str = "") -> None:
         """Start on the market of a link. What cannot be had of it is left out, and named."""
-        if self.config.showcase and not query:
-            self._warm_up.solve(showcase.scenario())
-            query = showcase.link()
-        link = Link(query)
+        link = Link(query or self.config.first_link)
         name = link.choice("scenario", self.name, self.config.titles)
         points = self.config.points_named(name)
         plain = Settings(points, link.index("point", 0, len(points)))
@@ -105,7 +101,8 @@ class PageSession:
         for tab in self.tabs:
             chosen = self.selected[tab]
             keys |= zip(WATCH_KEYS[tab], (chosen.label, chosen.member), strict=True)
-        return query_of(keys | ({"tab": self.tab} if len(self.tabs) > 1 else {}))
+        keys |= {"tab": self.tab} if len(self.tabs) > 1 else {}
+        return urlencode({k: str(v).lower() if isinstance(v, bool) else v for k, v in keys.items()})
 
     def reset(self) -> None:
         self.playing = False
@@ -161,8 +158,8 @@ class PageSession:
 
     def _start(self, settings: Settings, *, afresh: bool = False) -> None:
         scenario, reference = settings.scenario, settings.reference
-        self._warm_up.solve(scenario, *(reference[:1] if reference else []))
-        self._warm_up.compile(scenario)
+        solve_policies(self._report, scenario, *(reference[:1] if reference else []))
+        compile_kernels(scenario)
         calls_of(scenario, self.config.calls)
         market, free = populate(scenario, 0), not language_models(scenario)
         # A language model would bill what is played out of sight. So its market is compared with

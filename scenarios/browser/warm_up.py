@@ -12,35 +12,25 @@ from scenarios.schema.scenario import Scenario
 MAX_BUYERS = 100
 
 _solving = Lock()  # two pages that need one policy solve it once
+_compiled_strategies: set[str] = set()
 
 
-class WarmUp:
-    """`report` is told what is being done, and the share of the work that is behind it."""
+def solve_policies(report: Callable[[str, float], None], *scenarios: Scenario) -> None:
+    """Solve or load their policies. `report` is told what is being done, and the share done."""
+    needed = dict.fromkeys(spec for scenario in scenarios for spec in policy_specs(scenario))
+    for done, spec in enumerate(needed, 1):
+        report(f"Solving policy {done} of {len(needed)}", done / (len(needed) + 2))
+        with _solving:
+            policy_for(spec)
+    report("Opening the market", 1 - 1 / (len(needed) + 2))
 
-    def __init__(self, report: Callable[[str, float], None]) -> None:
-        self._report = report
-        self._compiled_strategies: set[str] = set()
 
-    def solve(self, *scenarios: Scenario) -> None:
-        """Solve the policies of these scenarios, or load them."""
-        needed = dict.fromkeys(spec for scenario in scenarios for spec in policy_specs(scenario))
-        for done, spec in enumerate(needed, 1):
-            self._report(f"Solving policy {done} of {len(needed)}", done / (len(needed) + 2))
-            with _solving:
-                policy_for(spec)
-        self._report("Opening the market", 1 - 1 / (len(needed) + 2))
-
-    def compile(self, scenario: Scenario) -> None:
-        """Play a round out of sight if a strategy is new, which compiles its kernels."""
-        strategies = {buyer.strategy for buyer in scenario.buyers}
-        if (
-            strategies <= self._compiled_strategies
-            or sum(b.count for b in scenario.buyers) > MAX_BUYERS
-            or language_models(scenario)
-        ):
-            return
+def compile_kernels(scenario: Scenario) -> None:
+    """Play a round out of sight if a strategy is new to this process."""
+    new = {buyer.strategy for buyer in scenario.buyers} - _compiled_strategies
+    small = sum(buyer.count for buyer in scenario.buyers) <= MAX_BUYERS
+    if new and small and not language_models(scenario):
         market = populate(scenario, 0)
-        market.step()
-        while market.round_is_open:
+        while market.round_is_open or not market.tick:
             market.step()
-        self._compiled_strategies |= strategies
+        _compiled_strategies.update(new)

@@ -1,7 +1,7 @@
 """The attack that a page adds to its market: a named one, or one that `emptor attack` found."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from agents.attacker import Attacker
@@ -30,14 +30,6 @@ class AttackChoice(Choice):
         return found_in_link(str(given)) if str(given).startswith("{") else super().read(given)
 
 
-@dataclass(frozen=True)
-class Size(Slider):
-    """A found attack may be larger than the slider's usual end."""
-
-    def read(self, given: object) -> float:
-        return Slider.read(replace(self, max=MAX_ATTACKERS), given)
-
-
 def attack_fields(point: Point, attack: str) -> dict[str, Field]:
     """The choice of an attack, and the number who carry out the chosen one."""
     names = [*_BY_ADVISORS, *(_BY_SELLERS if point.scenario.platform else ())]
@@ -46,8 +38,8 @@ def attack_fields(point: Point, attack: str) -> dict[str, Field]:
     fields: dict[str, Field] = {"attack": AttackChoice("attack", "", options)}
     if attack:
         ((*_, group),) = attack_keys(point, attack).values()
-        count = group["count"]
-        fields["attack.size"] = Size("attackers", count, 1, min(max(60, 2 * count), MAX_ATTACKERS))
+        most = min(max(60, 2 * group["count"]), MAX_ATTACKERS)
+        fields["attack.size"] = Slider("attackers", group["count"], 1, most)
     return fields
 
 

@@ -1,8 +1,8 @@
 """The query of the page's address, by which a market is reloaded or shared."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl
 
 from market.support.errors import InputError
 from scenarios.browser.controls.fields import Choice, Slider
@@ -39,8 +39,3 @@ class Link:
         except InputError as error:
             self.reasons.append(str(error))
         return field.value
-
-
-def query_of(keys: Mapping[str, Any]) -> str:
-    """The query that states these keys."""
-    return urlencode({k: str(v).lower() if isinstance(v, bool) else v for k, v in keys.items()})

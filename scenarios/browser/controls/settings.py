@@ -112,11 +112,7 @@ class Settings:
         changes = {**self.changes, key: value}
         if value == self.fields[key].value:
             del changes[key]
-        # A found attack has a size of its own, and so have sellers beside advisors.
-        before = self.changes.get("attack", "")
-        if key == "attack" and (
-            value[:1] in ("", "{") or is_by_sellers(value) != is_by_sellers(before)
-        ):
+        if key == "attack" and not _sized_alike(self.changes.get("attack", ""), value):
             changes.pop("attack.size", None)
         return replace(self, changes=changes)
 
@@ -145,3 +141,9 @@ class Settings:
         """The scenario file by name, then the user's own files that must lie beside it."""
         stem = re.sub(r"\W+", "-", self.scenario.title.lower())[:50].strip("-") or "scenario"
         return {f"{stem}.toml": self.scenario.to_toml(), **self.scenario.files}
+
+
+def _sized_alike(attack: str, other: str) -> bool:
+    """A found attack has a size of its own, and so have sellers beside advisors."""
+    named = all(each and not each.startswith("{") for each in (attack, other))
+    return named and is_by_sellers(attack) == is_by_sellers(other)

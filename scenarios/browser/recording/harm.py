@@ -41,15 +41,13 @@ class Harm:
 
     def _play(self, scenario: Scenario, reference: Scenario) -> Iterator[bool]:
         while len(self.after) < REPLICATIONS and self._seconds < MAX_CPU_SECONDS:
-            pair = []
-            for each in reference, scenario:
-                market = populate(each, len(self.after))
+            markets = [populate(each, len(self.after)) for each in (reference, scenario)]
+            for market in markets:
                 while market.running:
                     yield False
                     market.step()
-                pair.append(_earnings(market))
-            self.before.append(pair[0])
-            self.after.append(pair[1])
+            self.before.append(_earnings(markets[0]))
+            self.after.append(_earnings(markets[1]))
 
 
 def _earnings(market: Market) -> dict[Party, float]:

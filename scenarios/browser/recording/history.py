@@ -1,14 +1,67 @@
-"""One buyer's history: what each answer and each delivery did to its beliefs."""
+"""One buyer's history: its beliefs, and what each answer and each delivery did to them."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Self
+
+import numpy as np
 
 from market import Answer, AskSeller, Buy, Decline, Query, Reasons
 from market.buyer import Buyer
-from scenarios.browser.recording.snapshot import MOVED, Move, Snapshot
 
-RECENT_TASKS = 50
+MOVED = 0.02
+"""A smaller change in a chance is not worth pointing out."""
+
+
+@dataclass(frozen=True)
+class Move:
+    """A belief about a "seller" or an "advisor", before and after an event."""
+
+    noun: str
+    name: int
+    before: float
+    after: float
+
+    @property
+    def rise(self) -> float:
+        return self.after - self.before
+
+    @property
+    def matters(self) -> bool:
+        return abs(self.rise) >= MOVED
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """By name, the chance that a seller satisfies, and that an advisor is a liar.
+
+    A strategy that states no beliefs leaves its tables empty.
+    """
+
+    sellers: dict[int, float]
+    advisors: dict[int, float]
+
+    @classmethod
+    def of(cls, buyer: Buyer) -> Self:
+        strategy, task = buyer.strategy, buyer.task
+        sellers = _by_name(task.sellers, strategy.seller_beliefs(task))
+        return cls(sellers, _by_name(task.advisors, strategy.advisor_beliefs(task)))
+
+    def about(self, noun: str) -> dict[int, float]:
+        return self.sellers if noun == "seller" else self.advisors
+
+    def move(self, later: "Snapshot", noun: str, name: int) -> Move | None:
+        """What became of one belief, if the buyer states it."""
+        before, after = self.about(noun), later.about(noun)
+        stated = name in before and name in after
+        return Move(noun, name, before[name], after[name]) if stated else None
+
+
+def _by_name(names: tuple[int, ...], chances: object) -> dict[int, float]:
+    if chances is None:
+        return {}
+    return dict(zip(names, np.asarray(chances, float).ravel().tolist(), strict=False))
 
 
 class TurningPoint(Enum):
@@ -22,15 +75,6 @@ class TurningPoint(Enum):
     SPOTS = "Spots a liar"
     # It ordered from a good seller, after a liar's slander had raised its belief in it.
     TURNS = "Turns the tables"
-
-
-@dataclass(frozen=True)
-class TaskRecord:
-    """A finished task. `satisfied` is None if the buyer declined."""
-
-    round: int
-    satisfied: bool | None
-    utility: float
 
 
 @dataclass(frozen=True)
@@ -53,9 +97,11 @@ def subject_of(query: Query) -> tuple[str, int]:
     return ("seller", query.seller) if isinstance(query, AskSeller) else ("advisor", query.other)
 
 
-def lean(answer: Answer | None) -> int:
-    """1 for praise, -1 for the opposite, and 0 for neither."""
-    return (answer.good > answer.bad) - (answer.good < answer.bad) if answer else 0
+def tone(answer: Answer | None) -> str:
+    """Whether an answer is "good", "bad" or "plain"."""
+    if answer is None or answer.good == answer.bad:
+        return "plain"
+    return "good" if answer.good > answer.bad else "bad"
 
 
 class BuyerHistory:
@@ -65,7 +111,6 @@ class BuyerHistory:
         self.buyer = buyer
         # This is its latest belief about each seller that it has been offered.
         self.seen: dict[int, float] = {}
-        self.tasks: deque[TaskRecord] = deque(maxlen=RECENT_TASKS)
         # Each turning point maps to the round in which it first happened.
         self.firsts: dict[TurningPoint, int] = {}
         self.begin()
@@ -147,7 +192,6 @@ class BuyerHistory:
         outcome = self.buyer.outcome
         assert outcome is not None
         self._look()
-        self.tasks.append(TaskRecord(self.buyer.task.round, outcome.satisfied, self.utility))
         if outcome.seller and not outcome.satisfied and not outcome.seller.acceptable:
             self._reach(TurningPoint.BURNED)
         self._note_spotting()
@@ -176,8 +220,8 @@ class BuyerHistory:
             sway[effect.query.advisor] += effect.rise
         helpful = [e for e in effects if min(e.rise, sway[e.query.advisor]) >= MOVED]
         good = self.buyer.offered[seller].acceptable
-        false = -1 if good else 1
-        lies = [e for e in helpful if lean(e.answer) == false and e.from_liar]
+        false = "bad" if good else "good"
+        lies = [e for e in helpful if tone(e.answer) == false and e.from_liar]
         self.decisive = max(lies or helpful, key=lambda effect: effect.rise, default=None)
         if lies:
             self._reach(TurningPoint.TURNS if good else TurningPoint.FOOLED)

@@ -38,10 +38,6 @@ class Change:
     def renamed(self) -> bool:
         return self.after.name != self.before.name
 
-    @property
-    def importance(self) -> tuple[bool, bool, int]:
-        return self.ban, self.renamed, abs(self.after.place - self.before.place)
-
 
 class PlatformHistory:
     """What is recorded of a platform as each round opens and closes."""
@@ -52,22 +48,21 @@ class PlatformHistory:
         """The last round's reviews, by the seller's name and by kind: "good", "bad" or "bought"."""
         self.changes: deque[Change] = deque(maxlen=RECENT_CHANGES)
         self.news: Change | None = None
-        """The most important change in this tick."""
+        """The most important change in this tick: a ban, a new name, or else the longest move."""
         self.ranking: list[Member] = []
         self._standings: dict[Hashable, Standing] = {}
         self._reviews_read = 0
-        self.note_changes(0, Counter())
+        self.note_changes(0)
 
     def close_round(self, round: int) -> None:
-        self.reviews, bought = Counter(), Counter[int]()
+        self.reviews = Counter()
         for review in self.platform.reviews.since(self._reviews_read):
             kind = "bought" if review.fake else "good" if review.good else "bad"
             self.reviews[review.seller, kind] += 1
-            bought[review.seller] += review.fake
         self._reviews_read = len(self.platform.reviews)
-        self.note_changes(round, bought)
+        self.note_changes(round, reviewed=True)
 
-    def note_changes(self, round: int, bought: Counter[int]) -> None:
+    def note_changes(self, round: int, *, reviewed: bool = False) -> None:
         """Rank the sellers again. A mere move is noted only if the seller games the platform."""
         members = (member for member in self.platform.members.values() if not member.kept_out)
         self.ranking = sorted(members, key=lambda m: (m.banned, -m.score, m.name))
@@ -76,10 +71,10 @@ class PlatformHistory:
             now = Standing(member.name, member.seller.level, member.score, place, member.banned)
             self._standings[member.identity] = now
             before = earlier.get(member.identity, now)
-            change = Change(round, before, now, bought[now.name])
+            change = Change(round, before, now, self.reviews[now.name, "bought"] * reviewed)
             moved = member.attacker and place != before.place and now.score != before.score
             if change.ban or change.renamed or change.bought or moved:
                 changes.append(change)
-        changes.sort(key=lambda change: change.importance)
+        changes.sort(key=lambda c: (c.ban, c.renamed, abs(c.after.place - c.before.place)))
         self.changes += changes
         self.news = changes[-1] if changes else None

@@ -1,6 +1,5 @@
 """Steps a market and records what the views show. Recording changes nothing in the run."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -52,7 +51,7 @@ class Recorder:
             for history in self.histories.values():
                 history.begin()
             if self.platform:
-                self.platform.note_changes(market.round, Counter())
+                self.platform.note_changes(market.round)
         heard = {buyer: len(buyer.heard) for buyer in market.undecided}
         market.step()
         self.news = {buyer: buyer.heard[before:] for buyer, before in heard.items()}

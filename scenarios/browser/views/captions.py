@@ -160,7 +160,7 @@ def _ending(recorder: Recorder, history: BuyerHistory) -> Caption:
 
 
 def story_so_far(history: BuyerHistory) -> Markup:
-    """The turning points that have happened, in order, and how the latest tasks ended."""
+    """The turning points that have happened, in order."""
     setbacks = TurningPoint.FOOLED, TurningPoint.BURNED
     turning_points = [
         tag(
@@ -170,13 +170,5 @@ def story_so_far(history: BuyerHistory) -> Markup:
         )
         for turning_point, round in history.firsts.items()
     ]
-    marks = {True: ("good", "✓"), False: ("bad", "✕"), None: ("plain", "–")}
-    tasks = [
-        tag(f"i.{mood}", mark, title=f"Round {task.round}: {amount(task.utility)}")
-        for task in history.tasks
-        for mood, mark in [marks[task.satisfied]]
-    ]
-    if not turning_points and not tasks:
-        return tag("div.story", tag("h3", "The market"))
-    marked = tag("div.tasks", tag("small", "Its tasks") if tasks else None, *tasks)
-    return tag("div.story", tag("ol", *turning_points), marked)
+    story = tag("ol", *turning_points) if turning_points else tag("h3", "The market")
+    return tag("div.story", story)

@@ -5,7 +5,6 @@ from markupsafe import Markup
 from agents.buyers.follower import Follower
 from market import Buy
 from scenarios.browser.recording.history import BuyerHistory
-from scenarios.browser.recording.snapshot import MOVED
 from scenarios.browser.views.drawing.colours import quality_colour, shade
 from scenarios.browser.views.drawing.markup import bar, dot, join, log, section, tag
 from scenarios.browser.views.drawing.words import money, short
@@ -22,13 +21,14 @@ def draw_inside(history: BuyerHistory, colour: str, sentence: str) -> Markup:
     return join([tag("p.none", sentence), *parts])
 
 
-def _row(name: str, now: float, was: float | None, colour: str, truth: Markup) -> Markup:
-    rise = 0 if was is None else now - was
-    moved = abs(rise) >= MOVED
-    change = f"{'▲' if rise > 0 else '▼'} {abs(rise) * 100:.0f}" if moved else ""
+def _row(history: BuyerHistory, noun: str, name: int, colour: str, truth: Markup) -> Markup:
+    move = history.before.move(history.now, noun, name)
+    now, was, change = history.now.about(noun)[name], None, ""
+    if move and move.matters:
+        was, change = move.before, f"{'▲' if move.rise > 0 else '▼'} {abs(move.rise) * 100:.0f}"
     return tag(
-        "div.belief.moved" if moved else "div.belief",
-        tag("span", name),
+        "div.belief.moved" if change else "div.belief",
+        tag("span", f"{noun} {name}"),
         bar(now, colour, was),
         tag("b", f"{now:.0%}"),
         tag("em", change),
@@ -43,12 +43,10 @@ def _sellers(history: BuyerHistory) -> Markup:
         return tag("p.none", "It states no beliefs about sellers.")
     rows = []
     for name in _in_order(sorted(beliefs, key=lambda name: -beliefs[name])):
-        chance = beliefs[name]
-        seller, was = buyer.offered[name], history.before.sellers.get(name)
-        truth = (
-            dot(quality_colour(seller.satisfaction, rules), "square") + rules.levels[seller.level]
-        )
-        rows.append(_row(f"seller {name}", chance, was, quality_colour(chance, rules), truth))
+        seller = buyer.offered[name]
+        sample = dot(quality_colour(seller.satisfaction, rules), "square")
+        colour = quality_colour(beliefs[name], rules)
+        rows.append(_row(history, "seller", name, colour, sample + rules.levels[seller.level]))
     follows = isinstance(buyer.strategy, Follower)
     return _beliefs("Public score when offered" if follows else "Will the seller satisfy?", rows)
 
@@ -64,14 +62,12 @@ def _beliefs(title: str, rows: list[Markup]) -> Markup:
 
 
 def _advisors(history: BuyerHistory) -> Markup | None:
-    now, was = history.now.advisors, history.before.advisors
-    if not now:
+    if not (now := history.now.advisors):
         return None
     rows = []
     for name in _in_order(_by_interest(history)[:MOST_ADVISORS]):
         word, colour = truth_about(history, name)
-        chance, truth = now[name], dot(colour) + word
-        rows.append(_row(f"advisor {name}", chance, was.get(name), shade(1 - 2 * chance), truth))
+        rows.append(_row(history, "advisor", name, shade(1 - 2 * now[name]), dot(colour) + word))
     return _beliefs("Is the advisor a liar?", rows)
 
 

@@ -10,7 +10,7 @@ from market.buyer import Buyer
 from market.support.words import counted
 from market.traders import Seller, Trader
 from scenarios.browser.controls.found_attacks import ADDED
-from scenarios.browser.recording.history import BuyerHistory
+from scenarios.browser.recording.history import BuyerHistory, tone
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.buyers import BuyerRow
 from scenarios.browser.views.drawing.colours import BAD, GOOD, NEUTRAL, quality_colour, shade
@@ -26,8 +26,8 @@ from scenarios.browser.views.drawing.shapes import (
     name_tag,
 )
 from scenarios.browser.views.drawing.words import short
-from scenarios.browser.views.ranking import ATTACKER, Ranking
-from scenarios.browser.views.sentences import tone, truth_about
+from scenarios.browser.views.platform import ATTACKER, Ranking
+from scenarios.browser.views.sentences import truth_about
 
 MAX_OFFERS, MAX_PER_GROUP = 12, 8
 UNKNOWN = "#eceef0"
@@ -227,8 +227,7 @@ class _Drawing:
             sellers = [(GOOD, "seems good"), (BAD, "seems poor")]
             advisors = [(GOOD, "seems no liar"), (NEUTRAL, "unsure"), (BAD, "taken for a liar")]
             advisors.append((UNKNOWN, "no opinion"))
-        marked = any(map(self._is_added, self.market.advisors.everybody))
-        marked |= self.truth and bool(self.market.platform)
+        marked = self.market.platform or any(map(self._is_added, self.market.advisors.everybody))
         kinds = {"question": "question", "answer": "answer", "order": "purchase"}
         return legend(
             [
@@ -238,7 +237,7 @@ class _Drawing:
                     (svg(26, 12, "", arrow(kind, (0, 6), (26, 6), TONES["plain"], False)), text)
                     for kind, text in kinds.items()
                 ),
-                *([(tag("b", ATTACKER), "attacker")] if marked else []),
+                *([(tag("b", ATTACKER), "attacker")] if marked and self.truth else []),
                 *(Ranking.legend(self.truth) if self.market.platform else []),
             ]
         )

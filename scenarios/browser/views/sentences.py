@@ -10,9 +10,8 @@ from market.platform.platform import Voice
 from market.recorded import Rater
 from market.rules import STANDARD_TYPES
 from market.support.words import counted
-from scenarios.browser.recording.history import BuyerHistory, Effect, lean, subject_of
+from scenarios.browser.recording.history import BuyerHistory, Effect, Move, subject_of, tone
 from scenarios.browser.recording.platform import Change
-from scenarios.browser.recording.snapshot import Move
 from scenarios.browser.views.drawing.colours import NEUTRAL, PLATFORM, shade
 from scenarios.browser.views.drawing.markup import join, tag
 from scenarios.browser.views.drawing.words import amount, numbered, short
@@ -27,11 +26,6 @@ def said(answer: Answer | None) -> str:
     word = {1: "good", 0: "bad", 0.5: "middling"}.get(answer.good)
     word = word or ("fairly good" if answer.good > answer.bad else "fairly bad")
     return word if answer.sure else f"{word}, I think"
-
-
-def tone(answer: Answer | None) -> str:
-    """Whether an answer is "good", "bad" or "plain"."""
-    return {1: "good", -1: "bad", 0: "plain"}[lean(answer)]
 
 
 def subject(query: Query) -> str:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup, escape
 
-from scenarios.browser.recording.snapshot import MOVED
-
 # Pictures are this wide on a laptop. One unit is a fourteenth of the size of the page's text.
 WIDTH = 770
 
@@ -62,7 +60,6 @@ def log(title: str, lines: Sequence[object]) -> Markup:
 
 
 def bar(share: float, colour: str, was: float | None = None) -> Markup:
-    """A bar filled to a share. If that has moved, a mark shows where it was."""
-    moved = was is not None and abs(share - was) >= MOVED
+    """A bar filled to a share. A mark may show where it was before."""
     fill = tag("i", style=f"width:{share:.1%};background:{colour}")
-    return tag("span.bar", fill, tag("u", style=f"left:{was:.1%}") if moved else None)
+    return tag("span.bar", fill, None if was is None else tag("u", style=f"left:{was:.1%}"))

@@ -7,15 +7,13 @@ from pandas.testing import assert_frame_equal
 
 from agents.registry import STRATEGIES
 from scenarios.browser.recording.recorder import COMPARED, Recorder
-from scenarios.browser.views.bank import bank_caption, draw_game
-from scenarios.browser.views.banker import draw_customer
+from scenarios.browser.views.bank import bank_caption, draw_customer, draw_game
 from scenarios.browser.views.captions import caption, story_so_far
 from scenarios.browser.views.comparison import draw_comparison
 from scenarios.browser.views.drawing.colours import BAD, BOUGHT, GOOD
 from scenarios.browser.views.inside import draw_inside
 from scenarios.browser.views.market import draw_market
-from scenarios.browser.views.platform import draw_platform
-from scenarios.browser.views.ranking import BARS_HEIGHT, REVIEWS
+from scenarios.browser.views.platform import BARS_HEIGHT, REVIEWS, draw_platform
 from scenarios.loading import load
 from scenarios.populate import populate
 
