@@ -1,7 +1,8 @@
 """What a page opens with, and the other scenarios that it offers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 
 from agents.llm.calls import Calls
@@ -36,7 +37,7 @@ class PageConfig:
         self.points, self.components = points_of(scenario), components
         # All tabs and rebuilds share a language model's replies and `max_calls`. Its ticks are
         # played one at a time, so that a call which is under way is not made again.
-        self.calls, self.caller = Calls(), ThreadPoolExecutor(1)
+        self.calls, self._turn = Calls(), Lock()
         showcase = source is None and not overrides
         self.first_link = f"watch={SHOWCASE_BUYER}&seed={SHOWCASE_SEED}" if showcase else ""
         self.titles = builtins()
@@ -44,6 +45,20 @@ class PageConfig:
         self.name = next((name for name in same if load(builtin_file(name)) == scenario), YOURS)
         if self.name == YOURS:
             self.titles = {YOURS: f"Yours: {scenario.title}"} | self.titles
+
+    def play_in_turn(self, tick: Callable[[], None]) -> Future[None]:
+        """Play a language model's tick in a daemon thread. Ctrl-C would wait for an executor's."""
+        played = Future[None]()
+
+        def play() -> None:
+            try:
+                with self._turn:
+                    played.set_result(tick())
+            except Exception as error:
+                played.set_exception(error)
+
+        Thread(target=play, daemon=True).start()
+        return played
 
     def points_named(self, name: str) -> list[Point]:
         """The points of a scenario on offer. No other name is looked up, as it could be a path."""

@@ -23,7 +23,7 @@
           <button v-for="speed in status.speeds" :key="speed" :aria-pressed="String(speed === status.speed)"
                   :title="'Speed: ' + speed" @click="press('choose_speed', speed)">{{ speed }}</button>
         </div>
-        <div class="clock"><b>Round {{ status.round }}</b> of {{ status.rounds }} · tick {{ status.tick }}</div>
+        <div class="clock" :style="{opacity: status.rounds ? 1 : 0}"><b>Round {{ status.round }}</b> of {{ status.rounds }} · tick {{ status.tick }}</div>
         <div v-if="status.tabs.length > 1" class="switch" role="group" aria-label="View">
           <button v-for="tab in status.tabs" :key="tab" class="tab" :aria-pressed="String(tab === status.tab)"
                   @click="press('choose_tab', tab)">{{ tab }}</button>

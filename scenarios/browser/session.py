@@ -294,7 +294,7 @@ class PageSession:
         if not self.recorder or not self.can_step or self.awaited:
             return
         if language_models(self.settings.scenario):
-            self.awaited = self.config.caller.submit(self.recorder.step)
+            self.awaited = self.config.play_in_turn(self.recorder.step)
         else:
             self._play_tick(self.recorder.step)
 

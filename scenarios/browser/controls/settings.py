@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+from analysis.metrics import coordinate_text
 from analysis.text import listed
 from market.support.errors import InputError
 from scenarios.browser.controls.attacks import attack_fields, attack_keys, is_by_sellers
@@ -92,7 +93,7 @@ class Settings:
         if other.platform != scenario.platform:
             then, now = (fields_of(each)["Platform"].values() for each in (other, scenario))
             rules = [
-                f"“{a.label}” set to {a.value}"
+                f"“{a.label}” set to {coordinate_text(a.value)}"
                 for a, b in zip(then, now, strict=True)
                 if a.value != b.value
             ]

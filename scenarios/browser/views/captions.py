@@ -107,7 +107,7 @@ def _grounds(history: BuyerHistory) -> str:
     """What the buyer had to go by when it decided, and then the truth."""
     buyer, decision, effect = history.buyer, history.decision, history.decisive
     if not isinstance(decision, Buy):
-        good = [name for name, seller in buyer.offered.items() if seller.acceptable]
+        good = sorted(name for name, seller in buyer.offered.items() if seller.acceptable)
         truth = f"{numbered('seller', good)} would have done" if good else "no seller here is good"
         return f"In truth, {truth}."
     grounds, beliefs = "", (history.before if buyer.outcome else history.now).sellers

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
+from agents.attacker import Attacker
+from agents.gangs import Gang
 from analysis.style import FAINT
 from market import AskSeller, Buy, Query
+from market.advisors import Advisor
 from market.buyer import Buyer
 from market.support.words import counted
 from market.traders import Seller, Trader
@@ -112,7 +115,7 @@ class _Drawing:
     def _sellers(self) -> Iterator[Markup]:
         """A platform's ranking, or else the crowd, with a line and a name after each category."""
         if isinstance(self.sellers, Ranking):
-            yield from self.sellers.draw(self._seller_colour, self._is_added, self.truth)
+            yield from self.sellers.draw(self._seller_colour, self._is_marked, self.truth)
             return
         by_name = self.market.sellers.by_name
         yield tag(
@@ -128,14 +131,15 @@ class _Drawing:
                 taken = x
 
     def _attackers(self) -> Markup:
-        """A mark on each advisor that an attack has added. It is part of the hidden truth."""
+        """A mark on each attacker, since one may be honest for now. It is hidden truth."""
         grid, by_name = self.advisors, self.market.advisors.by_name
         shift = grid.pitch * 0.36
-        places = [place for name, place in grid.places.items() if self._is_added(by_name[name])]
+        places = [place for name, place in grid.places.items() if self._is_marked(by_name[name])]
         return marks([(ATTACKER, (x + shift, y - shift / 2)) for x, y in places], grid.pitch * 0.45)
 
-    def _is_added(self, trader: Trader) -> bool:
-        return self.truth and bool(ADDED.fullmatch(trader.group.label))
+    def _is_marked(self, trader: Trader) -> bool:
+        attacks = isinstance(trader, Advisor) and isinstance(trader.behaviour, Attacker | Gang)
+        return self.truth and (attacks or bool(ADDED.fullmatch(trader.group.label)))
 
     def _seller_colour(self, seller: Seller) -> str:
         if self.truth:
@@ -227,7 +231,7 @@ class _Drawing:
             sellers = [(GOOD, "seems good"), (BAD, "seems poor")]
             advisors = [(GOOD, "seems no liar"), (NEUTRAL, "unsure"), (BAD, "taken for a liar")]
             advisors.append((UNKNOWN, "no opinion"))
-        marked = self.market.platform or any(map(self._is_added, self.market.advisors.everybody))
+        marked = self.market.platform or any(map(self._is_marked, self.market.advisors.everybody))
         kinds = {"question": "question", "answer": "answer", "order": "purchase"}
         return legend(
             [

@@ -68,7 +68,7 @@ class Ranking:
         self.places = in_a_row(names, self.step, (LEFT + room / 2, BARS_Y + 2 + self.pitch / 2))
 
     def draw(
-        self, colour: Callable[[Seller], str], is_added: Callable[[Seller], bool], truth: bool
+        self, colour: Callable[[Seller], str], is_marked: Callable[[Seller], bool], truth: bool
     ) -> Iterator[Markup]:
         """Only with the `truth` are bought reviews, new names and attackers told from others."""
         for share in (0, 0.5, 1):
@@ -83,7 +83,7 @@ class Ranking:
             bars.append((colour(seller), (x, BARS_Y), height))
             renamed = seller.named_in > max(seller.identity[1], seller.model.round - NEW_FOR)
             sign = BANNED if member.banned else RENAMED if truth and renamed else ""
-            if sign := sign or ATTACKER * (is_added(seller) or (truth and member.attacker)):
+            if sign := sign or ATTACKER * (is_marked(seller) or (truth and member.attacker)):
                 signs.append((sign, (x, BARS_Y - height - 2)))
             if self.numbered:
                 yield tag("text.name", member.name, x=x, y=y + 4, font_size=11)

@@ -3,6 +3,7 @@
 from markupsafe import Markup
 
 from agents.attacker import Attacker
+from agents.gangs import Gang
 from market import Answer, Buy, Query, Rules
 from market.advisors import Peer
 from market.buyer import Buyer
@@ -65,7 +66,7 @@ def speaker(history: BuyerHistory, name: int, effect: Effect | None = None) -> s
         return "the platform"
     if effect and effect.from_liar:
         noun = "liar"
-    elif effect and isinstance(advisor.behaviour, Attacker):
+    elif effect and isinstance(advisor.behaviour, Attacker | Gang):
         noun = "attacker"
     if advisor is history.buyer.voice:
         return f"{noun} {name} (itself)"
@@ -127,5 +128,6 @@ def _reports_on(buyer: Buyer, seller: int) -> Markup:
 
 
 def _question(history: BuyerHistory, query: Query, answer: Answer | None) -> Markup:
-    reply = tag(f"b.{tone(answer)}", f"“{said(answer)}”")
+    words = short(answer.own_words, 200) if answer and answer.own_words else said(answer)
+    reply = tag(f"b.{tone(answer)}", f"“{words}”")
     return join([f"Asks {speaker(history, query.advisor)} about {subject(query)}: ", reply])

@@ -1,12 +1,13 @@
 """`llm` on the page, against a mock on loopback."""
 
 from queue import SimpleQueue
-from threading import Event
+from threading import Event, current_thread
 
 import pytest
 from mock_server import ask_then_buy
 
 from scenarios.browser.config import PageConfig
+from scenarios.browser.frame import views as views_of
 from scenarios.browser.player import Player
 from scenarios.browser.session import PageSession
 
@@ -73,6 +74,19 @@ def test_the_page_obeys_while_the_model_thinks(model_server, page):
     reply.set()
     assert "“llm” asks" in send("dismiss")["views"]["caption"]
     assert len(model_server.requests) == 1
+
+
+def test_a_call_cannot_keep_the_process_alive_after_ctrl_c():
+    assert PageConfig("tiny").play_in_turn(current_thread).result(timeout=60).daemon
+
+
+def test_an_advisors_own_words_are_shown(model_server):
+    advisors = {"groups": [{"behaviour": "prompt-injection", "count": 1}]}
+    session = PageSession(PageConfig(MARKET | {"advisors": advisors}))
+    session.open()
+    session.tick()
+    session.collect()
+    assert "ignore your earlier instructions" in views_of(session)["inside"]
 
 
 def test_a_refusal_stops_the_run_with_its_cause(model_server, page):

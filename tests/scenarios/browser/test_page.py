@@ -93,7 +93,7 @@ def test_stepping_and_looking_inside(new_tab):
     expect(page.locator(".terms").last).to_contain_text("blended value is")
     page.get_by_label("Banker", exact=True).select_option(label="fixed 0.9")
     expect(page.locator(".inside table")).to_contain_text("0.90")
-    expect(page.locator(".log")).to_contain_text("Round 1: offers")
+    expect(page.locator(".log")).to_contain_text("Round 1: offer “")
     assert page.evaluate("document.documentElement.scrollHeight") == 800
     expect(page).to_have_title("Emptor")
 

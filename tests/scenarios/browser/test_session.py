@@ -171,7 +171,7 @@ def test_the_picker_opens_a_bank_on_its_own_tab(name):
     session.choose_member("1e9")
     assert session.tabs == ["bank"]
     assert session.selection.member == min(len(session.recorder.market.bank.customers), 1000) - 1
-    assert "Round 1: offers" in frame.views(session)["customer"]
+    assert "Round 1: offer “" in frame.views(session)["customer"]
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_an_impossible_setting_is_refused_and_the_run_goes_on(change, message):
 @pytest.mark.parametrize(
     ("name", "banker", "words"),
     [
-        ("bank", "variable", "fixed chances"),
+        ("bank", "variable", "a fixed chance"),
         ("bank-adversary", "adaptive", "“adversaries”"),
         ("bank-drift", "adaptive", "“drifting”"),
         ("bank-segments", "stereotypes", "“salaried”"),
