@@ -94,9 +94,9 @@ def draw_customer(history: BankHistory, label: str, customer: int) -> Markup:
 def _truth(history: BankHistory, customer: int) -> Markup:
     """Its group, and its chance of each response by round. A reactive customer has no chances."""
     group = history.customers.group_of(customer)
-    words = f"Its group is “{short(group.label, 30)}”. " * bool(group.label)
-    words += f"Bankers see only its segment, “{short(group.segment, 30)}”. " * bool(group.segment)
-    words += (getdoc(type(group.behaviour)) or "").partition("\n\n")[0]
+    words = (getdoc(type(group.behaviour)) or "").partition("\n\n")[0]
+    words += f" Its group is “{short(group.label, 30)}”." * bool(group.label)
+    words += f" Bankers see only its segment, “{short(group.segment, 30)}”." * bool(group.segment)
     words += " Now and then a stranger takes its place." * bool(group.turnover)
     now = history.policies(max(len(history.scores), 1))[:, customer]
     lines, notes = {}, {}
