@@ -27,6 +27,7 @@ IDLE_SETTINGS = {
     "iclub": ("local_from", "tolerance", "advisor_memory"),
     "majority": ("advisor_memory",),
     "eigentrust": ("advisor_memory",),
+    "dawid-skene": ("supervision",),
 }
 """A score's settings that concern own purchases or single reviewers, which it never reads."""
 

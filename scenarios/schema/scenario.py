@@ -227,9 +227,11 @@ class Scenario(SweepKeys, BankKeys, MarketKeys):
                 raise BadKey(key, f"{entry.role_name} needs a platform; add a [platform] table")
         if self.advisors.sets("experience") and "answers" not in self.advisors.model_fields_set:
             raise BadKey("advisors.experience", 'it applies only with answers = "counts"')
-        for key in ("purchase_rate", "history"):
-            if self.advisors.sets(key) and "knowledge" not in self.advisors.model_fields_set:
-                raise BadKey(f"advisors.{key}", 'it applies only with knowledge = "experience"')
+        stated = [key for key in ("purchase_rate", "history") if self.advisors.sets(key)]
+        bringing = [group.label for group in self.advisors.groups if group.newcomer_history]
+        stated += [f"groups.{label}.newcomer_history" for label in bringing]
+        if stated and "knowledge" not in self.advisors.model_fields_set:
+            raise BadKey(f"advisors.{stated[0]}", 'it applies only with knowledge = "experience"')
         for users, tables in USERS_OF_TABLES.items():
             for table in tables:
                 if users not in self.model_fields_set and self.sets(table):

@@ -85,3 +85,9 @@ def test_adding_the_oracle_changes_no_other_row():
 def test_a_rate_that_does_nothing_or_too_much_is_refused(keys, message):
     with pytest.raises(InputError, match=f"advisors.purchase_rate.*{message}"):
         load({"buyers": ["random"], "advisors": keys})
+
+
+def test_a_newcomers_history_is_refused_where_advisors_make_no_purchases():
+    groups = [{"behaviour": "liar", "newcomer_history": 2}]
+    with pytest.raises(InputError, match=r"liar\.newcomer_history: it applies only with knowledge"):
+        load("tiny", {"advisors.groups": groups})

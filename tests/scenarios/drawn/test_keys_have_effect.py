@@ -21,7 +21,7 @@ MOST_ATTEMPTS = 60
 MARKET = {
     "rounds": 12,
     "replications": 1,
-    "sellers": {"count": 6, "per_task": 3, "groups": [{"count": 3, "category": "books"}]},
+    "sellers": {"count": 6, "groups": [{"count": 3, "category": "books"}]},
     "advisors": {"honest": 4, "random": 1, "deceptive": 2, "turnover": 0.05},
     "rewards": {},
     "beliefs": {},
@@ -36,6 +36,7 @@ WORST_CASE = {"name": "enemy", "kind": "worst-case"}
 MODELS = BANK | {"bankers": [{"models": [WORST_CASE]}]}
 FOR_EVERY_SCORE = [("platform", "memory"), ("platform", "ban_below")]
 NEEDED = {"groups": {"label": "these", "count": 4}, "models": {"name": "own"}}
+NEEDED_ELSEWHERE = {"newcomer_history": (("advisors", "knowledge"), "experience")}
 
 
 def drafts():
@@ -69,7 +70,10 @@ def cases():
                     name += f"-{score}"
                     if key in IDLE_SETTINGS.get(score, ()):
                         continue
-                found[name].append((draft, path, choices(form)))
+                fitting = (
+                    changed(draft, *NEEDED_ELSEWHERE[key]) if key in NEEDED_ELSEWHERE else draft
+                )
+                found[name].append((fitting, path, choices(form)))
     return found
 
 
