@@ -122,6 +122,7 @@ def test_a_fit_counts_raters_who_seek_out_their_targets(marks, cover, name, beha
 def fitted_ring(members, targets, gain):
     """A ring that looks paid, and that is flagged if its gain is high."""
     measures = {"each": 1, "share": 0.95, "returned": 0, "lead": 0.5, "unanimity": 1, "related": 0}
+    measures |= {"opposed": True, "breadth": len(members) / 1200}
     return Ring(members, np.ones(len(members)), np.array(targets), {}, gain, **measures)
 
 
