@@ -48,8 +48,8 @@ class AdaptiveBuyer(PlanningBuyer):
         self._belief.observe_reports(reports)
 
     def explain(self, task: Task) -> Reasons:
-        cohorts = self._belief.roster.cohorts.tolist()
-        weights = model_weights(*map(cohorts.count, COHORTS), self._belief.model.mix)
+        incumbents, newcomers = map(self._belief.roster.cohorts.tolist().count, COHORTS)
+        weights = model_weights(incumbents, newcomers, self._belief.model.mix)
         why = f"{self._why(task)} {describe_advisors(self._belief)}".rstrip()
         return replace(super().explain(task), weights=weights, why=why)
 

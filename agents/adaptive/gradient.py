@@ -73,7 +73,7 @@ def gradients(
     on_sellers, answers = np.zeros(ahead.slots.shape), ahead.joint.shape[2] // 2
     alone, outcomes = np.empty((answers, count)), np.empty((2, count))
     for i, offer in enumerate(ahead.offers):
-        for a in range(on_sellers.shape[1]):
+        for a in range(ahead.slots.shape[1]):
             if ahead.slots[i, a] == NOBODY:
                 continue
             joint = ahead.joint[i, a]

@@ -75,9 +75,9 @@ class CuriousPlanner:
         belief, rules, openings = self._belief, self._rules, self._belief.openings
         evidence = belief.evidence.entries, rules.satisfaction, belief.model
         self._ahead = ahead = foresee(belief.present, openings, *evidence)
-        tests = _line_up(ahead, openings.voices, _REPEATS if openings.again == 1 else 1)
+        tests, uses = _line_up(ahead, openings.voices, _REPEATS if openings.again == 1 else 1)
         sellers = ahead.levels, self._satisfaction, self._unacceptable
-        search = sequential.Shortlist(*sellers, *tests, np.zeros(len(task.sellers)))
+        search = sequential.Shortlist(*sellers, tests, uses, np.zeros(len(task.sellers)))
         tested, gain, best, buy, decline = sequential.plan(search, rules, task.queries_left, 0.0)
         question = None
         if tested >= 0 and not belief.history.in_vain:

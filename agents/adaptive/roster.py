@@ -67,11 +67,8 @@ class Roster:
     def prospects(self) -> Floats:
         """[slot]: the share of the next rounds' offers that its advisor can be asked about."""
         stays = [min(at_risk / departures / _HORIZON, 1) for departures, at_risk in self._turnover]
-        shares = [
-            *stays,
-            *[stays[name > self._last_incumbent] for name in self.names[len(COHORTS) :]],
-        ]
-        shares = np.minimum(self._count(self._present), 1) * shares
+        cohorts = [*COHORTS, *map(self.cohort, self.names[len(COHORTS) :])]
+        shares: Floats = np.minimum(self._count(self._present), 1) * np.take(stays, cohorts)
         if not self._offers:
             return shares
         counts = [self._witnessed[name] for name in self.names]

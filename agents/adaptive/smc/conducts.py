@@ -146,7 +146,7 @@ def mirrored_conducts() -> Ints:
 
 def mirrored_standings(rules: Rules) -> Ints:
     """[standing]: the same, with the honest type and the worst one in each other's place."""
-    types, worst = len(rules.types), rules.candour.argmin()
+    types, worst = len(rules.types), int(rules.candour.argmin())
     order = np.arange(types + 3)
     order[[0, worst]] = worst, 0
     return np.add.outer(order * types, order[:types]).ravel()
@@ -159,7 +159,7 @@ def reference_tables(rules: Rules) -> Floats32:
     voices are those of the types, and then vouching for all, for none, and for allies alone.
     """
     tables, types = rules.about_advisors, len(rules.types)
-    for_all, for_none = (tables[0, [kind] * types] for kind in (0, rules.candour.argmin()))
+    for_all, for_none = (tables[0, [kind] * types] for kind in (0, int(rules.candour.argmin())))
     voices = np.array([[*tables, for_all, for_none, own] for own in (for_none, for_all)])
     standings = np.tile(voices.repeat(types, axis=1), (types + 3, 1))
     guess = 1 / tables.shape[2]

@@ -24,7 +24,7 @@ class Evidence:
 
     def __init__(self, symbols: int) -> None:
         self._symbols = symbols
-        self._table = np.zeros((64, COUNTS + 2 * symbols), np.int32)
+        self._table: np.ndarray = np.zeros((64, COUNTS + 2 * symbols), np.int32)
         # The table's first column is kept as a list too, which is much quicker to search.
         self._sellers: list[int] = []
         self._oldest = 0
@@ -49,7 +49,7 @@ class Evidence:
             speakers = enumerate(table[start:stop, SPEAKER].tolist(), start)
             for latest in [entry for entry, speaker in speakers if speaker == key[SPEAKER]]:
                 earlier = [*map(add, earlier, table[latest, COUNTS:].tolist())]
-        news = np.array([[*key, *counts, *earlier]], np.int32)
+        news: np.ndarray = np.array([[*key, *counts, *earlier]], np.int32)
         if latest is not None and table[latest, ROUND] == key[ROUND]:
             table[latest, COUNTS : -self._symbols] += news[0, COUNTS : -self._symbols]
             return news

@@ -13,7 +13,7 @@ import numpy as np
 
 from agents.adaptive.smc import likelihood, mixes
 from agents.adaptive.smc.evidence import CATEGORY, COUNTS, NOBODY, OTHER, ROUND, SELLER, SPEAKER
-from agents.adaptive.smc.likelihood import FAST, Particles, Workspace, in_place, normalise
+from agents.adaptive.smc.likelihood import FAST, ZERO, Particles, Workspace, in_place, normalise
 from agents.adaptive.smc.model import GANG, HONEST, TURNCOATS, WINDOW, Model
 from market.support.arrays import Floats, Indices, Ints
 from market.support.jit import cached_njit, inner_njit
@@ -68,7 +68,7 @@ def sweep(
 @in_place
 def _weigh(room: _Room, slot: int, own: Ints, space: Workspace) -> int:
     """Fill `scores` by an advisor's `own` entries, and return how many `turns` it has filled."""
-    (particles, entries, model, now, roles, rows, _, _), turns = space, np.int64(0)
+    (particles, entries, model, now, roles, rows, _, _), turns = space, ZERO
     chances, scores, waiting = room.chances, room.scores, room.scores[-1]
     scores.fill(1)
     scores[TURNCOATS].fill(1e-100)

@@ -5,7 +5,7 @@ chain. Its state is kept from round to round, or else drawn anew with even odds 
 The particle is the last axis of every array, so that the inner loops are vectorised.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,8 @@ in_place = inner_njit(**FAST, _nrt=False)
 # A product of likelihoods is rescaled after this many entries, to stay within a float's range.
 RESCALE_EVERY = 16
 TINY = 1e-290
+ZERO: Any = np.int64(0)
+"""A count starts from this, as a plain 0 would make Numba compile each callee once more."""
 
 
 class Particles(NamedTuple):
@@ -131,7 +133,7 @@ def weigh_reference(row: Floats, says: int, roles: Indices, traits: Indices, mod
 @in_place
 def read_reference(e: int, space: Workspace) -> int:
     """Put the roles of a reference's two parties in `roles`, and return what it said."""
-    entry, says = space.entries[e], np.int64(0)
+    entry, says = space.entries[e], ZERO
     for party in range(2):
         slot, round = np.int64(entry[SPEAKER + party]), np.int64(entry[ROUND])
         acting(space.roles[party], space.particles, slot, round, space.now)
@@ -192,7 +194,7 @@ def log_likelihoods(logs: Floats, factors: Floats, space: Workspace) -> None:
     `factors` [category, share, particle] gets the posterior of those shares.
     """
     particles, entries, model, _, roles, rows, totals, vectors = space
-    vector, good, start = vectors[0], rows[3], np.int64(0)
+    vector, good, start = vectors[0], rows[3], ZERO
     totals[0].fill(0)
     totals[1].fill(1)
     factors.fill(1)

@@ -113,7 +113,7 @@ def _classes(rules: Rules) -> Floats:
     members = [kind if kind.any() else ~kind for kind in (~rules.acceptable, rules.acceptable)]
     levels = (rules.seller_prior + 1e-6) * members
     levels /= levels.sum(axis=1, keepdims=True)
-    return np.kron([1 - conducts.MARKED_SHARE, conducts.MARKED_SHARE], levels)
+    return np.hstack([(1 - conducts.MARKED_SHARE) * levels, conducts.MARKED_SHARE * levels])
 
 
 def _trait_priors(rules: Rules) -> list[Floats]:
