@@ -46,9 +46,9 @@ class PageConfig:
         if self.name == YOURS:
             self.titles = {YOURS: f"Yours: {scenario.title}"} | self.titles
 
-    def play_in_turn(self, tick: Callable[[], None]) -> Future[None]:
+    def play_in_turn(self, tick: Callable[[], Any]) -> Future[Any]:
         """Play a language model's tick in a daemon thread. Ctrl-C would wait for an executor's."""
-        played = Future[None]()
+        played = Future[Any]()
 
         def play() -> None:
             try:
