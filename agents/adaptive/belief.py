@@ -14,21 +14,21 @@ from agents.adaptive.smc.conducts import Symbols
 from agents.adaptive.smc.evidence import NOBODY, OTHER, SPEAKER, Evidence
 from agents.adaptive.smc.likelihood import filter_sellers, roles_now
 from agents.adaptive.smc.mixes import COHORTS
-from agents.adaptive.smc.model import HAZARD, TURNCOATS, WINDOW, model_for
+from agents.adaptive.smc.model import CATEGORIES, HAZARD, TURNCOATS, WINDOW, model_for
 from agents.adaptive.smc.sampler import SLOTS, Sampler
 from agents.beliefs.filters import Memory
 from agents.beliefs.history import QueryHistory
 from market import Answer, AskAdvisor, AskSeller, Briefing, Query, Task
 from market.support.arrays import Floats, Indices
 
-# Categories of sellers beyond this number are pooled with the last one.
-_CATEGORIES = 8
 # A report counts for at most this many purchases.
 _LONGEST_REPORT = 30
 # It takes in about this many reports of a broadcast.
 _REPORTS_HEARD = 80
 # A seller whose evidence has expired is remembered as by at most this many purchases.
 _MOST_RECALLED = 4
+# An advisor whose reliability is below this counts as a liar, and not as one who guesses.
+_LIAR_BELOW = -0.1
 # A final answer may be asked for again once it is stale, and is then news with this chance.
 _NEWS_AGAIN = 0.3
 # The particles move when their effective share falls below the first of these within a task, or
@@ -58,8 +58,10 @@ class CommunityBelief:
         self.sampler = Sampler(self.model, self._count, random.getrandbits(64))
         self.roster, self.evidence = Roster(random.getrandbits(32)), Evidence(self._width)
         self._category_numbers: dict[str, int] = {}
+        # These are the advisors' slots, and the sellers' names, with new evidence in this task.
         self._heard: set[int] = set()
         self._looked_into: set[int] = set()
+        # Each seller has its summary by `_note_sellers`, and the round in which that was made.
         self._last_known: dict[int, tuple[int, int]] = {}
         self._last_move, self._surprised = 0, False
 
@@ -78,11 +80,11 @@ class CommunityBelief:
         self.task, numbers = task, self._category_numbers
         self._offers = {name: offer for offer, name in enumerate(task.sellers)}
         self._categories = [
-            numbers.setdefault(name, min(len(numbers), _CATEGORIES - 1)) for name in task.categories
+            numbers.setdefault(name, min(len(numbers), CATEGORIES - 1)) for name in task.categories
         ]
         self.history.begin(task, 0 if self.rules.repeats_inform else self.hazard)
         self.roster.follow(task)
-        self.sampler.advance(sorted(self._heard), min(len(numbers), _CATEGORIES), task.round)
+        self.sampler.advance(sorted(self._heard), min(len(numbers), CATEGORIES), task.round)
         self._heard.clear()
         self._outdate()
         if self.evidence.expire(task.round):
@@ -212,6 +214,7 @@ class CommunityBelief:
         self.roles = roles_now(particles, len(self.roster.names), now)
 
     def _outdate(self) -> None:
+        """Have the cached properties worked out again when they are next read."""
         self.__dict__.pop("openings", None)
         self.__dict__.pop("prospects", None)
 
@@ -252,6 +255,6 @@ class CommunityBelief:
 
     def liar_chances(self, advisors: Sequence[int]) -> Floats:
         """A liar is an attacker who is not resting, or one who speaks better of worse sellers."""
-        lies = (self.roles <= TURNCOATS) | (self.reliabilities() < -0.1)
+        lies = (self.roles <= TURNCOATS) | (self.reliabilities() < _LIAR_BELOW)
         slots = [*map(self.roster.stand_in, advisors)]
         return (lies @ self.sampler.weights).take(slots).clip(0, 1)

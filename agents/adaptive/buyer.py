@@ -26,7 +26,7 @@ _USUAL_SIZE = 3
 
 @dataclass
 class AdaptiveBuyer(PlanningBuyer):
-    """SALE planning that learns the market, studies advisors and expects to be attacked."""
+    """Plans its questions, and learns what kinds of sellers, advisors and attackers there are."""
 
     memory: Annotated[Literal["evidence", "none"], one_of("evidence", "none")] = "evidence"
     curiosity: Annotated[Amount, Search(0.25, 4, log=True)] = 1.0

@@ -47,7 +47,7 @@ class Forecast(NamedTuple):
 
     levels: Floats  # [offer, level]: the chances now
     reliability: Floats  # [slot, particle]
-    promise: Floats  # [slot]: |E r| + E|r| / 2, for a reliability r
+    promise: Floats  # [slot]: |E r| + E|r| / 2 for a reliability r, by which advisors are ranked
     offers: Ints  # [seller]: its place in the task
     slots: Ints  # [seller, advisor], or `NOBODY` where too few can be asked
     joint: Floats  # [seller, advisor, 2 × answer + whether the seller would satisfy, particle]
@@ -131,7 +131,7 @@ def _ask(
     given: tuple[Present, Openings, Floats, Model],
     room: Floats,
 ) -> None:
-    """Fill in the questions about one seller."""
+    """Fill in the questions about seller `i` of the forecast, for the first advisors by rank."""
     (ranking, conducts, said), (present, openings, satisfaction, model) = advisors, given
     offer, weights, vector = ahead.offers[i], present.weights, room[2:]
     ahead.slots[i].fill(NOBODY)

@@ -2,13 +2,14 @@
 
 A later task will lean on the advisor who then looks best. Let r be an advisor's reliability, from
 −1 for a liar to 1. To follow it, or do the opposite, is worth |E r| now. It will be worth E|r| once
-purchases have shown how to read it. Knowledge is worth the best of these options,
+purchases have shown how to read it. Knowledge is worth a soft maximum of these options,
 
-    V = max(`UNAIDED`, max over advisors of max(|E r|, E|r|))
+    V = (`UNAIDED`^p + Σ over advisors of (|E r|^p + (E|r|)^p))^(1/p),  with p = `POWER`,
 
-and the knowledge gradient of a question is the rise in V that its answer is expected to bring. One
-answer seldom changes which option is best, though several would. So the maximum is softened to a
-p-norm, with p = `POWER`.
+and the knowledge gradient of a question is the rise in V that its answer is expected to bring. V
+stands in for the rewards of later tasks, and is not derived from them. A plain maximum would not
+do. One answer seldom changes which option is best, and |E r| is never above E|r|, so it would be
+worth nothing to learn whether an advisor lies.
 """
 
 from typing import NamedTuple
@@ -27,6 +28,8 @@ UNAIDED = 0.25
 """Doing without advice is worth as much as following an advisor of this reliability."""
 # V is taken over this many advisors, and the first few of them may be asked about the others.
 _IN_THE_RUNNING, _SPEAKERS = 6, 4
+# In choosing them, an advisor who can hardly be asked again keeps this share of its promise.
+_LEAST_APPEAL = 0.3
 
 
 class Gradients(NamedTuple):
@@ -50,13 +53,17 @@ def gradients(
     """`price` is the worth of V = 1, and `favourite` is the offer that the buyer would take now.
 
     A question about that offer also counts for what it adds to the lesson of the purchase.
+    `prospects` [slot] is the share of later offers that an advisor can be asked about, and
+    `references` is whether advisors can be asked about each other.
     """
     weights, count = present.weights, len(present.weights)
     appeal, running = np.zeros(len(prospects)), 0
     for slot, prospect in enumerate(prospects):
-        appeal[slot] = (ahead.promise[slot] + 1e-9) * (0.3 + 0.7 * prospect) * (prospect > 0)
+        share = _LEAST_APPEAL + (1 - _LEAST_APPEAL) * prospect
+        appeal[slot] = (ahead.promise[slot] + 1e-9) * share * (prospect > 0)
         running += prospect > 0
     slots = best_first(appeal, min(running, _IN_THE_RUNNING))
+    # Each advisor has a row of options for r, and one for |r|. The last row is for doing without.
     options, moments = np.empty((2 * len(slots) + 1, count)), np.empty((2, 2 * len(slots) + 1))
     options[-1].fill(price * UNAIDED)
     for option in range(len(options) - 1):
@@ -65,7 +72,8 @@ def gradients(
             reliability = ahead.reliability[slot, n]
             options[option, n] = price * (abs(reliability) if option % 2 else reliability)
             mean += weights[n] * options[option, n]
-        # What is learned of an advisor counts only as far as it can be asked again.
+        # What is learned of an advisor counts only as far as it can be asked again. The gradient
+        # grows about as the variance of an option, so its spread is scaled by the square root.
         kept = np.sqrt(prospects[slot])
         for n in range(count):
             options[option, n] = mean + kept * (options[option, n] - mean)

@@ -18,10 +18,10 @@ from market.support.jit import cached_njit
 # Knowing a perfect advisor is worth what the buyer falls short by in this many tasks, after which
 # it would have come to know one anyway. That takes longer where few strangers are of any use.
 _TASKS_AT_STAKE, _LEAST_USEFUL = 2.5, 0.25
-# The shortfall is a mean over tasks, in which each counts for this much of the next.
+# The shortfall is an exponential moving average over tasks, which keeps this share of its past.
 _FADING = 0.7
 # A plan counts on this many advisors for each seller, and on this many answers from each where
-# asking again brings news. A stranger stands for two, and so does the last advisor.
+# asking again brings news. A stranger, and the last of these advisors, may each stand for two.
 _TESTS, _REPEATS = 4, 3
 # Even a free question uses up one of the task's queries, so it is taken to cost this much.
 _LEAST_COST = 0.05
@@ -56,6 +56,8 @@ class CuriousPlanner:
         shortfall = max(self._best_purchase * (1 - none_acceptable) - expected, 0)
         before = shortfall if self._shortfall is None else self._shortfall
         self._shortfall = shortfall + _FADING * (before - shortfall)
+        # If each stranger is either useless or of one reliability, (E|r|)² / E r² is the share that
+        # is of use.
         size, weights = abs(self._ahead.reliability[INCUMBENTS]), self._belief.sampler.weights
         useful = max(float(size @ weights) ** 2 / (float(size**2 @ weights) + 1e-9), _LEAST_USEFUL)
         # A search takes time, so its find serves at most half of the tasks to come.
@@ -93,6 +95,7 @@ class CuriousPlanner:
         has_queries = 2 * task.queries_left >= rules.max_queries and not history.in_vain
         if not (self._price and self._studies and has_queries):
             return values
+        # Once two advisors have known no other advisor, it takes it that none does.
         references = not history.recorded and len(history.without_references) < 2
         favourite = (
             task.sellers.index(values.seller) if values.buy >= values.decline or values.asks else -1

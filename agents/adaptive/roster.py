@@ -27,7 +27,8 @@ class Roster:
         self._cohorts = np.full(SLOTS, NOBODY)
         self._present: tuple[int, ...] = ()
         self._last_incumbent, self._next_incumbent = -1, start
-        # Each cohort has its departures, and the rounds for which its members could have left.
+        # Each cohort has its departures, and the rounds for which its members could have left. At
+        # first it expects that incumbents stay, and that a newcomer stays for ten rounds.
         self._turnover = [[1e-3, 200.0], [1.0, 10.0]]
         self._witnessed: Counter[int] = Counter()
         self._offers = 0

@@ -92,6 +92,7 @@ def seller_tables(rules: Rules) -> tuple[Floats32, Floats32]:
 
 def _stance_weights(rules: Rules) -> Floats:
     """[state, stance, distortion]: the chance that an advisor takes this stance."""
+    # A rate above 1 sharpens the table. At `most`, an honest advisor errs a third as often.
     gap = max(float(rules.candour[0]), 0.2)
     most = 1 + (1 - gap) / (3 * gap)
     rates = np.array([most, *RATES[1:]])[[DISTORTIONS.on_good, DISTORTIONS.on_bad]]

@@ -17,12 +17,22 @@ from agents.adaptive.smc.likelihood import (
     log_likelihoods,
     workspace,
 )
-from agents.adaptive.smc.model import GANG, HAZARD, HONEST, SHARPNESS, TURNCOATS, WINDOW, Model
+from agents.adaptive.smc.model import (
+    CATEGORIES,
+    GANG,
+    HAZARD,
+    HONEST,
+    SHARPNESS,
+    TURNCOATS,
+    WINDOW,
+    Model,
+)
 from market.support.arrays import Floats, Indices, Ints
 from market.support.jit import cached_njit, inner_njit
 
-UNIFORMS = 8
-"""The random numbers that a particle needs for a step."""
+UNIFORMS = max(CATEGORIES, 2 * HONEST)
+"""A particle's random numbers for a step. The draws that end `take_steps` need the most."""
+# A *spell* is some rounds in a row. A step may turn the gang's attacks in it to rests, and back.
 _LONGEST_SPELL = 30
 # These are the cumulative chances of each kind of step. What is left goes to a plain exchange.
 _NUDGE, _NEW_CONDUCT, _NEW_STANDING, _NEW_HAZARD = 0.16, 0.3, 0.37, 0.42
@@ -31,6 +41,7 @@ _NEW_SPELL, _MIRROR, _EXCHANGE_WITH_SPELL = 0.58, 0.68, 0.9
 
 @in_place
 def _switches(attacks: int, rounds: int) -> int:
+    """How often the gang went from attack to rest, or back, in the last so many rounds."""
     changes, count = (attacks ^ attacks >> 1) & (1 << rounds) - 1, 0
     while changes:
         changes, count = changes & changes - 1, count + 1
@@ -56,6 +67,7 @@ def advance(particles: Particles, heard: Ints, model: Model, now: int, uniforms:
 
 @in_place
 def _log_prior_of_attacks(attacks: int, rounds: int, model: Model) -> float:
+    """The log chance of the gang's history, up to a constant, with its switching summed out."""
     switched, stayed, at_first = model.switching
     chance = at_first if (attacks >> rounds) & 1 else 1 - at_first
     for switch in range(_switches(attacks, rounds)):
@@ -108,7 +120,9 @@ def _propose(space: Workspace, cohorts: Ints, uniforms: Floats) -> Floats:
         elif step < _NEW_SPELL:
             flips = True
         elif step < _MIRROR:
-            exchanged[0, n], exchanged[1, n], flips = HONEST, communities - 1, value > 0.85
+            # The honest and the liars change places. Most often the other communities are mirrored
+            # too, and now and then a spell is flipped instead.
+            exchanged[0, n], exchanged[1, n], flips = HONEST, model.liars, value > 0.85
             for each in range(HONEST if value < 0.7 else 0):
                 for i in range(2 if counts[0, each, n] + counts[1, each, n] else 0):
                     row = each + i * communities

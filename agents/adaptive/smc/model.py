@@ -25,6 +25,8 @@ SHARPNESS, HAZARD = -2, -1
 """The last rows of a particle's traits. First come each community's conduct, then its standing."""
 WINDOW = 60
 """The rounds for which evidence is kept. The gang's history has a bit for each, in an int64."""
+CATEGORIES = 8
+"""The most categories of sellers that it tells apart. Any more are pooled with the last one."""
 
 MIX = {"gang": 0.25, "turncoats": 0.04, "one camp": 0.07, "another camp": 0.07}
 """These communities' shares of the default mix. The rules' types divide the rest by their prior."""
@@ -69,6 +71,7 @@ class Model(NamedTuple):
     reliability: Floats  # [conduct]: 1 for the honest type, 0 for a guesser and −1 for a liar
     neighbours: Indices  # [conduct, step]
     mirrors: tuple[Indices, Indices]  # [conduct] and [standing]: its image in the mirror world
+    liars: int  # the community that changes places with the honest in the mirror world
     quantiles: Indices  # [trait, quantile]
     log_priors: Floats32  # [trait, value]
     mix: Floats  # [community]: the parameters of the Dirichlet prior
@@ -97,6 +100,7 @@ def model_for(rules: Rules, least_hazard: float) -> Model:
         (praise[-1] - praise[0]) / max(abs(rules.candour).max(), 0.01),
         conducts.neighbours(len(rules.types)).astype(np.uint32),
         (mirrors[0].astype(np.uint32), mirrors[1].astype(np.uint32)),
+        HONEST + int(rules.candour.argmin()),
         quantiles.astype(np.uint32),
         np.log(counts + 1e-30, dtype=np.float32),
         PRIOR_ADVISORS * mix,
@@ -128,11 +132,13 @@ def _trait_priors(rules: Rules) -> list[Floats]:
     of_types = [np.kron(row, market) for row in np.eye(types)]
 
     def standing(peaks: dict[tuple[int, int], float]) -> Floats:
+        """`peaks` gives some (voice, type that it is taken for) a chance. The rest is even."""
         weights = np.full((types + 3, types), (1 - sum(peaks.values())) / (types + 3) / types)
         for voice_and_type, chance in peaks.items():
             weights[voice_and_type] += chance
         return weights.ravel()
 
+    # Attackers most likely act as plain liars, pass for honest, or vouch for their allies alone.
     attackers = standing({(worst, worst): 0.3, (0, 0): 0.3, (-1, worst): 0.12})
     people = standing({(0, 0): 0.75})
     return [
@@ -144,7 +150,10 @@ def _trait_priors(rules: Rules) -> list[Floats]:
 
 
 def _spread(rates: Floats, even: float, scopes: tuple[float, ...]) -> Floats:
-    """[distortion]: chances, by which two equal rates are `even` times as likely as otherwise."""
+    """[distortion]: its chance, from the weights of each rate and of each scope.
+
+    A distortion whose two rates are equal is made `even` times as likely.
+    """
     on_good, on_bad, scope, persistence = DISTORTIONS
     weights = rates[on_good] * rates[on_bad] * np.where(on_good == on_bad, even, 1)
     weights = weights * np.take(scopes, scope) * np.take(_PERSISTENCES, persistence)

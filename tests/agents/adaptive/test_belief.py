@@ -10,6 +10,8 @@ import pytest
 from agents.adaptive.belief import CommunityBelief
 from agents.adaptive.smc import model as prior
 from agents.adaptive.smc.conducts import MARKED_SHARE
+from agents.adaptive.smc.evidence import NOBODY
+from agents.adaptive.smc.mixes import INCUMBENTS, NEWCOMERS, draw_strangers, model_weights
 from agents.adaptive.smc.model import GANG, HAZARD, HONEST, SHARPNESS, TURNCOATS, model_for
 from market import Answer, AskAdvisor, AskSeller, Briefing, Rules, Task
 
@@ -121,6 +123,36 @@ def test_moves_alone_find_the_mirror_world():
         belief.move()
     assert 0.15 < exact[0] < 0.6
     assert marginals(belief) == pytest.approx(exact, abs=0.05)
+
+
+def test_one_move_reaches_the_mirror_world_as_often_wherever_the_liars_type_is_listed():
+    def mirrored(order):
+        rules = Rules(
+            types=tuple(np.take(RULES.types, order)),
+            about_sellers=RULES.about_sellers[order],
+            about_advisors=RULES.about_advisors[np.ix_(order, order)],
+            advisor_prior=RULES.advisor_prior[order],
+        )
+        belief = believed([sum(map(two_camps, SELLERS), ())], rules=rules)
+        liars = HONEST + order.index(2)
+        belief.sampler.particles.members[2:5] = [[HONEST], [HONEST], [liars]]
+        belief.move()
+        members = belief.sampler.particles.members[2:5].T
+        return (members == [liars, liars, HONEST]).all(axis=1).mean()
+
+    assert mirrored([0, 2, 1]) == pytest.approx(mirrored([0, 1, 2]), rel=0.25)
+
+
+def test_the_weights_that_it_shows_are_those_by_which_it_predicts_a_newcomer():
+    mix, count = MODEL.mix, 2000
+    cohorts = np.array([NOBODY] * 2 + [INCUMBENTS] * 5 + [NEWCOMERS] * 2)
+    members = np.c_[[0] * 2 + [HONEST] * 5 + [GANG] * 2].repeat(count, axis=1).astype(np.uint8)
+    draw_strangers(members, cohorts, mix, np.tile((np.arange(count) + 0.5) / count, (2, 1)))
+    weights, only = model_weights(5, 2, mix), np.eye(len(mix))
+    assert weights["newcomers"] == pytest.approx(2 / (2 + prior.PRIOR_ADVISORS))
+    expected = weights["newcomers"] * only[GANG] + weights["incumbents"] * only[HONEST]
+    expected += weights["default"] * mix / mix.sum()
+    assert np.bincount(members[NEWCOMERS]) / count == pytest.approx(expected, abs=1e-3)
 
 
 def test_an_answer_that_cannot_change_counts_once():

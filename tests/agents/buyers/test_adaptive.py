@@ -85,6 +85,26 @@ def played(keys, replication=0):
     return market.buyers[0].strategy.belief
 
 
+def one_type(about_sellers, **more):
+    return {"types": [{"name": "all", "count": 5, "about_sellers": about_sellers, **more}]}
+
+
+@pytest.mark.parametrize(
+    "advisors",
+    [
+        {"honest": 5, "accuracy": 1, "accuracy_about_advisors": 1},
+        {"honest": 5, "accuracy": 0, "accuracy_about_advisors": 0},
+        {"honest": 5, "answers": "counts", "experience": 100},
+        {"honest": 1000, "broadcast": True},
+        one_type([[1] + [0] * 9, [0] * 9 + [1]]),
+        one_type([[1, 0], [0, 1]], about_advisors=[[0.1] * 10]),
+    ],
+)
+def test_it_finds_good_sellers_at_the_edges_of_what_a_scenario_allows(advisors):
+    """Buying blind earns −25, and a good seller every time earns 20."""
+    assert utility({"rounds": 12, "advisors": advisors}, 2) > 5
+
+
 def test_it_learns_that_advisors_are_noisier_than_it_was_told():
     def reliability(accuracy):
         keys = {"advisors": {"honest": 6, "accuracy": accuracy}, "beliefs": {"accuracy": 0.9}}
