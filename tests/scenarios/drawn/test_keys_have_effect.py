@@ -37,6 +37,8 @@ MODELS = BANK | {"bankers": [{"models": [WORST_CASE]}]}
 FOR_EVERY_SCORE = [("platform", "memory"), ("platform", "ban_below")]
 NEEDED = {"groups": {"label": "these", "count": 4}, "models": {"name": "own"}}
 NEEDED_ELSEWHERE = {"newcomer_history": (("advisors", "knowledge"), "experience")}
+# These concern what advisors say of one another, which only a planner asks.
+NEEDED_ELSEWHERE |= dict.fromkeys(["seen_as", "references"], (("buyers",), PLANNED["buyers"]))
 
 
 def drafts():
