@@ -65,7 +65,7 @@ def read_log(
     order = np.lexsort((ratings, pairs[:, 1], pairs[:, 0], times))
     traders, appearing = pd.factorize(pairs[order].ravel())
     raters, ratees = np.ascontiguousarray(traders.reshape(-1, 2).T, np.int64)
-    rating_side, rated_side = (np.count_nonzero(np.bincount(side)) for side in (raters, ratees))
+    rating_side, rated_side = (len(np.flatnonzero(np.bincount(side))) for side in (raters, ratees))
     kind = "ratee" if rating_side + rated_side == len(appearing) else "trader"
     size = f"{counted(len(times), 'rating')} by {counted(rating_side, 'rater')}"
     return Log(
