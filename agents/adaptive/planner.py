@@ -40,13 +40,14 @@ class CuriousPlanner:
     def __init__(self, belief: CommunityBelief, rounds: int, curiosity: float) -> None:
         self._belief, self._rounds, self._curiosity = belief, rounds, curiosity
         rules = belief.rules.normalised
-        self._rules = replace(rules, query_cost=max(rules.query_cost, _LEAST_COST))
+        self._one_task = replace(rules, query_cost=max(rules.query_cost, _LEAST_COST))
         self._best_purchase = float(rules.purchase_value(rules.satisfaction).max())
         self._shortfall: float | None = None
         self._planned_at = -1, -1
 
     def begin(self, task: Task) -> None:
-        offers, rules = len(task.sellers), self._rules
+        offers = len(task.sellers)
+        self._rules = rules = self._one_task
         self._satisfaction = rules.satisfaction[None].repeat(offers, axis=0)
         self._unacceptable = (~rules.acceptable).astype(float)[None].repeat(offers, axis=0)
         self._studies = self._worth_studying = True
@@ -63,6 +64,14 @@ class CuriousPlanner:
         # A search takes time, so its find serves at most half of the tasks to come.
         tasks = min(_TASKS_AT_STAKE / useful**2, max(self._rounds - task.round, 0) / 2)
         self._price = self._curiosity * self._shortfall * tasks
+        # Only a purchase shows how to read an advisor, so a buyer that declines for free may never
+        # learn it, and then no question pays. The plan therefore counts that lesson as a loss from
+        # declining, up to one task's shortfall. The lesson is the gap between E|r| and |E r|.
+        if -self._shortfall < rules.missed:
+            reliability = self._ahead.reliability
+            lesson = (abs(reliability) @ weights).max() - abs(reliability @ weights).max()
+            missed = min(rules.missed, -min(self._price * float(lesson), self._shortfall))
+            self._rules, self._planned_at = replace(rules, missed=missed), (-1, -1)
 
     def asked(self, query: Query) -> None:
         self._studies = self._worth_studying
