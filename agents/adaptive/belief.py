@@ -58,10 +58,9 @@ class CommunityBelief:
         self.sampler = Sampler(self.model, self._count, random.getrandbits(64))
         self.roster, self.evidence = Roster(random.getrandbits(32)), Evidence(self._width)
         self._category_numbers: dict[str, int] = {}
-        # These are the advisors' slots, and the sellers' names, with new evidence in this task.
+        # These are the slots of the advisors with new evidence in this task.
         self._heard: set[int] = set()
-        self._looked_into: set[int] = set()
-        # Each seller has its summary by `_note_sellers`, and the round in which that was made.
+        # Each seller has its net number of purchases that satisfied, and the round of the last.
         self._last_known: dict[int, tuple[int, int]] = {}
         self._last_move, self._surprised = 0, False
 
@@ -74,15 +73,15 @@ class CommunityBelief:
     def begin(self, task: Task) -> None:
         if self._memory == "none":
             self._forget()
-        elif self._looked_into:
-            self._note_sellers()
         self.events += 1
         self.task, numbers = task, self._category_numbers
         self._offers = {name: offer for offer, name in enumerate(task.sellers)}
         self._categories = [
             numbers.setdefault(name, min(len(numbers), CATEGORIES - 1)) for name in task.categories
         ]
-        self.history.begin(task, 0 if self.rules.repeats_inform else self.hazard)
+        # A question may be put again at the latest when its answer has left the evidence.
+        change = 0 if self.rules.repeats_inform else max(self.hazard, log(2) / WINDOW)
+        self.history.begin(task, change)
         self.roster.follow(task)
         self.sampler.advance(sorted(self._heard), min(len(numbers), CATEGORIES), task.round)
         self._heard.clear()
@@ -97,19 +96,11 @@ class CommunityBelief:
         else:
             self._filter()
 
-    def _note_sellers(self) -> None:
-        """Sum up each seller of the last task as a net number of purchases that satisfied."""
-        worst, best = self.rules.satisfaction[[0, -1]].clip(0.01, 0.99).tolist()
-        levels, prior = self.levels().tolist(), self.rules.seller_prior.clip(0.01).tolist()
-        for name in self._looked_into if best > worst else ():
-            chances = levels[self._offers[name]]
-            odds = log(chances[-1] / chances[0] * prior[0] / prior[-1])
-            net = round(odds / log(best / worst if odds > 0 else (1 - worst) / (1 - best)))
-            self._last_known[name] = min(max(net, -_MOST_RECALLED), _MOST_RECALLED), self.task.round
-        self._looked_into.clear()
-
     def _recall_sellers(self) -> None:
-        """Where all the evidence about a seller has expired, that summary stands in for it."""
+        """Where all the evidence about a seller has expired, its net purchases stand in for it.
+
+        Expired answers are not recalled, as they would vouch for the advisors who gave them.
+        """
         now = self.task.round
         for name in self.task.sellers:
             net, when = self._last_known.get(name, (0, 0))
@@ -163,6 +154,8 @@ class CommunityBelief:
         counts = [0] * self._width
         counts[self.symbols.purchase + satisfied] = 1
         self._add(seller, NOBODY, counts)
+        net = self._last_known.get(seller, (0, 0))[0] + (1 if satisfied else -1)
+        self._last_known[seller] = min(max(net, -_MOST_RECALLED), _MOST_RECALLED), self.task.round
         self._surprised = not satisfied
         self.events += 1
 
@@ -181,7 +174,6 @@ class CommunityBelief:
 
     def _add(self, seller: int, speaker: int, counts: list[int]) -> None:
         entry = self.evidence.add(self._key(seller, speaker), counts)
-        self._looked_into.add(seller)
         self.sampler.observe(entry, self.sellers[self._offers[seller]], self.task.round)
 
     def _meet(self, name: int) -> int:

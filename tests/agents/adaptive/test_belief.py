@@ -173,3 +173,11 @@ def test_a_seller_is_remembered_after_the_evidence_about_it_has_expired():
     rounds = [[(0, True), (1, False)]] * 3 + [[]] * (prior.WINDOW + 5)
     good, bad, unknown, _ = believed(rounds, particles=500).levels()[:, 1]
     assert bad + 0.2 < unknown < good - 0.2
+
+
+def test_an_expired_answer_does_not_vouch_for_the_advisor_who_repeats_it():
+    talk = [(AskSeller(a, s), GOOD if s % 2 else BAD) for s in SELLERS for a in (0, 1)]
+    silence, rules = [[]] * prior.WINDOW, Rules(answers="consistent")
+    once = believed([[], *silence, talk], rules=rules)
+    twice = believed([talk, *silence, talk], rules=rules)
+    assert marginals(twice) == pytest.approx(marginals(once), abs=0.06)

@@ -202,3 +202,8 @@ def test_it_says_why_it_asks_and_asking_it_changes_nothing():
     for words in "whose word it can use", "may change what it buys", "No further question":
         assert any(words in reason for reason in reasons)
     pd.testing.assert_frame_equal(market.tables()["tasks"], populate(keys).run()["tasks"])
+
+
+def test_it_learns_whom_to_trust_where_declining_is_free():
+    """Declining every task earns 0, and knowing every seller about 19."""
+    assert utility({"rounds": 30, "rewards": {"missed": 0}}, 10) > 6
