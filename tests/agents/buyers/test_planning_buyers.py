@@ -44,7 +44,7 @@ def test_evidence_beats_marginals_and_marginals_beat_no_memory():
 
 
 def test_only_sale_and_adaptive_ask_about_advisors():
-    tasks = tasks_of(3, "mostly-random", rounds=5)
+    tasks = tasks_of(3, "mostly-random", rounds=20)
     asked = tasks.groupby("label")["advisor_queries"].sum()
     assert list(asked[asked > 0].index) == ["adaptive", "sale"]
 
