@@ -3,7 +3,7 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from market import AskSeller, Survey
+from market import AskSeller, InputError, Survey
 from scenarios import load
 from scenarios.populate import populate
 
@@ -150,3 +150,8 @@ def test_a_repeated_answer_is_asked_for_again_once_it_has_faded():
                 asked.add(query)
     assert len(waits) > 10
     assert min(waits) >= 7
+
+
+def test_the_oracle_refuses_a_rate_of_change_that_it_would_ignore():
+    with pytest.raises(InputError, match="seller_change"):
+        load({"buyers": [{"strategy": "oracle", "seller_change": 0.1}]})
