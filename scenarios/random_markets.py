@@ -1,4 +1,4 @@
-"""The distribution that `[sweep.random]` draws markets from. docs/studies.md states it in words.
+"""The distribution that `[sweep.random]` draws markets from.
 
 It is a test of defences, so it is never fitted to one.
 """

@@ -1,7 +1,7 @@
 """An upper bound for a problem of any size: the least of a few relaxations' values.
 
 Each relaxation tells the buyer more, or offers it more, than the problem does, so that no policy
-can earn more than its value. docs/solver.md has the proofs.
+can earn more than its value.
 """
 
 from collections import defaultdict
@@ -72,6 +72,8 @@ class LargeBound:
 
         V(b) = max(buy at b, M, maxₜ −cost + γ E V(b after an answer by type t)), and M is the
         best of buying from a new seller, asking about one, declining and asking for ever.
+        Returning to an earlier seller gains nothing: value the sellers met so far at
+        Φ = M + Σⱼ (V(bⱼ) − M), and no purchase, decline or query earns more than Φ.
         """
         one, rules = self._one, self._one.rules
         revealed = OracleBound(one)
