@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from annotated_types import Interval
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 from agents.llm.calls import TOKENS, Calls
 from agents.llm.prompt import INSTRUCTIONS, LONGEST_TEXT, NoteTaker, rules_in_words
@@ -32,6 +32,12 @@ def _parse(text: str) -> _Choice:
         return _Choice(action="")
 
 
+def _named(model: str) -> str:
+    if not model.strip():
+        raise ValueError("should be the model's name at the server, and not empty")
+    return model
+
+
 @dataclass
 class LanguageModelBuyer(NoteTaker):
     """Lets a language model choose each question and purchase, at a server that you name.
@@ -39,7 +45,7 @@ class LanguageModelBuyer(NoteTaker):
     A reply that is no legal action is asked for once more. After a second one it declines.
     """
 
-    model: str = ""
+    model: Annotated[str, AfterValidator(_named)]
     temperature: Amount | None = None  # by default, the server's
     instructions: str = INSTRUCTIONS
     max_tokens: PositiveCount = 2000  # in a reply

@@ -23,15 +23,15 @@ _SHORTEST_SECRET = 8
 
 # The lock and the client are not kept in `Calls`, so that a market can be copied without its key.
 _lock = Lock()
-_before_sending: ContextVar[Callable[[], None]] = ContextVar("before_sending")
+_before_attempt: ContextVar[Callable[[Any], None]] = ContextVar("before_attempt")
 
 
 class Calls:
     """The calls of one run, for any number of threads. With no `path` they stay in memory.
 
     The file gets a line before each request is sent, retries included, and one for each reply. So
-    whenever the process dies, all that was sent is counted. The results folder's lock keeps other
-    processes out.
+    whenever the process dies, all that was sent is counted. An attempt that cannot connect sends
+    nothing, and is not. The results folder's lock keeps other processes out.
     """
 
     def __init__(self, path: Path | None = None) -> None:
@@ -56,7 +56,7 @@ class Calls:
         """
         call = {"id": sha256(json.dumps([place, request]).encode()).hexdigest()[:32], **place}
         if call["id"] not in self.replies:
-            _before_sending.set(partial(self._count, call | {"request": request}, most))
+            _before_attempt.set(partial(self._watch, call | {"request": request}, most))
             reply = self._send(request, options)
             with _lock:
                 self._store(call | {"reply": reply})
@@ -83,13 +83,24 @@ class Calls:
             self.stopped = self.stopped or message
         raise InputError(message)
 
-    def _count(self, line: dict[str, Any], most: int) -> None:
-        with _lock:
-            if self.stopped:
-                raise InputError(self.stopped)
-            if self.sent[label := line["label"]] >= most:
-                raise InputError(f"buyer '{label}' has reached max_calls = {most:,}; raise it")
-            self._store(line)
+    def _watch(self, line: dict[str, Any], most: int, attempt: Any) -> None:
+        """Count an attempt once it has a connection, just before its first byte is sent."""
+
+        def trace(event: str, details: dict[str, Any]) -> None:
+            # A proxy is first sent a request of its own, to CONNECT to the server.
+            if event.endswith("request_headers.started") and details["request"].method == b"POST":
+                with _lock:
+                    self._require_room(line["label"], most)
+                    self._store(line)
+
+        self._require_room(line["label"], most)
+        attempt.extensions["trace"] = trace
+
+    def _require_room(self, label: str, most: int) -> None:
+        if self.stopped:
+            raise InputError(self.stopped)
+        if self.sent[label] >= most:
+            raise InputError(f"buyer '{label}' has reached max_calls = {most:,}; raise it")
 
     def _store(self, line: dict[str, Any]) -> None:
         if self._path:
@@ -130,7 +141,8 @@ def _client(address: str, key: str) -> Any:
             "llm needs the openai client: in Emptor's folder, run `pip install -e '.[llm]'`"
         ) from None
     # The client retries by itself, and this hook sees every attempt.
-    http = openai.DefaultHttpx2Client(event_hooks={"request": [lambda _: _before_sending.get()()]})
+    hooks = {"request": [lambda attempt: _before_attempt.get()(attempt)]}
+    http = openai.DefaultHttpx2Client(event_hooks=hooks)
     return openai.OpenAI(base_url=address, api_key=key, http_client=http)
 
 

@@ -10,7 +10,8 @@ from scenarios import AttackerEnv, MarketModel, strategies
 from scenarios.browser.config import PageConfig
 from scenarios.browser.session import PageSession
 
-SMALL = {"rounds": 3, "seed": 1, "buyers": ["llm"], "sellers": {"count": 5}}
+LLM = {"strategy": "llm", "model": "m"}
+SMALL = {"rounds": 3, "seed": 1, "buyers": [LLM], "sellers": {"count": 5}}
 
 
 def test_the_prompt_stays_bounded_in_a_long_run_among_many(model_server):

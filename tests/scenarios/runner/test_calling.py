@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import socket
 import subprocess
 import sys
 import traceback
@@ -20,6 +21,7 @@ from scenarios.runner.running import FailedReplications
 
 # The mock asks once and then decides, so a replication takes four calls.
 SMALL = {"replications": 3, "rounds": 2, "sellers": {"count": 6}, "advisors": {"honest": 3}}
+LLM = {"strategy": "llm", "model": "m"}
 
 
 @pytest.fixture
@@ -27,7 +29,7 @@ def run(model_server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(keys=(), *, out="out", fresh=False, quiet=True, **settings):
-        keys = {"buyers": [{"strategy": "llm", "model": "m", **settings}], **dict(keys)}
+        keys = {"buyers": [LLM | settings], **dict(keys)}
         return scenarios.run(SMALL, keys, out=out, fresh=fresh, report=False, quiet=quiet)
 
     return run
@@ -67,7 +69,7 @@ def test_lost_rows_are_made_again_with_no_server_and_no_key(run, model_server, m
 def test_equal_prompts_are_asked_anew_in_each_place(run, model_server):
     numbers = count()
     model_server.answer = lambda _: {"action": "decline", "reason": str(next(numbers))}
-    buyers = [{"strategy": "llm", "label": label, "count": 2} for label in "ab"]
+    buyers = [LLM | {"label": label, "count": 2} for label in "ab"]
     market = {"rounds": 1, "sellers": {"count": 1}, "sweep": {"advisors.coverage": [0.5, 1]}}
     results = run({"buyers": buyers, **market})
     assert len({json.dumps(request) for request in model_server.requests}) == 1
@@ -82,7 +84,7 @@ def test_calls_overlap_and_change_no_row_of_other_buyers(run, model_server):
         return ask_then_buy(request)
 
     model_server.answer = when_all_have_called
-    beside = run({"replications": 32, "rounds": 1, "buyers": ["llm", "travos"]}).tasks
+    beside = run({"replications": 32, "rounds": 1, "buyers": [LLM, "travos"]}).tasks
     keys = {"replications": 32, "rounds": 1, "buyers": ["travos"]}
     alone = scenarios.run(SMALL, keys, jobs=1, report=False, quiet=True).tasks
     assert_frame_equal(beside[beside.label == "travos"].reset_index(drop=True), alone)
@@ -171,6 +173,22 @@ def test_a_server_that_is_down_is_not_tried_by_every_replication(run, model_serv
     assert len(model_server.requests) == 3
 
 
+def test_a_server_that_cannot_be_reached_uses_up_no_calls(run, model_server, monkeypatch):
+    with socket.socket() as deaf, monkeypatch.context() as patch:
+        # The port is ours, and nothing listens on it.
+        deaf.bind(("127.0.0.1", 0))
+        patch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}/v1")
+        with pytest.warns(FailedReplications, match="could not be reached"):
+            run(max_calls=12, retries=0)
+    assert len(run(max_calls=12).replies) == len(model_server.requests) == 12
+
+
+@pytest.mark.parametrize("buyer", ["llm", LLM | {"model": ""}, LLM | {"model": " "}])
+def test_the_model_must_be_named(buyer):
+    with pytest.raises(InputError, match=r"buyers\.llm\.model"):
+        scenarios.load({"buyers": [buyer]})
+
+
 def test_max_calls_holds_across_threads_retries_and_resuming(run, model_server):
     model_server.answer = lambda r: 429 if len(model_server.requests) < 3 else ask_then_buy(r)
     for _ in range(2):
@@ -216,7 +234,7 @@ def test_own_code_plays_again_but_pays_once(run, model_server, tmp_path, out):
 
 def test_a_reason_stays_text_and_never_holds_the_key(run, model_server):
     model_server.answer = lambda r: ask_then_buy(r) | {"reason": f"=1+1\n{KEY}"}
-    results = run({"trace": True, "buyers": ["llm", "beta"]})
+    results = run({"trace": True, "buyers": [LLM, "beta"]})
     trace = results.queries.fillna({"reason": ""})
     assert set(zip(trace.label, trace.reason, strict=True)) == {("llm", "=1+1 [key]"), ("beta", "")}
     with (results.folder / "replies.csv").open() as file:
@@ -251,14 +269,14 @@ def test_a_scenario_cannot_name_a_server(run, key):
         run(**{key: "x"})
 
 
-WITH_LLM = SMALL | {"buyers": ["llm", "beta"]}
+WITH_LLM = SMALL | {"buyers": [LLM, "beta"]}
 REFUSED = {
     "attack": lambda: scenarios.attack(WITH_LLM, "llm", jobs=1),
     "tune": lambda: scenarios.tune(WITH_LLM, "llm", jobs=1),
     "tune beside it": lambda: scenarios.tune(WITH_LLM | {"platform": {}}, "beta", jobs=1),
     "tune a platform": lambda: scenarios.tune(WITH_LLM | {"platform": {}}, "platform", jobs=1),
     "attack a platform": lambda: scenarios.attack(WITH_LLM | {"platform": {}}, "platform", jobs=1),
-    "check": lambda: scenarios.check("llm"),
+    "check": lambda: scenarios.check("llm", {"model": "m"}),
     "ratings": lambda: scenarios.run(WITH_LLM, {"platform": {}}, ratings="log.csv"),
     "cluster": lambda: scenarios.run(WITH_LLM, scheduler="no address"),
 }
