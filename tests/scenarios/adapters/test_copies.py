@@ -26,6 +26,7 @@ BEHAVIOURS = {
 }
 MARKETS = {
     **{name: {"buyers": [name], "platform": {} if name == "follower" else None} for name in BUYERS},
+    "llm": {"buyers": [{"strategy": "llm", "model": "m"}]},
     **{f"score {name}": {"buyers": PEERS, "platform.score": name} for name in SCORES},
     "behaviours": BEHAVIOURS,
     "experience": {"buyers": PEERS, "advisors.knowledge": "experience"},
