@@ -45,30 +45,6 @@ class Experience:
         return 1.0 if self.identity is None else self.counts().sum(axis=0)
 
 
-@dataclass(slots=True)
-class WeightedMean:
-    """Σ w·x / Σ w, of numbers or of arrays. Each profile and stereotype is such a mean."""
-
-    total: Any = 0.0  # Σ w·x, with the prior's part
-    weight: Any = 0.0  # Σ w, of the evidence
-    prior_weight: float = TINY_COUNT
-    members: dict[int, tuple[float, float]] = field(default_factory=dict)  # (w, x) by name
-
-    @property
-    def mean(self) -> Any:
-        return self.total * (1 / (self.weight + self.prior_weight))
-
-    def add(self, total: Any, weight: Any) -> None:
-        self.total += total
-        self.weight += weight
-
-    def enrol(self, member: int, weight: float, value: float) -> None:
-        """Add a member, or replace what was known of it."""
-        old_weight, old_value = self.members.get(member, (0.0, 0.0))
-        self.members[member] = weight, value
-        self.add(weight * value - old_weight * old_value, weight - old_weight)
-
-
 class Model(ABC):
     """A belief K_m about users, which implies a value for every offer."""
 
@@ -106,23 +82,20 @@ class Frequencies(Model):
     prior: Annotated[Amount, Le(1e9)] = 0.0  # pseudo-counts of each response; 1 is Laplace's rule
     memory: Probability = 1.0  # the forgetting factor: the share of the counts kept each round
 
-    def _reset(self, game: Game, columns: int) -> None:
-        self.game = game
-        self._pseudocount = self.prior + TINY_COUNT
-        counts = np.full((len(game.responses), columns), self._pseudocount)
-        # `_counts` shares this array, and adds to it in place.
-        self.observations = np.zeros(columns)
-        self._counts = WeightedMean(counts, self.observations, self._pseudocount * len(counts))
+    def start(self, game: Game, members: Floats) -> None:
+        self.game, self.observations = game, np.zeros(len(members))
+        self._counts = np.zeros((len(game.responses), len(members)))
 
     def _add(self, counts: Any, observations: Any) -> None:
         if self.memory < 1:
-            observed = self._counts.total - self._pseudocount
-            self._counts.total = self._pseudocount + self.memory * observed
+            self._counts *= self.memory
             self.observations *= self.memory
-        self._counts.add(counts, observations)
+        self._counts += counts
+        self.observations += observations
 
     def chances(self) -> Floats:
-        return self._counts.mean
+        prior = self.prior + TINY_COUNT
+        return (self._counts + prior) / (self.observations + prior * len(self._counts))
 
     def evaluate(self) -> Floats:
         return self.game.payoffs @ self.chances()
@@ -131,14 +104,11 @@ class Frequencies(Model):
 class Profile(Frequencies):
     """Each user's own response frequencies."""
 
-    def start(self, game: Game, members: Floats) -> None:
-        self._reset(game, len(members))
-
     def learn(self, experience: Experience) -> None:
         self._add(experience.counts(), experience.visits())
 
     def forget(self, profiles: Ints) -> None:
-        self._counts.total[:, profiles] = self._pseudocount
+        self._counts[:, profiles] = 0
         self.observations[profiles] = 0
 
 
@@ -146,7 +116,7 @@ class Stereotype(Frequencies):
     """Response frequencies pooled over the users below it, each counted by its membership."""
 
     def start(self, game: Game, members: Floats) -> None:
-        self._reset(game, 1)
+        super().start(game, np.ones(1))
         self._members = members
 
     def learn(self, experience: Experience) -> None:

@@ -11,6 +11,15 @@ from agents.settings import Amount
 from agents.trust.model import SEVERAL_ADVISORS, Evidence, PseudoCount, TrustModel, beta_cdf
 
 
+def reputation(own: Evidence, reports: Iterable[Evidence], r: float = 1, s: float = 1) -> float:
+    """The beta mean of all the evidence, from a prior of `r` good events and `s` bad ones."""
+    good, bad = own.good + r, own.bad + s
+    for report in reports:
+        good += report.good
+        bad += report.bad
+    return good / (good + bad)
+
+
 @dataclass
 class Beta(TrustModel):
     """Beta reputation with no filter: every rating counts alike (Jøsang and Ismail, 2002).
@@ -33,12 +42,7 @@ class Beta(TrustModel):
     gives_chances = True
 
     def trust(self, seller: int) -> float:
-        own = self.own[seller]
-        good, bad = self.prior[0] + own.good, self.prior[1] + own.bad
-        for report in self.reports[seller].values():
-            good += report.good
-            bad += report.bad
-        return good / (good + bad)
+        return reputation(self.own[seller], self.reports[seller].values(), *self.prior)
 
     def judge(self, seller: int, fresh: Collection[int], satisfied: bool | None) -> None:
         if satisfied is not None:
@@ -66,14 +70,6 @@ def discounted(report: Evidence, record: Evidence, goodwill: float = 0.0) -> Evi
     good = record.good + goodwill
     share = discount(report, good / (good + record.bad + 2))
     return Evidence(share * report.good, share * report.bad)
-
-
-def _reputation(own: Evidence, reports: Iterable[Evidence]) -> float:
-    good, bad = own.good + 1, own.bad + 1
-    for report in reports:
-        good += report.good
-        bad += report.bad
-    return good / (good + bad)
 
 
 @dataclass
@@ -116,20 +112,20 @@ class BRS(TrustModel):
         own, cdf, tail = self.own[seller], beta_cdf(), self.quantile
         fair = self.reports[seller]
         while True:
-            reputation = _reputation(own, fair.values())
+            mean = reputation(own, fair.values())
             kept = {
                 advisor: report
                 for advisor, report in fair.items()
-                if tail <= cdf(report.good + 1, report.bad + 1, reputation) <= 1 - tail
+                if tail <= cdf(report.good + 1, report.bad + 1, mean) <= 1 - tail
             }
             if len(kept) == len(fair):
                 break
             fair = kept
         if not self.discounting:
-            return reputation
+            return mean
         # Discounting comes last, as it leaves a report too vague for the filter ever to drop it.
         weighed = (discounted(fair[each], self.records[each], self.goodwill) for each in fair)
-        return _reputation(own, weighed)
+        return reputation(own, weighed)
 
     def judge(self, seller: int, fresh: Collection[int], satisfied: bool | None) -> None:
         if satisfied is not None:

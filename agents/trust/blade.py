@@ -12,37 +12,45 @@ from agents.trust.model import Evidence, PseudoCount, TrustModel
 
 Counts = tuple[float, float, float, float]
 """Good and bad ratings where the feature is good, then good and bad ratings where it is bad."""
-NOTHING: Counts = 0.0, 0.0, 0.0, 0.0
+Reports = list[tuple[Evidence, tuple[float, float]]]
 
 
 class Evaluation:
     """An advisor's evaluation function: a Dirichlet over its rating for each value of a feature."""
 
-    __slots__ = ("_false", "_true", "counts", "updates")
+    __slots__ = ("_added", "_false", "_memory", "_true", "_updates", "counts")
 
-    def __init__(self, true: float, false: float) -> None:
-        self._true, self._false = true, false
-        self.counts, self.updates = NOTHING, 0
+    def __init__(self, true: float, false: float, memory: float = 1.0) -> None:
+        self._true, self._false, self._memory, self._updates = true, false, memory, 0
+        self.counts: Counts = 0.0, 0.0, 0.0, 0.0
+        self._added: dict[int | None, tuple[float, ...]] = {}  # [seller]: its counts, and when
 
-    def add(
-        self, feature: float, good: float, bad: float, kept: float, less: Counts = NOTHING
-    ) -> Counts:
-        """Take out `less`, keep this share of the rest, and add a report's expected counts.
+    def add(self, feature: float, good: float, bad: float, seller: int | None = None) -> None:
+        """Fade the counts, and add a report's expected ones in place of those about its `seller`.
 
-        `feature` is the chance that the rated seller's feature is good. Returns what was added.
+        `feature` is the chance that the rated seller's feature is good.
         """
-        (a, b, c, d), (w, x, y, z) = self.counts, less
+        (a, b, c, d), kept = self._without(seller), self._memory
         e, f = feature * good, feature * bad
         g, h = good - e, bad - f
-        self.counts = (a - w) * kept + e, (b - x) * kept + f, (c - y) * kept + g, (d - z) * kept + h
-        self.updates += 1
-        return e, f, g, h
+        self.counts = a * kept + e, b * kept + f, c * kept + g, d * kept + h
+        self._updates += 1
+        if seller is not None:
+            self._added[seller] = e, f, g, h, self._updates
 
-    def chances(self, less: Counts = NOTHING) -> tuple[float, float]:
+    def chances(self, without: int | None = None) -> tuple[float, float]:
         """P(good rating | F), where the feature F is good and where it is bad."""
-        (a, b, c, d), (w, x, y, z) = self.counts, less
-        high, low = a - w + self._true, c - y + self._false
-        return high / (high + b - x + self._false), low / (low + d - z + self._true)
+        a, b, c, d = self.counts if without is None else self._without(without)
+        high, low = a + self._true, c + self._false
+        return high / (high + b + self._false), low / (low + d + self._true)
+
+    def _without(self, seller: int | None) -> Counts:
+        """The counts, less what forgetting has left of those about this seller."""
+        if seller not in self._added:
+            return self.counts
+        (a, b, c, d), (e, f, g, h, when) = self.counts, self._added[seller]
+        left = self._memory ** (self._updates - when)
+        return a - e * left, b - f * left, c - g * left, d - h * left
 
     def positive(self) -> float:
         """The chance that the first of `chances` is the higher, by a normal approximation."""
@@ -61,34 +69,14 @@ class EvaluationModel(TrustModel):
     prior_false: Annotated[PseudoCount, Search(0.05, 2, log=True)] = 1.0
     """The ratings that do not."""
 
-    def _start_evidence(self) -> None:
-        super()._start_evidence()
-        # [seller][advisor]: the counts that it added to that advisor's evaluation, and when
-        self._added: defaultdict[int, dict[int, tuple[Counts, int]]] = defaultdict(dict)
-
     @cached_property
     def evaluations(self) -> defaultdict[int, Evaluation]:
-        return defaultdict(partial(Evaluation, self.prior_true, self.prior_false))
+        new = partial(Evaluation, self.prior_true, self.prior_false, self.advisor_memory)
+        return defaultdict(new)
 
     @cached_property
     def _stranger(self) -> Evaluation:
         return Evaluation(self.prior_true, self.prior_false)
-
-    def _left(self, rates: Evaluation, added: tuple[Counts, int] | None) -> Counts:
-        """What forgetting has left of the counts that were added to an evaluation."""
-        if added is None:
-            return NOTHING
-        if self.advisor_memory == 1:
-            return added[0]
-        (a, b, c, d), kept = added[0], self.advisor_memory ** (rates.updates - added[1])
-        return a * kept, b * kept, c * kept, d * kept
-
-    def _recount(self, advisor: int, seller: int, feature: float) -> None:
-        """Count a report in its advisor's evaluation, in place of what it added there before."""
-        rates, report = self.evaluations[advisor], self.reports[seller][advisor]
-        earlier = self._left(rates, self._added[seller].get(advisor))
-        counts = rates.add(feature, report.good, report.bad, self.advisor_memory, earlier)
-        self._added[seller][advisor] = counts, rates.updates
 
     def expects(self, advisor: int, seller: int) -> float:
         p, q = self.evaluations.get(advisor, self._stranger).chances()
@@ -153,20 +141,18 @@ class Blade(EvaluationModel):
         mean = (own.good + self.prior_feature) / (own.total + 2 * self.prior_feature)
         return self._updated(mean, own, self._with_chances(seller))
 
-    def _with_chances(self, seller: int) -> list[tuple[Evidence, float, float]]:
+    def _with_chances(self, seller: int) -> Reports:
         """Each report on a seller, with its advisor's `chances` as learned from other sellers."""
-        added, reports = self._added[seller], []
-        for advisor, report in self.reports[seller].items():
-            rates = self.evaluations.get(advisor, self._stranger)
-            reports.append((report, *rates.chances(self._left(rates, added.get(advisor)))))
-        return reports
+        evaluations, stranger = self.evaluations, self._stranger
+        return [
+            (report, evaluations.get(advisor, stranger).chances(seller))
+            for advisor, report in self.reports[seller].items()
+        ]
 
-    def _updated(
-        self, mean: float, own: Evidence, reports: list[tuple[Evidence, float, float]]
-    ) -> float:
+    def _updated(self, mean: float, own: Evidence, reports: Reports) -> float:
         """The Dirichlet's mean after the reports, whose expected counts are taken at m = `mean`."""
         good, total = own.good + self.prior_feature, own.total + 2 * self.prior_feature
-        for report, p, q in reports:
+        for report, (p, q) in reports:
             praised = mean * p + (1 - mean) * q
             good += mean * (report.good * p / praised + report.bad * (1 - p) / (1 - praised))
             total += report.good + report.bad
@@ -178,4 +164,5 @@ class Blade(EvaluationModel):
             outcomes.count(satisfied, self.advisor_memory)
         mean = (outcomes.good + self.prior_feature) / (outcomes.total + 2 * self.prior_feature)
         for advisor in fresh if satisfied is None else reports:
-            self._recount(advisor, seller, mean)
+            report = reports[advisor]
+            self.evaluations[advisor].add(mean, report.good, report.bad, seller)

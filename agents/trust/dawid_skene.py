@@ -10,7 +10,7 @@ from annotated_types import Interval
 
 from agents.ranges import NO_SEARCH, Search
 from agents.settings import Probability
-from agents.trust.blade import NOTHING, Counts, Evaluation, EvaluationModel
+from agents.trust.blade import Evaluation, EvaluationModel
 from agents.trust.model import PseudoCount
 
 _NEGLIGIBLE = 1e-9
@@ -55,7 +55,6 @@ class DawidSkene(EvaluationModel):
         self._good_sellers = 0.0  # the sum of those
         self._crowd = Evaluation(4.0, 2.0)  # of all advisors together
         self._crowd_rates = self._crowd.chances()
-        self._in_crowd: dict[int, Counts] = {}  # what each seller added to that
 
     def rates(self, advisor: int) -> tuple[float, float]:
         """Its chances of praising a good seller, and a bad one."""
@@ -82,11 +81,9 @@ class DawidSkene(EvaluationModel):
         self._chances[seller] = chance
         good = bad = 0.0
         for advisor, report in self.reports[seller].items():
-            self._recount(advisor, seller, chance)
+            self.evaluations[advisor].add(chance, report.good, report.bad, seller)
             good, bad = good + report.good, bad + report.bad
-        self._in_crowd[seller] = self._crowd.add(
-            chance, good, bad, 1.0, self._in_crowd.get(seller, NOTHING)
-        )
+        self._crowd.add(chance, good, bad, seller)
         self._crowd_rates = self._crowd.chances()
 
     def trust(self, seller: int) -> float:

@@ -12,7 +12,7 @@ from typing import Annotated
 import numpy as np
 
 from agents.hierarchy.confidence import Adaptive, Confidence, wang
-from agents.hierarchy.models import WeightedMean
+from agents.hierarchy.models import TINY_COUNT
 from agents.hierarchy.structure import Hierarchy
 from agents.ranges import Search
 from agents.settings import PositiveAmount, Probability
@@ -40,15 +40,11 @@ def of_advisors(disguise: float) -> Hierarchy:
     """For an advisor who, with the chance `disguise`, is one who left, under a new name.
 
     Its values are candour: 1 for one who is always right, 0 for a coin, −1 for a perfect liar.
+    The advisor's own record lies below these models, which are the same for all.
     """
-    return Hierarchy(
-        {
-            "record": {"those who left": disguise, "average advisor": 1 - disguise},
-            "those who left": {"average advisor": 1.0},
-            "average advisor": {"prior": 1.0},
-            "prior": {},
-        }
-    )
+    above = {"average advisor": {"prior": 1.0}, "those who left": {"average advisor": 1.0}}
+    own = {"those who left": disguise, "average advisor": 1 - disguise}
+    return Hierarchy({"prior": {}, **above}, own)
 
 
 MAX_CANDOUR = 0.98  # No single answer may outweigh all other evidence.
@@ -71,20 +67,15 @@ class AdviceLikelihood:
         mixes = (rules.advisor_prior + 1e-9) * tilts  # No type is ever ruled out.
         self._mixes = mixes / mixes.sum(axis=1, keepdims=True)  # [tilt, type]
         self._candours = (self._mixes @ rules.candour).tolist()
-        self._likelihoods = lru_cache(1024)(self._likelihoods_of)
-        self.logs = lru_cache(1024)(self._logs)
-        self._rules = rules
 
-    def __reduce__(self) -> tuple[type, tuple[Rules]]:
-        """A copy is made anew, as the caches cannot be pickled."""
-        return AdviceLikelihood, (self._rules,)
-
-    def _likelihoods_of(self, good: float, bad: float) -> list[list[float]]:
+    @lru_cache(1024)  # noqa: B019
+    def _likelihoods(self, good: float, bad: float) -> list[list[float]]:
         """[tilt, level], up to a common factor."""
         logs = good * np.log(self._praise) + bad * np.log(1 - self._praise)
         return (self._mixes @ np.exp(logs - logs.max()) + 1e-300).tolist()
 
-    def _logs(self, good: float, bad: float, candour: float) -> list[float]:
+    @lru_cache(1024)  # noqa: B019
+    def logs(self, good: float, bad: float, candour: float) -> list[float]:
         """[level]: log P(reports | level), up to a common term."""
         upper = bisect(self._candours, candour, 1, len(_TILTS) - 1)
         low, high = self._candours[upper - 1], self._candours[upper]
@@ -102,8 +93,20 @@ def _holds(names: Sequence[int], name: int) -> bool:
     return bisect_left(names, name) < bisect(names, name)
 
 
-Models = tuple[dict[str, float], dict[str, float]]
-"""The confidence in each model, and its value."""
+class WeightedMean:
+    """Σ w·x / Σ w over its members, starting from imagined ones of this mean and weight."""
+
+    def __init__(self, mean: float = 0.0, weight: float = 0.0) -> None:
+        self.mean, self.weight, self._total = mean, weight, mean * weight
+        self._members: dict[int, tuple[float, float]] = {}
+
+    def enrol(self, member: int, weight: float, value: float) -> None:
+        """Add a member, or replace what was known of it."""
+        old_weight, old_value = self._members.get(member, (0.0, 0.0))
+        self._members[member] = weight, value
+        self._total += weight * value - old_weight * old_value
+        self.weight += weight - old_weight
+        self.mean = self._total / (self.weight + TINY_COUNT)
 
 
 Members = Annotated[PositiveAmount, Search(1, 40, log=True)]
@@ -140,8 +143,7 @@ class HierarchyTrust(HierarchySettings, TrustModel):
         self._doubts: dict[int, float] = {}  # [seller], for an adaptive confidence
 
         expected = self._quality(float(rules.seller_prior @ rules.satisfaction))
-        imagined = self.imagined_sellers
-        self._sellers = WeightedMean(imagined * expected, imagined)
+        self._sellers = WeightedMean(expected, self.imagined_sellers)
         self._by_category: defaultdict[str, WeightedMean] = defaultdict(WeightedMean)
         self._advisors, self._left = WeightedMean(), WeightedMean()
         self._present: Sequence[int] = ()
@@ -152,9 +154,9 @@ class HierarchyTrust(HierarchySettings, TrustModel):
         self._prior = float(rules.advisor_prior @ rules.candour)
         self._likelihood = _likelihood(rules)
         self._limit = min(float(abs(rules.candour).max()), MAX_CANDOUR)
-        # Two caches. Advisors with no record share an entry: "new" for suspects, or else None.
-        self._candours: dict[int | str | None, float] = {}
-        self._strangers: dict[str, float] = {}  # [category]: the trust in a seller never heard of
+        # These cache the ratings of those who have no evidence of their own.
+        self._usual_candours: dict[bool, float] = {}  # [whether an advisor may be one who left]
+        self._strangers: dict[str, float] = {}  # [category]
 
     def satisfaction(self, quality: float) -> float:
         """The chance that a seller of this quality satisfies."""
@@ -163,8 +165,8 @@ class HierarchyTrust(HierarchySettings, TrustModel):
     def _quality(self, satisfaction: float) -> float:
         return min(max((satisfaction - self._worst) / (self._spread or 1), 0.0), 1.0)
 
-    def models(self, seller: int) -> Models:
-        """The nodes of `hierarchy`, for one seller."""
+    def models(self, seller: int) -> tuple[dict[str, float], dict[str, float]]:
+        """The confidence in each node of `hierarchy`, and its value, for one seller."""
         own = self.own.get(seller)
         purchases = own.total if own else 0.0
         advice_confidence, advice = self._advice(seller)
@@ -232,32 +234,25 @@ class HierarchyTrust(HierarchySettings, TrustModel):
                 if _holds(before, advisor):
                     self._left.enrol(advisor, *self._record(advisor))
         self._last_name = max([self._last_name, *advisors[-1:]])
-        self._candours.clear()
+        self._usual_candours.clear()
 
     def candour(self, advisor: int) -> float:
         """E over `of_advisors`, held within what the market's advisor types allow."""
-        if advisor in self._candours:
-            return self._candours[advisor]
         suspect = advisor >= self._first_suspect
-        key = advisor if advisor in self.records else "new" if suspect else None
-        if key not in self._candours:
-            confidence, value = self._record(advisor)
-            rating = of_advisors(self.disguise if suspect else 0.0).evaluate(
-                {
-                    "record": confidence,
-                    "those who left": wang(self._left.weight),
-                    "average advisor": wang(self._advisors.weight / self.advisors_to_judge),
-                },
-                {
-                    "record": value,
-                    "those who left": self._left.mean,
-                    "average advisor": self._advisors.mean,
-                    "prior": self._prior,
-                },
-                check=False,
-            )
-            self._candours[key] = min(max(rating, -self._limit), self._limit)
-        return self._candours[key]
+        if suspect not in self._usual_candours:
+            self._usual_candours[suspect] = self._usual_candour(self.disguise * suspect)
+        confidence, value = self._record(advisor)
+        rating = confidence * value + (1 - confidence) * self._usual_candours[suspect]
+        return min(max(rating, -self._limit), self._limit)
+
+    def _usual_candour(self, disguise: float) -> float:
+        left, every = self._left, self._advisors
+        confidences = {
+            "those who left": wang(left.weight),
+            "average advisor": wang(every.weight / self.advisors_to_judge),
+        }
+        values = {"those who left": left.mean, "average advisor": every.mean, "prior": self._prior}
+        return of_advisors(disguise).evaluate(confidences, values, check=False)
 
     def _record(self, advisor: int) -> tuple[float, float]:
         """The confidence in an advisor's record, and the candour that it shows.
@@ -289,7 +284,7 @@ class HierarchyTrust(HierarchySettings, TrustModel):
         self.grade(seller, satisfied)
         for advisor in self.reports[seller]:
             self._advisors.enrol(advisor, *self._record(advisor))
-        self._candours.clear()
+        self._usual_candours.clear()
 
     def grade(self, seller: int, satisfied: bool) -> None:
         """Count one outcome in each record, split as the advisor's reports were right and wrong."""

@@ -10,6 +10,7 @@ from annotated_types import Interval
 
 from agents.ranges import Search
 from agents.settings import PositiveAmount, Probability
+from agents.trust.beta import reputation
 from agents.trust.model import SEVERAL_ADVISORS, Evidence, TrustModel
 
 BUYER = -2
@@ -100,11 +101,7 @@ class IClub(TrustModel):
 
     def trust(self, seller: int) -> float:
         own, reports = self.own[seller], self.reports[seller]
-        good, bad = own.good, own.bad
-        for advisor in self.witnesses(seller) if reports else ():
-            good += reports[advisor].good
-            bad += reports[advisor].bad
-        return (good + 1) / (good + bad + 2)
+        return reputation(own, map(reports.__getitem__, self.witnesses(seller) if reports else ()))
 
     def judge(self, seller: int, fresh: Collection[int], satisfied: bool | None) -> None:
         own = Evidence(self.own[seller].good, self.own[seller].bad)

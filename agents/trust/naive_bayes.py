@@ -42,5 +42,4 @@ class NaiveBayes(EvaluationModel):
         for advisor in fresh if satisfied is None else reports:
             report = reports[advisor]
             size = max(report.good + report.bad, 1)
-            rates = self.evaluations[advisor]
-            rates.add(feature, report.good / size, report.bad / size, self.advisor_memory)
+            self.evaluations[advisor].add(feature, report.good / size, report.bad / size)

@@ -58,7 +58,6 @@ class Personalized(TrustModel):
     def _start_evidence(self) -> None:
         super()._start_evidence()
         self.public: defaultdict[int, Evidence] = defaultdict(Evidence)
-        self._credibility: dict[int, float] = {}
 
     @cached_property
     def _needed(self) -> float:
@@ -80,18 +79,14 @@ class Personalized(TrustModel):
         return self._blend(self.own[seller], Evidence(good, bad).mean)
 
     def credibility(self, advisor: int) -> float:
-        return self._credibility.get(advisor, 0.5)
+        return self._blend(self.records[advisor], self.public[advisor].mean)
 
     def usefulness(self, advisor: int) -> float:
         """Its private reputation, which a lying majority cannot sway."""
         return self.records[advisor].mean
 
     def judge(self, seller: int, fresh: Collection[int], satisfied: bool | None) -> None:
-        reports = self.reports[seller]
-        for advisor, agrees in agreements(reports, fresh):
+        for advisor, agrees in agreements(self.reports[seller], fresh):
             self.public[advisor].count(agrees, self.advisor_memory)
         if satisfied is not None:
             self.grade(seller, satisfied)
-        for advisor in fresh if satisfied is None else reports:
-            public = self.public[advisor].mean
-            self._credibility[advisor] = self._blend(self.records[advisor], public)

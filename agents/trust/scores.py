@@ -51,7 +51,7 @@ class NaiveBayesScore(NaiveBayes):
     def add_rating(self, rater: int, ratee: int, good: bool, kept: float = 1.0) -> None:
         others = [report for each, report in self.reports[ratee].items() if each != rater]
         record = Evidence(sum(r.good for r in others), sum(r.bad for r in others))
-        self.evaluations[rater].add(mass(record, 0.5, 1), good, not good, self.advisor_memory)
+        self.evaluations[rater].add(mass(record, 0.5, 1), good, not good)
         super().add_rating(rater, ratee, good, kept)
 
     def trust(self, seller: int) -> float:
