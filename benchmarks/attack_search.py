@@ -28,11 +28,9 @@ def loses_to_a_named_attack(label: str, seed: int, options: argparse.Namespace) 
     group = Attackers.among(points, options.attackers)
     named = group.named()
     attack = {k: found.attack.get(k.rpartition(".")[2], v) for k, v in group.honest.items()}
-    with searching(options.runs, options.jobs, None, Reuse(resume=True), quiet=True) as work:
-        problem = group.problem(points, label)
-        work.prepare([problem])
-        stages = work.optimiser(problem)
-        own, *others = stages.report([attack, *named.values()])
+    problem, reuse = group.problem(points, label), Reuse(resume=True)
+    with searching([problem], options.runs, options.jobs, None, reuse, quiet=True) as work:
+        own, *others = work.optimiser(problem).report([attack, *named.values()])
     name, worst = min(zip(named, others, strict=True), key=lambda each: each[1].mean())
     more, low, high = mean_interval(worst - own)
     print(

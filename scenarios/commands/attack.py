@@ -13,24 +13,24 @@ from scenarios.commands import options
 if TYPE_CHECKING:
     from scenarios.search.attacking import Attacks
 
+Count = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="How many to add. By default, 30% of the advisors in all."),
+]
+_SEARCH = {"attackers": (Count, None), "trials": (options.Trials, 150), "runs": (options.Runs, 8)}
 
-@options.with_options(options.RUNNING)
+
+@options.with_options(_SEARCH | options.RUNNING)
 def command(
     scenario: options.ScenarioName,
     labels: options.Labels,
-    attackers: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="How many to add. By default, 30% of the advisors in all."),
-    ] = None,
-    trials: options.Trials = 150,
-    runs: options.Runs = 8,
     assignments: options.Assignments = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="For the scenario. By default, SCENARIO-attacks.toml."),
     ] = None,
     as_json: options.Json = False,
-    **running: Any,
+    **search: Any,
 ) -> None:
     """Search for the attack that hurts each label most, and write it as a scenario.
 
@@ -40,16 +40,8 @@ def command(
     from scenarios.overrides import parse
     from scenarios.search.attacking import attack
 
-    found = attack(
-        scenario,
-        labels,
-        parse(assignments or []),
-        attackers=attackers,
-        trials=trials,
-        runs=runs,
-        out=out or Path(f"{Path(scenario).stem}-attacks.toml"),
-        **running,
-    )
+    out = out or Path(f"{Path(scenario).stem}-attacks.toml")
+    found = attack(scenario, labels, parse(assignments or []), out=out, **search)
     if as_json:
         print(json.dumps([asdict(each) for each in found.labels], indent=2))
     else:
@@ -68,14 +60,23 @@ def _show(found: "Attacks") -> None:
     console = Console(highlight=False)
     size = max(max(abs(each.before), abs(each.after)) for each in found.labels)
     show = partial(money_text, size=size)
+    # Fraudsters are out for their own gain, and attackers for the buyer's loss.
+    sign = 1 if found.on_platform else -1
+    rows = [
+        [
+            each.label,
+            *map(show, (each.before, each.after, sign * (each.after - each.before))),
+            f"{show(each.low)} to {show(each.high)}",
+            each.named,
+            show(sign * (each.after_named - each.before)),
+        ]
+        for each in found.labels
+    ]
     if found.on_platform:
         (best,) = found.labels
         header = ["honest", "best found", "gain", "95% interval", "best named conduct", "its gain"]
-        row = [*map(show, (best.before, best.after, best.after - best.before))]
-        row += [f"{show(best.low)} to {show(best.high)}", best.named]
-        row += [show(best.after_named - best.before)]
         title = "Profit per added seller and round, on seeds that the search never saw"
-        console.print(TextTable(title, header, [row], 0).for_terminal(), "")
+        console.print(TextTable(title, header, [rows[0][1:]], 0).for_terminal(), "")
         console.print(
             printable(f"The best conduct found for the added sellers: {best.description}")
         )
@@ -83,16 +84,6 @@ def _show(found: "Attacks") -> None:
             console.print("So the search found no fraud that pays better than honest selling.")
         return
     header = ["buyer", "before", "after", "harm", "95% interval", "worst named attack", "its harm"]
-    rows = [
-        [
-            each.label,
-            *map(show, (each.before, each.after, each.before - each.after)),
-            f"{show(each.low)} to {show(each.high)}",
-            each.named,
-            show(each.before - each.after_named),
-        ]
-        for each in found.labels
-    ]
     title = "Utility per task, on seeds that the search never saw"
     console.print(TextTable(title, header, rows).for_terminal())
     if len(labels := [each.label for each in found.labels]) > 1:

@@ -14,32 +14,30 @@ from scenarios.commands import options
 if TYPE_CHECKING:
     from scenarios.search.tuning import Tuned
 
+Only = Annotated[bool, typer.Option("--only", help="Search only the settings that --range names.")]
+_SEARCH = {"only": (Only, False), "trials": (options.Trials, 100), "runs": (options.Runs, 8)}
 
-@options.with_options(options.RUNNING)
+
+@options.with_options(_SEARCH | options.RUNNING)
 def command(
     scenario: options.ScenarioName,
     labels: options.Labels,
-    trials: options.Trials = 100,
     ranges: Annotated[
         list[str] | None,
         typer.Option(
             "--range", metavar="KEY=LOW:HIGH", help="Where to search, such as memory=0.8:1."
         ),
     ] = None,
-    only: Annotated[
-        bool, typer.Option("--only", help="Search only the settings that --range names.")
-    ] = False,
     aim: Annotated[
         str, typer.Option(metavar="mean|worst", help="The mean over the markets, or the worst one.")
     ] = "mean",
-    runs: options.Runs = 8,
     assignments: options.Assignments = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="For the scenario. By default, SCENARIO-tuned.toml."),
     ] = None,
     as_json: options.Json = False,
-    **running: Any,
+    **search: Any,
 ) -> None:
     """Search each label's settings with the same budget, and write the tuned scenario.
 
@@ -50,18 +48,8 @@ def command(
     from scenarios.search.tuning import AIMS, tune
 
     out = out or Path(f"{Path(scenario).stem}-tuned.toml")
-    found = tune(
-        scenario,
-        labels,
-        parse(assignments or []),
-        trials=trials,
-        ranges=dict(map(_range, ranges or [])),
-        only=only,
-        aim=aim,
-        runs=runs,
-        out=out,
-        **running,
-    )
+    spans, overrides = dict(map(_range, ranges or [])), parse(assignments or [])
+    found = tune(scenario, labels, overrides, ranges=spans, aim=aim, out=out, **search)
     if as_json:
         print(json.dumps([asdict(each) for each in found.labels], indent=2))
     else:

@@ -1,26 +1,39 @@
-"""Attackers added to a scenario's markets, as something to search over."""
+"""Attackers or fraudsters added to a scenario's markets, as something to search over."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 from typing import Any, ClassVar, Self
 
 from agents.attacker import Attacker
+from agents.platform_sellers import Fraudster
 from agents.registry import ATTACKS
 from agents.settings import fold
 from scenarios.loading import load
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import alone
-from scenarios.search.problem import SearchProblem, Utility
-from scenarios.search.space import Candidate, Space, declared
+from scenarios.search.problem import Profit, SearchProblem, Utility
+from scenarios.search.space import Candidate, Space, by_name, declared, under
 from scenarios.user_code import plugins
+
+_FRAUDS: dict[str, dict[str, Any]] = {
+    "honest": {"cheats": False, "reviews": 0},
+    "low quality": {"reviews": 0},
+    "fake reviews": {},
+    "boosting": {"cheats": False},
+    "whitewashing": {"reviews": 0, "restart_below": 0.4},
+    "exit scam": {"reviews": 0, "honest_for": 10, "restart_below": 0.4},
+}
 
 
 @dataclass(frozen=True)
 class AddedGroup(ABC):
-    """A group that is added to each market's `table`, with a `behaviour` of the class `role`."""
+    """A group that is added to each market's `table`, with a `behaviour` of the class `role`.
+
+    It has `count` members, or else its usual number.
+    """
 
     label: str
     count: int | None
@@ -30,14 +43,14 @@ class AddedGroup(ABC):
     role: ClassVar[type]
 
     @classmethod
-    def among(cls, points: Sequence[Point], count: int | None) -> Self:
+    def among(cls, points: Sequence[Point], size: int | None) -> Self:
         """A group under a label that no group in these markets has."""
-        taken = (group.label for p in points for group in getattr(p.scenario, cls.table).all_groups)
-        return cls(_unused_label(f"{cls.behaviour}s", taken), count)
+        taken = {fold(g.label) for p in points for g in getattr(p.scenario, cls.table).all_groups}
+        labels = (f"{cls.behaviour}s" + f" {n}" * (n > 1) for n in count(1))
+        return cls(next(label for label in labels if fold(label) not in taken), size)
 
     @abstractmethod
-    def usual_size(self, market: Scenario) -> int:
-        """Its number where no `count` is given."""
+    def usual_size(self, market: Scenario) -> int: ...
 
     def size(self, market: Scenario) -> int:
         return max(self.usual_size(market), 1) if self.count is None else self.count
@@ -45,10 +58,6 @@ class AddedGroup(ABC):
     @property
     def space(self) -> Space:
         return self._keyed(declared(self.role))
-
-    def settings(self, candidate: Candidate) -> dict[str, Any]:
-        """A candidate as the settings of `role`."""
-        return {key.rpartition(".")[2]: value for key, value in candidate.items()}
 
     def keys(self, market: Scenario, settings: Mapping[str, Any]) -> dict[str, Any]:
         """The overrides that add the group to a market."""
@@ -62,13 +71,13 @@ class AddedGroup(ABC):
             for p in points
         ]
 
-    def _keyed(self, table: Mapping[str, Any]) -> dict[str, Any]:
-        return {f"{self.table}.groups.{self.label}.{name}": value for name, value in table.items()}
+    def _keyed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return under(f"{self.table}.groups.{self.label}", settings)
 
 
 @dataclass(frozen=True)
 class Attackers(AddedGroup):
-    """Advisors who attack a label: `count` of them, or else `share` of the advisors that result."""
+    """Advisors who attack a label. Usually they are `share` of the advisors that result."""
 
     share: float = 0.3
 
@@ -91,18 +100,34 @@ class Attackers(AddedGroup):
     def settings(self, candidate: Candidate) -> dict[str, Any]:
         """A candidate as the attacker's settings, less those that are its defaults."""
         honest = self.honest
-        return super().settings({k: value for k, value in candidate.items() if value != honest[k]})
+        return by_name({key: value for key, value in candidate.items() if value != honest[key]})
 
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making a label earn as little as it can."""
         return SearchProblem(self._added_to(alone(points, label)), Utility(label), minimise=True)
 
 
-def _unused_label(label: str, taken: Iterable[str]) -> str:
-    """The label, with a number after it if it is taken."""
-    used = set(map(fold, taken))
-    labels = (f"{label} {n}" if n > 1 else label for n in count(1))
-    return next(each for each in labels if fold(each) not in used)
+class Fraudsters(AddedGroup):
+    """Sellers who game a platform. Usually there is one for every ten other sellers."""
+
+    table, behaviour, role = "sellers", "fraudster", Fraudster
+    settings = staticmethod(by_name)
+
+    def usual_size(self, market: Scenario) -> int:
+        return round(market.sellers.total * 0.1)
+
+    @property
+    def honest(self) -> Candidate:
+        return self.named()["honest"]
+
+    def named(self) -> dict[str, Candidate]:
+        """The usual frauds. Reviews are bought up to a score of 0.9."""
+        usual = asdict(Fraudster(target=0.9))
+        return {name: self._keyed(usual | settings) for name, settings in _FRAUDS.items()}
+
+    def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
+        """The problem of making the group earn as much as it can."""
+        return SearchProblem(self._added_to(points), Profit(self.label))
 
 
 def advisors_in(market: Scenario) -> int:

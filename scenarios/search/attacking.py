@@ -21,16 +21,17 @@ from scenarios.loading import Source, load
 from scenarios.runner.identity import Reuse
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
-from scenarios.search.attackers import Attackers, advisors_in
+from scenarios.search.attackers import Attackers, Fraudsters, advisors_in
 from scenarios.search.labels import alone, means_platform, with_labels
 from scenarios.search.optimiser import RUNS, Optimiser, require_budget
 from scenarios.search.output import output_path, write_scenario
-from scenarios.search.platforms import Fraudsters, platform_of
 from scenarios.search.searcher import Searcher, searching
 from scenarios.search.space import Candidate
 
 TRIALS = 150
 _WORST_CASE_SHARES = (0, 0.15, 0.3, 0.45, 0.6)
+
+Group = Attackers | Fraudsters
 
 
 @dataclass(frozen=True)
@@ -99,33 +100,25 @@ def attack(
     if attackers is not None and attackers < 1:
         raise InputError(f"attackers: should be 1 or more, not {attackers}")
     scenario, points, labels = with_labels(source, overrides, labels)
-    if on_platform := means_platform(scenario, labels):
-        platform_of(scenario, points)
-        group: Attackers | Fraudsters = Fraudsters.among(points, attackers)
-    else:
-        group = Attackers.among(points, attackers)
-    problems = {label: group.problem(points, label) for label in labels}
+    on_platform = means_platform(scenario, points, labels)
+    group = (Fraudsters if on_platform else Attackers).among(points, attackers)
+    problems = [group.problem(points, label) for label in labels]
     path, named = output_path(out, scenario), group.named()
-    others: list[Attackers] = []
-    if isinstance(group, Attackers):
-        others = [replace(group, count=0), *(_at_shares(group) if len(labels) > 1 else ())]
-    with searching(runs, jobs, scheduler, reuse, quiet) as work:
-        work.prepare([*problems.values(), *(g.problem(points, k) for g in others for k in labels)])
-        searches = {label: work.optimiser(problem) for label, problem in problems.items()}
+    with searching(problems, runs, jobs, scheduler, reuse, quiet) as work:
+        searches = dict(zip(labels, map(work.optimiser, problems), strict=True))
         own = [_search(work, label, stages, group, trials) for label, stages in searches.items()]
-        work.announce("Playing each attack on fresh seeds", 1)
+        work.announce("Playing each attack on fresh seeds")
         # An attack that was found on one label may be the worst on another too.
         best = {k: searches[k].choose([each], own) for k, each in zip(labels, own, strict=True)}
-        found, rows, curves = [], [], []
-        for label, stages in searches.items():
-            calm = stages
-            if isinstance(group, Attackers):
-                calm = work.optimiser(replace(group, count=0).problem(points, label))
-                under = zip(labels, stages.report(list(best.values())), strict=True)
-                rows += [{"label": label, "attack_on": k, **_utility(each)} for k, each in under]
-            found.append(_measured(label, group, best[label], stages, calm))
-            if isinstance(group, Attackers) and len(labels) > 1:
-                work.announce(f"{label}: other shares of attackers", 1)
+        found = [
+            _measured(work, points, k, group, best[k], _worst(searches[k], named)) for k in labels
+        ]
+        rows, curves = [], []
+        for label, stages in searches.items() if isinstance(group, Attackers) else ():
+            under = zip(labels, stages.report(list(best.values())), strict=True)
+            rows += [{"label": label, "attack_on": k, **_utility(each)} for k, each in under]
+            if len(labels) > 1:
+                work.announce(f"{label}: other shares of attackers")
                 known = named | {f"found on {k}": each for k, each in best.items()}
                 curves += _by_share(work, points, label, group, known)
     attacked = _with_attacks(scenario, points, group, found)
@@ -133,25 +126,28 @@ def attack(
     return replace(result, files=_write(result, path)) if path else result
 
 
-def _search(
-    work: Searcher, label: str, stages: Optimiser, group: Attackers | Fraudsters, trials: int
-) -> Candidate:
+def _search(work: Searcher, label: str, stages: Optimiser, group: Group, trials: int) -> Candidate:
     """The worst attack on a label, less the settings that add nothing to it."""
     starts = list(group.named().values())
     best = work.best(label, stages, group.space, starts, trials)
     return best if best in starts else stages.choose(starts, [stages.simplify(best, group.honest)])
 
 
+def _worst(stages: Optimiser, attacks: Mapping[str, Candidate]) -> str:
+    """The name of the attack that does best."""
+    worst = stages.best_of(list(attacks.values()))
+    return next(name for name, attack in attacks.items() if attack == worst)
+
+
 def _measured(
-    label: str, group: Attackers | Fraudsters, best: Candidate, stages: Optimiser, calm: Optimiser
+    work: Searcher, points: Sequence[Point], label: str, group: Group, best: Candidate, name: str
 ) -> Attacked:
-    """An attack and the worst named one on fresh seeds. `calm` plays the market before them."""
-    named = group.named()
-    worst_named = stages.best_of(list(named.values()))
-    (before,) = calm.report([group.honest])
-    after, after_named = stages.report([best, worst_named])
-    _, low, high = map(float, mean_interval(stages.scorer.problem.sign * (after - before)))
-    name = next(name for name, each in named.items() if each == worst_named)
+    """An attack and a named one, against no added advisors, or against honest added sellers."""
+    problem = group.problem(points, label)
+    calm = replace(group, count=0) if isinstance(group, Attackers) else group
+    (before,) = work.optimiser(calm.problem(points, label)).report([group.honest])
+    after, after_named = work.optimiser(problem).report([best, group.named()[name]])
+    _, low, high = map(float, mean_interval(problem.sign * (after - before)))
     settings = group.settings(best)
     conduct = label, settings, group.role(**settings).describe()
     return Attacked(*conduct, fmean(before), fmean(after), low, high, name, fmean(after_named))
@@ -160,11 +156,6 @@ def _measured(
 def _utility(samples: Floats) -> dict[str, float]:
     names = ["expected_utility", "expected_utility_low", "expected_utility_high"]
     return dict(zip(names, mean_interval(samples), strict=True))
-
-
-def _at_shares(group: Attackers) -> list[Attackers]:
-    """The attackers at each share that the worst-case figure shows."""
-    return [replace(group, count=None if share else 0, share=share) for share in _WORST_CASE_SHARES]
 
 
 def _by_share(
@@ -177,26 +168,23 @@ def _by_share(
     """A label's utility under the worst of these attacks, at each share of attackers."""
     markets = [point.scenario for point in alone(points, label)]
     strategy = next(buyer.strategy for buyer in markets[0].buyers if buyer.label == label)
+    groups = [replace(group, count=None if s else 0, share=s) for s in _WORST_CASE_SHARES]
     shares = {
         fmean(each.size(m) / max(each.size(m) + advisors_in(m), 1) for m in markets): each
-        for each in [*_at_shares(group), group]
+        for each in [*groups, group]
     }
     rows = []
     for share, each in sorted(shares.items()):
         stages = work.optimiser(each.problem(points, label))
         known = attacks if share else {"none": group.honest}
-        worst = stages.best_of(list(known.values()))
-        name = next(name for name, candidate in known.items() if candidate == worst)
+        name = _worst(stages, known)
         row = {"label": label, "strategy": strategy, "attacker_share": share, "attack": name}
-        rows.append(row | _utility(stages.report([worst])[0]))
+        rows.append(row | _utility(stages.report([known[name]])[0]))
     return rows
 
 
 def _with_attacks(
-    scenario: Scenario,
-    points: Sequence[Point],
-    group: Attackers | Fraudsters,
-    found: Sequence[Attacked],
+    scenario: Scenario, points: Sequence[Point], group: Group, found: Sequence[Attacked]
 ) -> Scenario:
     """The scenario under one attack, or with a case for each attack in each of its markets."""
     title = {"title": f"{scenario.title}, under attack"}
@@ -216,16 +204,16 @@ def _with_attacks(
 def _write(attacks: Attacks, path: Path) -> list[Path]:
     notes = [f"The worst attack found on {a.label}: {a.description}" for a in attacks.labels]
     write_scenario(attacks.scenario, path, notes)
-    files = {}
-    if len(attacks.labels) > 1:
-        figure = worst_case(attacks.worst_case).get_figure(root=True)
-        assert figure
-        files = {
-            path.with_name(f"{path.stem}.csv"): to_csv(attacks.table),
-            path.with_name(f"{path.stem}-worst-case.csv"): to_csv(attacks.worst_case),
-            path.with_name(f"{path.stem}-worst-case.png"): render(figure, "png"),
-            path.with_name(f"{path.stem}-worst-case.pdf"): render(figure, "pdf"),
-        }
+    if len(attacks.labels) == 1:
+        return [path]
+    figure = worst_case(attacks.worst_case).get_figure(root=True)
+    assert figure
+    files = {
+        path.with_name(f"{path.stem}.csv"): to_csv(attacks.table),
+        path.with_name(f"{path.stem}-worst-case.csv"): to_csv(attacks.worst_case),
+        path.with_name(f"{path.stem}-worst-case.png"): render(figure, "png"),
+        path.with_name(f"{path.stem}-worst-case.pdf"): render(figure, "pdf"),
+    }
     for name, content in files.items():
         write_output(name, content)
     return [path, *files]

@@ -46,11 +46,13 @@ def with_labels(
     return scenario, points, list(dict.fromkeys(labels))
 
 
-def means_platform(scenario: Scenario, labels: Sequence[str]) -> bool:
+def means_platform(scenario: Scenario, points: Sequence[Point], labels: Sequence[str]) -> bool:
     """Whether the labels ask for the platform, and not for a buyer of that name."""
     asked = PLATFORM in labels and all(buyer.label != PLATFORM for buyer in scenario.buyers)
     if asked and len(labels) > 1:
         raise InputError(f"{PLATFORM}: search it on its own, with no buyer's label beside it")
+    if asked and not (scenario.platform and all(point.scenario.platform for point in points)):
+        raise InputError(f"{PLATFORM}: the scenario has none; add a [platform] table")
     return asked
 
 

@@ -1,8 +1,9 @@
 """Finding the best of noisy candidates with Optuna.
 
 Its tree-structured Parzen estimator proposes values (Bergstra et al., NIPS 2011), and its pruner
-stops poor trials early by successive halving (Li et al., MLSys 2020). Candidates meet the same
-worlds. The search, the choice of its winner and the report on it each have worlds of their own.
+stops poor trials early by successive halving (Li et al., MLSys 2020). A world is one replication
+of one market, and all candidates meet the same chance in it. The search, the choice of its winner
+and the report on it each have worlds of their own.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -52,20 +53,17 @@ class Optimiser:
         problem = self.scorer.problem
         rng = KeyedRNG(problem.markets[0].scenario.seed, 0).generator("proposals")
         study, seen = _study(int(rng.integers(2**32))), set(map(name_of, starts))
-        batch = [_ask(study, space, start) for start in starts]
-        for trial, start in zip(batch, starts, strict=True):
-            # A start plays as it is, even if a value of it lies outside the space.
-            trial.set_user_attr("candidate", start)
+        # A start plays as it is, even if a value of it lies outside the space.
+        batch = [_with(_ask(study, space, start), start) for start in starts]
         planned: Iterator[Candidate] | None = None
         while batch:
             self._play(study, batch, "search", _SEARCH_RUNGS)
-            # If a start has failed, this ends the search with its error.
-            self.scorer.sound_scores(starts, [])
+            self.scorer.require_sound(starts)
             tried(len(seen))
             ranked, batch = _ranked(study), []
             if not planned:
                 # The second best start is passed over if it scores as the best does.
-                scores = self.scorer.scores(ranked[:2], problem.worlds("search", self._unit))
+                scores = self._scores(ranked[:2], "search", 1)
                 planned = _other_choices(space, ranked[: len(np.unique(scores, axis=0))])
             size = min(_BATCH, budget - len(seen))
             # The proposals are limited, because a small space runs out of new candidates.
@@ -85,9 +83,7 @@ class Optimiser:
         if len(candidates) == 1:
             return candidates[0]
         study = _study()
-        trials = [study.ask() for _ in candidates]
-        for trial, candidate in zip(trials, candidates, strict=True):
-            trial.set_user_attr("candidate", candidate)
+        trials = [_with(study.ask(), candidate) for candidate in candidates]
         self._play(study, trials, "choice", _CHOICE_RUNGS)
         return (_ranked(study) or candidates)[0]
 
@@ -97,51 +93,46 @@ class Optimiser:
         if not (challengers := [each for each in challengers if each not in starts]):
             return start
         challenger = self.best_of(challengers)
-        worlds = problem.worlds("choice", _CHOICE_RUNGS[-1] * self._unit)
-        scores = self.scorer.scores([challenger, start], worlds)
-        new, old = (problem.by_replication(each) for each in scores)
+        scores = self._scores([challenger, start], "choice", _CHOICE_RUNGS[-1])
+        new, old = map(problem.by_replication, scores)
         gains = problem.sign * (new - old)
         return challenger if gains.mean() > gains.std(ddof=1) / sqrt(len(gains)) else start
 
     def simplify(self, candidate: Candidate, plain: Candidate) -> Candidate:
         """Put back each plain value in turn, while the loss is under half its standard error."""
         merit = self.scorer.problem.merit
-        worlds = self.scorer.problem.worlds("choice", _CHOICE_RUNGS[1] * self._unit)
-        (whole,) = self.scorer.sound_scores([candidate], worlds)
+        (whole,) = self._scores([candidate], "choice", _CHOICE_RUNGS[1])
         for key in [key for key in candidate if candidate[key] != plain[key]]:
             simpler = {**candidate, key: plain[key]}
-            (scores,) = self.scorer.scores([simpler], worlds)
-            error = (scores - whole).std() / sqrt(len(worlds))
+            (scores,) = self._scores([simpler], "choice", _CHOICE_RUNGS[1])
+            error = (scores - whole).std() / sqrt(whole.size)
             if merit(whole) - merit(scores) <= error / 2:
                 candidate = simpler
         return candidate
 
     def report(self, candidates: Sequence[Candidate]) -> Floats:
         """[candidate, replication]: the aim, on worlds that no search or choice has seen."""
-        problem = self.scorer.problem
-        worlds = problem.worlds("report", _REPORT * self._unit)
-        scores = self.scorer.sound_scores(candidates, worlds)
-        return np.array([problem.by_replication(each) for each in scores])
+        scores = self._scores(candidates, "report", _REPORT)
+        self.scorer.require_sound(candidates)
+        return np.array([self.scorer.problem.by_replication(each) for each in scores])
 
-    @property
-    def _unit(self) -> int:
-        """The worlds of which each stage plays a multiple, rounded up to whole replications."""
+    def _scores(self, candidates: Sequence[Candidate], purpose: str, rung: int) -> Floats:
+        """A rung counts in `runs` worlds, or in a third of many markets, or all for the worst."""
         markets = len(self.scorer.problem.markets)
-        return max(self.runs, markets if self.scorer.problem.worst else ceil(markets / 3))
+        unit = max(self.runs, markets if self.scorer.problem.worst else ceil(markets / 3))
+        return self.scorer.scores(candidates, purpose, ceil(rung * unit / markets))
 
     def _play(
         self, study: optuna.Study, trials: list[optuna.Trial], purpose: str, rungs: Sequence[int]
     ) -> None:
         """Play trials together on more and more worlds, until each is pruned or complete."""
-        problem = self.scorer.problem
         # Many settings change nothing for a given buyer. A trial that only repeats another's
         # first result stops there, or copies of the best would fill the later rungs.
         firsts = {each.intermediate_values.get(1) for each in study.get_trials(deepcopy=False)}
         for level, rung in enumerate(rungs):
-            worlds = problem.worlds(purpose, rung * self._unit)
-            scores = self.scorer.scores([each.user_attrs["candidate"] for each in trials], worlds)
-            merits = [problem.merit(own) for own in scores]
-            results, trials = list(zip(trials, merits, strict=True)), []
+            scores = self._scores([each.user_attrs["candidate"] for each in trials], purpose, rung)
+            results = list(zip(trials, map(self.scorer.problem.merit, scores), strict=True))
+            trials = []
             if purpose == "search":
                 # The pruner compares a trial with those that it has seen, so best first is strict.
                 results.sort(key=lambda result: -result[1])
@@ -177,7 +168,11 @@ def _ask(study: optuna.Study, space: Space, fixed: Candidate) -> optuna.Trial:
     study.enqueue_trial({key: space[key].nearest(value) for key, value in fixed.items()})
     trial = study.ask({key: _distribution(values) for key, values in space.items()})
     proposed = {key: space[key].rounded(value) for key, value in trial.params.items()}
-    trial.set_user_attr("candidate", {**proposed, **fixed})
+    return _with(trial, {**proposed, **fixed})
+
+
+def _with(trial: optuna.Trial, candidate: Candidate) -> optuna.Trial:
+    trial.set_user_attr("candidate", candidate)
     return trial
 
 

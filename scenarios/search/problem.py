@@ -1,10 +1,9 @@
 """What a search is for, and the worlds on which it compares candidates."""
 
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import ceil
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from analysis.results.statistics import family_weights
 from market.support.arrays import Floats
 from market.support.rng import KeyedRNG
 from scenarios.loading import load
+from scenarios.runner import identity, provenance
 from scenarios.runner.points import Point, sets_key
 from scenarios.schema.scenario import Scenario
 from scenarios.search.space import Candidate
@@ -23,24 +23,25 @@ Objective = Callable[[Tables], float]
 
 @dataclass(frozen=True)
 class Utility:
-    """A label's mean `expected_utility`."""
+    """The mean `expected_utility` of a label, or else of all buyers."""
 
-    label: str
+    label: str | None
 
     def __call__(self, tables: Tables) -> float:
         tasks = tables["tasks"]
-        return float(tasks.expected_utility[tasks.label == self.label].mean())
+        own = tasks[tasks.label == self.label] if self.label else tasks
+        return float(own.expected_utility.mean())
 
 
-class World(NamedTuple):
-    """One replication of one market. Every candidate meets the same chance in it.
+@dataclass(frozen=True)
+class Profit:
+    """The profit of a group of sellers, per seller and round."""
 
-    Its purpose is "search", "choice" or "report", and no two purposes share a seed.
-    """
+    group: str
 
-    purpose: str
-    market: int
-    replication: int
+    def __call__(self, tables: Tables) -> float:
+        rows = tables["platform"][tables["platform"].seller_group == self.group]
+        return float(rows.profit.sum() / rows.sellers.sum())
 
 
 @dataclass(frozen=True)
@@ -62,33 +63,34 @@ class SearchProblem:
         return {key: value for key, value in candidate.items() if value != self.present.get(key)}
 
     def scenario(self, candidate: Candidate, purpose: str, market: int) -> Scenario:
-        """A market with a candidate in it. As in a file, what a sweep sets there stays set."""
+        """A market with a candidate in it. As in a file, what a sweep sets there stays set.
+
+        The purpose is "search", "choice" or "report", and no two purposes share a seed.
+        """
         point = self.markets[market]
         keys = {k: value for k, value in self.changes(candidate).items() if not sets_key(point, k)}
         seed = KeyedRNG(point.scenario.seed, 0).bits(purpose, point.number) >> 1
         return load(point.scenario, keys | {"seed": seed})
 
-    def worlds(self, purpose: str, least: int) -> list[World]:
-        """Whole replications of all markets, which make at least this many worlds."""
-        count = len(self.markets)
-        return [World(purpose, m, r) for r in range(ceil(least / count)) for m in range(count)]
-
     def merit(self, scores: Floats) -> float:
-        """The aim, from the scores in `worlds`, signed so that more is better."""
+        """The aim, from scores by replication and market, signed so that more is better."""
         merit = self.sign * float(self.by_replication(scores).mean())
         return -np.inf if np.isnan(merit) else merit
 
     def by_replication(self, scores: Floats) -> Floats:
-        """[replication]: values whose mean is the aim, from the scores in `worlds`."""
+        """[replication]: values whose mean is the aim, from scores by replication and market."""
         table = scores.reshape(-1, len(self.markets))
         if self.worst:
             return table[:, (self.sign * table).mean(axis=0).argmin()]
-        return table @ self._weights
+        return table @ family_weights([None if m.drawn else m.family for m in self.markets])
 
     @property
     def sign(self) -> int:
         return -1 if self.minimise else 1
 
     @cached_property
-    def _weights(self) -> Floats:
-        return family_weights([None if point.drawn else point.family for point in self.markets])
+    def digest(self) -> str:
+        """It is the same for problems that give the same scores."""
+        places = [str([point.number, *point.settings]) for point in self.markets]
+        objective = pickle.dumps(self.objective).hex()
+        return provenance.digest_of([identity.fingerprint(self.markets), objective, *places])

@@ -1,8 +1,8 @@
 """Playing candidates in worlds, each only once. No table leaves a worker, but only its score."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
@@ -15,7 +15,7 @@ from market.support.errors import InputError
 from scenarios.runner.dispatch import dispatch
 from scenarios.runner.points import Point
 from scenarios.runner.workers import Workers
-from scenarios.search.problem import Objective, SearchProblem, World
+from scenarios.search.problem import Objective, SearchProblem
 from scenarios.search.space import Candidate
 from scenarios.search.storage import StoredScores
 
@@ -29,68 +29,61 @@ def name_of(candidate: Candidate) -> str:
     return json.dumps(candidate, sort_keys=True)
 
 
+@dataclass
 class Scorer:
     """The scores of a problem's candidates: from its storage, or else from the workers."""
 
-    def __init__(
-        self,
-        problem: SearchProblem,
-        workers: Workers,
-        stored: StoredScores,
-        advance: Callable[[int], object],
-    ) -> None:
-        self.problem, self._workers, self._stored, self._advance = problem, workers, stored, advance
-        self.failures: dict[str, str] = {}
-        """The first error of each candidate that had one, by the candidate's name."""
+    problem: SearchProblem
+    workers: Workers
+    stored: StoredScores
+    advance: Callable[[int], object]
+    failures: dict[str, str] = field(default_factory=dict)
+    """The first error of each candidate that had one, by the candidate's name."""
 
-    def scores(self, candidates: Sequence[Candidate], worlds: Sequence[World]) -> Floats:
-        """[candidate, world]: the objective, or NaN for one that was ever refused or raised."""
-        known, names = self._stored.scores, list(map(name_of, candidates))
-        missing: defaultdict[tuple[str, int, str], set[int]] = defaultdict(set)
-        for name in (name for name in names if name not in self.failures):
-            for purpose, market, replication in worlds:
-                if (f"{purpose} {market} {name}", replication) not in known:
-                    missing[purpose, market, name].add(replication)
-        points, keys, wanted = list[Point](), [], list[Part]()
-        for (purpose, market, name), replications in missing.items():
-            try:
-                scenario = self.problem.scenario(candidates[names.index(name)], purpose, market)
-            except InputError as error:
-                self.failures.setdefault(name, str(error))
-                continue
-            wanted += _stretches(len(points), replications)
-            points.append(Point(len(points), {}, {}, scenario))
-            keys.append((name, f"{purpose} {market} {name}"))
+    def scores(self, candidates: Sequence[Candidate], purpose: str, replications: int) -> Floats:
+        """[candidate, replication, market]: the objective, or NaN for one that has ever failed."""
+        named = {name_of(candidate): candidate for candidate in candidates}
+        markets, known = range(len(self.problem.markets)), self.stored.scores
+        keys = {(n, m): f"{self.problem.digest} {purpose} {m} {n}" for n in named for m in markets}
+        points, wanted = list[Point](), list[Part]()
+        for (name, market), key in keys.items():
+            missing = list(_missing(len(points), known[key], replications))
+            if missing and name not in self.failures:
+                try:
+                    scenario = self.problem.scenario(named[name], purpose, market)
+                    points.append(Point(len(points), {"name": name, "key": key}, {}, scenario))
+                    wanted += missing
+                except InputError as error:
+                    self.failures[name] = str(error)
         pack = partial(_score, self.problem.objective)
-        for batch in dispatch(points, wanted, self._workers, pack=pack) if wanted else ():
-            name, key = keys[batch.played.point]
+        for batch in dispatch(points, wanted, self.workers, pack=pack) if wanted else ():
+            name, key = map(str, points[batch.played.point].coordinates.values())
             for part, values in batch.parts.items():
-                self._stored.add(key, dict(zip(part.replications, values, strict=True)))
+                self.stored.add(key, dict(zip(part.replications, values, strict=True)))
             for failure in batch.errors.values():
                 self.failures.setdefault(name, failure.message)
-            self._advance(len(batch.played))
-        scores = np.full((len(names), len(worlds)), np.nan)
-        for place, name in enumerate(names):
+            self.advance(len(batch.played))
+        scores = np.full((len(candidates), replications, len(markets)), np.nan)
+        for own, name in zip(scores, map(name_of, candidates), strict=True):
             if name not in self.failures:
-                scores[place] = [known[f"{p} {m} {name}", r] for p, m, r in worlds]
+                own[:] = [[known[keys[name, m]][r] for m in markets] for r in range(replications)]
         return scores
 
-    def sound_scores(self, candidates: Sequence[Candidate], worlds: Sequence[World]) -> Floats:
-        """The scores of candidates that must not fail."""
-        scores = self.scores(candidates, worlds)
+    def require_sound(self, candidates: Sequence[Candidate]) -> None:
+        """End the search if one of these has failed."""
         for candidate in candidates:
             if error := self.failures.get(name_of(candidate)):
                 changes = self.problem.changes(candidate)
                 settings = f"\nIt played with {name_of(changes)}." if changes else ""
                 raise FailedReplication(f"a replication failed: {error}{settings}")
-        return scores
 
 
 def _score(objective: Objective, runs: Iterable[Tables], point: Point) -> list[float]:
     return [objective(tables) for tables in runs]
 
 
-def _stretches(point: int, replications: Iterable[int]) -> Iterator[Part]:
-    for _, pairs in groupby(enumerate(sorted(replications)), lambda pair: pair[1] - pair[0]):
-        stretch = [replication for _, replication in pairs]
-        yield Part(point, stretch[0], stretch[-1] + 1)
+def _missing(point: int, known: Container[int], replications: int) -> Iterator[Part]:
+    """The stretches of replications that are not known."""
+    for is_known, (*stretch,) in groupby(range(replications), known.__contains__):
+        if not is_known:
+            yield Part(point, stretch[0], stretch[-1] + 1)

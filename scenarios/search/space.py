@@ -1,17 +1,18 @@
 """Where to search: a range or a list of choices for each setting."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import floor, inf, isfinite, log10, sqrt
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
-from annotated_types import GroupedMetadata
 from pydantic.fields import FieldInfo
 
 from agents.ranges import NO_SEARCH, Search
 from market.support.errors import InputError
 from scenarios.schema.fields import settings_schema
+
+_BOUNDS = ("ge", "gt", "le", "lt")
 
 Candidate = Mapping[str, Any]
 """Values for dotted keys. A key that is left out stays as the scenario has it."""
@@ -61,12 +62,19 @@ class Choice:
 
     rounded = nearest
 
-    def __str__(self) -> str:
-        return " or ".join(map(str, self.values))
-
 
 Space = Mapping[str, Range | Choice]
 """What is searched, by dotted key."""
+
+
+def under(table: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings by their dotted keys in a table of the scenario."""
+    return {f"{table}.{name}": value for name, value in settings.items()}
+
+
+def by_name(candidate: Candidate) -> dict[str, Any]:
+    """The reverse of `under`."""
+    return {key.rpartition(".")[2]: value for key, value in candidate.items()}
 
 
 def given_range(key: str, low: float, high: float, whole: bool) -> Range:
@@ -106,23 +114,11 @@ def numeric(role: type) -> dict[str, type]:
 
 def _unwrapped(field: FieldInfo) -> tuple[Any, list[Any]]:
     """A field's type without None, and its annotations."""
-    kind: Any = field.annotation
-    notes = list(field.metadata)
-    if get_origin(kind) in (Union, UnionType):
-        kinds = [each for each in get_args(kind) if each is not NoneType]
-        kind = kinds[0] if len(kinds) == 1 else kind
-    if get_origin(kind) is Annotated:
-        kind, *inner = get_args(kind)
-        notes = inner + notes
-    return kind, list(_flat(notes))
-
-
-def _flat(notes: Any) -> Iterator[Any]:
-    for note in notes:
-        if isinstance(note, FieldInfo):
-            yield from _flat(note.metadata)
-        else:
-            yield from note if isinstance(note, GroupedMetadata) else [note]
+    kinds = [each for each in get_args(field.annotation) if each is not NoneType]
+    if get_origin(field.annotation) in (Union, UnionType) and len(kinds) == 1:
+        inner = FieldInfo.from_annotation(kinds[0])
+        return inner.annotation, inner.metadata + field.metadata
+    return field.annotation, field.metadata
 
 
 def _range(notes: list[Any], whole: bool) -> Range | None:
@@ -130,7 +126,7 @@ def _range(notes: list[Any], whole: bool) -> Range | None:
     if searches := [note for note in notes if isinstance(note, Search)]:
         last = searches[-1]
         return Range(last.low, last.high, last.log, whole) if last.low < last.high else None
-    ends = {k: getattr(n, k) for n in notes for k in ("ge", "gt", "le", "lt") if hasattr(n, k)}
+    ends = {k: end for n in notes for k in _BOUNDS if (end := getattr(n, k, None)) is not None}
     low, high = ends.get("ge", ends.get("gt")), ends.get("le", ends.get("lt"))
     if low is None or high is None:
         return None

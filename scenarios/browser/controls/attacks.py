@@ -12,8 +12,7 @@ from scenarios.browser.controls.fields import Choice, Field, Slider
 from scenarios.browser.controls.found_attacks import MAX_ATTACKERS, found_in_link, without_found
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
-from scenarios.search.attackers import Attackers
-from scenarios.search.platforms import Fraudsters
+from scenarios.search.attackers import Attackers, Fraudsters
 
 _BY_ADVISORS = {name: {"behaviour": name} for name in (*ATTACKS, "learning")}
 _BY_SELLERS = {

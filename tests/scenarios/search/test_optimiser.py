@@ -24,10 +24,12 @@ class NoisyScorer:
         self.problem, self.failures, self.played = SearchProblem([MARKET], None), {}, set()
         self.truth, self.noise, self.draws = truth, noise, KeyedRNG(seed, 0)
 
-    def scores(self, candidates, worlds):
-        return np.array([[self.score(each, world) for world in worlds] for each in candidates])
+    def scores(self, candidates, purpose, replications):
+        worlds = [(purpose, 0, replication) for replication in range(replications)]
+        return np.array([[[self.score(each, world)] for world in worlds] for each in candidates])
 
-    sound_scores = scores
+    def require_sound(self, candidates):
+        pass
 
     def score(self, candidate, world):
         self.played.add((str(candidate), world))

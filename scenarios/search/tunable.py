@@ -1,0 +1,143 @@
+"""What tuning may change: a buyer's settings or a platform's levers, and where it searches each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, get_args
+
+from agents.buyers.trusting import ASKING, TrustBuyer
+from agents.registry import TRUST_MODELS
+from agents.settings import fold
+from market.accounts import Ranking, Reviewing
+from market.support.errors import InputError, unknown
+from market.support.words import counted
+from scenarios.loading import load
+from scenarios.runner.points import Point, sets_key
+from scenarios.schema.roles import Factory
+from scenarios.schema.scenario import Scenario
+from scenarios.search.labels import PLATFORM, alone
+from scenarios.search.problem import SearchProblem, Utility
+from scenarios.search.space import Choice, Range, Space, declared, given_range, numeric, under
+
+_LEVERS: dict[str, type] = {"window": int, "ban_after": int}
+_LEVERS |= dict.fromkeys(["memory", "ban_below", "account_fee", "review_cost"], float)
+
+
+@dataclass(frozen=True)
+class Tunable:
+    """A label's settings by name, which the scenario has under the dotted key `table`.
+
+    `present` has their values, `numbers` the types of those that may be given a range, and `usual`
+    the ranges that are searched unasked.
+    """
+
+    scenario: Scenario
+    markets: Sequence[Point]
+    label: str
+    table: str
+    present: Mapping[str, Any]
+    numbers: Mapping[str, type]
+    usual: Space
+
+    @classmethod
+    def buyer(cls, scenario: Scenario, points: Sequence[Point], label: str) -> Self:
+        markets, factory = alone(points, label), _factory(scenario, label)
+        role = factory.role
+        if any(_factory(m.scenario, label).role.__name__ != role.__name__ for m in markets):
+            raise InputError(
+                f"{label}: the sweep changes its strategy, so it has no one set of settings"
+            )
+        usual = declared(role)
+        if issubclass(role, TrustBuyer) and all(m.scenario.advisors.broadcast for m in markets):
+            usual = {name: values for name, values in usual.items() if name not in ASKING}
+        table = f"buyers.{label}"
+        return cls(scenario, markets, label, table, factory.table(), numeric(role), usual)
+
+    @classmethod
+    def platform(cls, scenario: Scenario, points: Sequence[Point], label: str) -> Self:
+        keys = scenario.platform
+        assert keys is not None
+        usual: dict[str, Range | Choice] = {
+            "reviews": Choice(get_args(Reviewing)),
+            "ranking": Choice(get_args(Ranking)),
+            "ban_below": Range(0, 0.6),
+            "account_fee": Range(0, 10 * keys.price or 1),
+            "memory": Range(0.7, 1),
+        }
+        if "ban_below" in keys.model_fields_set:  # or else the key would be refused as idle
+            usual["ban_after"] = Range(1, 20, whole=True)
+        if keys.score.model in TRUST_MODELS and not keys.score.model_extra:
+            usual["score"] = Choice(list(TRUST_MODELS))
+        present = keys.model_dump() | {"score": keys.score.model}
+        return cls(scenario, points, label, PLATFORM, present, _LEVERS, usual)
+
+    def space(self, given: dict[str, Range], only: bool) -> Space:
+        """What to search: the `given` ranges, and unless `only` the usual ones too."""
+        for name, span in given.items():
+            key = f"{self.table}.{name}"
+            if all(sets_key(market, key) for market in self.markets):
+                raise InputError(
+                    f"{key}: the sweep sets this in every market, so it cannot be tuned"
+                )
+            try:
+                for end in span.low, span.high:
+                    load(self.scenario, {key: end})
+            except InputError as error:
+                raise InputError(f"the range {span} is out of bounds: {error}") from None
+        space = {
+            key: values
+            for key, values in under(self.table, given if only else {**self.usual, **given}).items()
+            if not all(sets_key(market, key) for market in self.markets)
+        }
+        if not space:
+            names = [name for name in self.numbers if only or name not in self.usual]
+            hint = f"; give a range, as in --range {names[0]}=LOW:HIGH" if names else ""
+            cause = "the sweep sets" if self.usual else "no range is known for"
+            cause = "--only leaves out" if only else cause
+            cause = f"{cause} its settings" if names or self.usual else "it has no numeric setting"
+            raise InputError(f"{self.label} has nothing to tune: {cause}{hint}")
+        return space
+
+    def problem(self, space: Space, worst: bool) -> SearchProblem:
+        """The problem of making a buyer earn as much as it can, or on a platform all buyers."""
+        utility = Utility(None if self.table == PLATFORM else self.label)
+        values = under(self.table, self.present)
+        present = {key: values[key] for key in space if key in values}
+        return SearchProblem(self.markets, utility, worst=worst, present=present)
+
+    def left_alone(self, space: Space) -> list[str]:
+        """Notes on what the search will not change, which a user may not expect."""
+        keys, notes = {name: f"{self.table}.{name}" for name in [*self.numbers, *self.usual]}, []
+        if swept := [n for n, key in keys.items() if any(sets_key(m, key) for m in self.markets)]:
+            count = sum(any(sets_key(m, keys[name]) for name in swept) for m in self.markets)
+            notes.append(
+                f"the sweep's own {', '.join(swept)} will stay, in {counted(count, 'market')}."
+            )
+        if unranged := [n for n in self.numbers if keys[n] not in space and n not in self.usual]:
+            notes.append(f"not searched without a --range: {', '.join(unranged)}.")
+        return notes
+
+
+def _factory(scenario: Scenario, label: str) -> Factory:
+    return scenario.factory(next(buyer for buyer in scenario.buyers if buyer.label == label))
+
+
+def ranges_by_label(
+    ranges: Mapping[str, tuple[float, float]], tunables: Sequence[Tunable]
+) -> dict[str, dict[str, Range]]:
+    """The user's ranges, for each label that has the setting. One for a named label comes last."""
+    given: dict[str, dict[str, Range]] = {each.label: {} for each in tunables}
+    for key, (low, high) in sorted(ranges.items(), key=lambda item: "." in item[0]):
+        owner, _, name = key.rpartition(".")
+        owners = [t for t in tunables if fold(owner) in ("", fold(t.label), fold(t.table))]
+        if not owners:
+            label = owner.removeprefix("buyers.")
+            raise InputError(
+                f"{key}: {label!r} is not among the labels to tune: {', '.join(given)}"
+            )
+        known = {fold(setting): setting for each in owners for setting in each.numbers}
+        if not (setting := known.get(fold(name))):
+            raise InputError(f"{key}: {unknown('numeric setting', name, known.values())}")
+        for each in owners:
+            if kind := each.numbers.get(setting):
+                given[each.label][setting] = given_range(key, low, high, kind is int)
+    return given
