@@ -22,7 +22,7 @@ from scenarios.runner.identity import Reuse
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import Attackers, Fraudsters, advisors_in
-from scenarios.search.labels import alone, means_platform, with_labels
+from scenarios.search.labels import alone, for_measuring, means_platform, with_labels
 from scenarios.search.optimiser import RUNS, Optimiser, require_budget
 from scenarios.search.output import output_path, write_scenario
 from scenarios.search.searcher import Searcher, searching
@@ -101,7 +101,8 @@ def attack(
         raise InputError(f"attackers: should be 1 or more, not {attackers}")
     scenario, points, labels = with_labels(source, overrides, labels)
     on_platform = means_platform(scenario, points, labels)
-    group = (Fraudsters if on_platform else Attackers).among(points, attackers)
+    unseen = for_measuring(scenario, points)
+    group = (Fraudsters if on_platform else Attackers).among([*points, *unseen], attackers)
     problems = [group.problem(points, label) for label in labels]
     path, named = output_path(out, scenario), group.named()
     with searching(problems, runs, jobs, scheduler, reuse, quiet) as work:
@@ -111,16 +112,17 @@ def attack(
         # An attack that was found on one label may be the worst on another too.
         best = {k: searches[k].choose([each], own) for k, each in zip(labels, own, strict=True)}
         found = [
-            _measured(work, points, k, group, best[k], _worst(searches[k], named)) for k in labels
+            _measured(work, unseen, k, group, best[k], _worst(searches[k], named)) for k in labels
         ]
         rows, curves = [], []
-        for label, stages in searches.items() if isinstance(group, Attackers) else ():
+        for label in labels if isinstance(group, Attackers) else ():
+            stages = work.optimiser(group.problem(unseen, label))
             under = zip(labels, stages.report(list(best.values())), strict=True)
             rows += [{"label": label, "attack_on": k, **_utility(each)} for k, each in under]
             if len(labels) > 1:
                 work.announce(f"{label}: other shares of attackers")
                 known = named | {f"found on {k}": each for k, each in best.items()}
-                curves += _by_share(work, points, label, group, known)
+                curves += _by_share(work, unseen, label, group, known)
     attacked = _with_attacks(scenario, points, group, found)
     result = Attacks(found, attacked, pd.DataFrame(rows), pd.DataFrame(curves), [], on_platform)
     return replace(result, files=_write(result, path)) if path else result

@@ -10,13 +10,17 @@ from typing import Any
 from agents.registry import BUYERS
 from agents.settings import fold
 from market.support.errors import InputError, unknown
+from market.support.rng import KeyedRNG
 from scenarios.loading import Source, load
-from scenarios.runner.points import Point, points_of, require_unswept
+from scenarios.runner.points import Point, column_of, points_of, require_unswept
 from scenarios.schema.scenario import Scenario
+from scenarios.schema.sweep import Axis, read_axes
 from scenarios.user_code import plugins
 
 PLATFORM = "platform"
 """In place of a label, this asks for a search over the platform."""
+
+_LEAST_UNSEEN = 20
 
 
 def with_labels(
@@ -85,4 +89,23 @@ def alone(points: Sequence[Point], label: str) -> list[Point]:
             markets.append(replace(point, scenario=scenario))
     if not markets:
         raise InputError(f"the sweep replaces the buyers, and '{label}' is in none of its markets")
+    return markets
+
+
+def for_measuring(scenario: Scenario, points: Sequence[Point]) -> Sequence[Point]:
+    """The markets in which to measure what a search has found in these.
+
+    Markets that a sweep draws at random are drawn again, as the search has fitted itself to them.
+    The points of one draw, which differ along the sweep's other axes, then form a family.
+    """
+    if not points[0].drawn:
+        return points
+    axes = read_axes(scenario.sweep or {})
+    listed = {column_of(axis.name) for axis in axes if isinstance(axis, Axis)}
+    markets: list[Point] = []
+    while len({market.family for market in markets}) < _LEAST_UNSEEN:
+        seed = KeyedRNG(scenario.seed, 0).bits("unseen markets", len(markets)) >> 1
+        for point in points_of(load(scenario, {"seed": seed})):
+            draw = [value for axis, value in point.coordinates.items() if axis not in listed]
+            markets.append(replace(point, family=f"{seed} {draw}"))
     return markets

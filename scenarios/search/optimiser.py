@@ -111,10 +111,10 @@ class Optimiser:
         return candidate
 
     def report(self, candidates: Sequence[Candidate]) -> Floats:
-        """[candidate, replication]: the aim, on worlds that no search or choice has seen."""
+        """[candidate, sample]: the aim, on worlds that no search or choice has seen."""
         scores = self._scores(candidates, "report", _REPORT)
         self.scorer.require_sound(candidates)
-        return np.array([self.scorer.problem.by_replication(each) for each in scores])
+        return np.array([self.scorer.problem.samples(each) for each in scores])
 
     def _scores(self, candidates: Sequence[Candidate], purpose: str, rung: int) -> Floats:
         """A rung counts in `runs` worlds, or in a third of many markets, or all for the worst."""

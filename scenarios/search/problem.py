@@ -84,6 +84,13 @@ class SearchProblem:
             return table[:, (self.sign * table).mean(axis=0).argmin()]
         return table @ family_weights([None if m.drawn else m.family for m in self.markets])
 
+    def samples(self, scores: Floats) -> Floats:
+        """Independent values whose mean is the aim: by replication, or else by drawn market."""
+        if self.worst or not self.markets[0].drawn:
+            return self.by_replication(scores)
+        draws = np.array([market.family for market in self.markets])
+        return np.array([scores[:, draws == draw].mean() for draw in np.unique(draws)])
+
     @property
     def sign(self) -> int:
         return -1 if self.minimise else 1

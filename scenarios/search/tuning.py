@@ -1,7 +1,7 @@
 """Tuning: the settings with which a label earns most in a scenario's markets."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -13,7 +13,7 @@ from market.support.words import counted
 from scenarios.loading import Source, load
 from scenarios.runner.identity import Reuse
 from scenarios.schema.scenario import Scenario
-from scenarios.search.labels import means_platform, with_labels
+from scenarios.search.labels import for_measuring, means_platform, with_labels
 from scenarios.search.optimiser import RUNS, require_budget
 from scenarios.search.output import output_path, write_scenario
 from scenarios.search.searcher import searching
@@ -29,7 +29,8 @@ class Tuned:
     """One label's best settings, and its utility on seeds that the search never saw.
 
     `settings` has all that were searched, and `changed` names those that differ from the
-    scenario's. `low` and `high` bound the 95% interval of the gain.
+    scenario's. `low` and `high` bound the 95% interval of the gain. If the sweep draws its markets
+    at random, these figures are from other markets, drawn in the same way.
     """
 
     label: str
@@ -86,7 +87,7 @@ def tune(
     problems = [
         each.problem(space, aim == "worst") for each, space in zip(tunables, spaces, strict=True)
     ]
-    path, found = output_path(out, scenario), []
+    path, unseen, found = output_path(out, scenario), for_measuring(scenario, points), []
     changes: dict[str, Any] = {}
     with searching(problems, runs, jobs, scheduler, reuse, quiet) as work:
         for tunable, space, problem in zip(tunables, spaces, problems, strict=True):
@@ -94,7 +95,8 @@ def tune(
             for note in tunable.left_alone(space):
                 work.say(f"{label}: {note}")
             best = work.best(label, stages, space, [problem.present], trials)
-            before, after = stages.report([problem.present, best])
+            measured = replace(problem, markets=of_label(scenario, unseen, label).markets)
+            before, after = work.optimiser(measured).report([problem.present, best])
             _, low, high = map(float, mean_interval(after - before))
             settings, changed = by_name(best), list(by_name(problem.changes(best)))
             found.append(Tuned(label, settings, fmean(before), fmean(after), low, high, changed))

@@ -97,6 +97,17 @@ def test_each_market_of_a_sweep_keeps_its_own_groups_and_gets_its_own_share():
     assert groups == [{"attackers 2": 3}, {"attackers": 7, "attackers 2": 6}]
 
 
+def test_an_attack_on_drawn_markets_is_measured_on_others_like_them():
+    """A blind buyer earns 150 q − 100 where sellers satisfy with chance q, so −25 on average."""
+    cube = {"samples": 1, "sellers.high_quality": {"from": 0.0, "to": 1.0}}
+    market = MARKET | {"rounds": 1, "sellers": {"count": 40, "satisfaction": [0, 1]}, "seed": 3}
+    market["sweep"] = {"hypercube": cube}
+    (searched,) = points_of(scenarios.load(market))
+    assert abs(searched.scenario.sellers.high_quality - 0.5) > 0.4
+    (found,) = scenarios.attack(market, "buyer.py:Blind", **SMALL).labels
+    assert found.before == pytest.approx(-25, abs=35)
+
+
 @pytest.mark.parametrize(
     ("label", "options", "message"),
     [

@@ -87,6 +87,21 @@ def test_the_aim_is_the_mean_over_families_or_the_worst_market(aim, families, be
     assert best or tuned.before == pytest.approx(-11 / 2)
 
 
+@pytest.mark.parametrize("grid", [{}, {"rounds": [1, 2]}])
+def test_the_gain_on_drawn_markets_is_that_on_markets_like_them(grid):
+    """The dial is fitted to the one market that was drawn, where it saves several questions.
+
+    Over all markets, a dial at d asks 10 (d² + (1 − d)²) − ½ questions, which is least at 0.5.
+    """
+    cube = {"samples": 1, "buyers.mine.best": {"from": 0.0, "to": 1.0}}
+    market = MARKET | {"sweep": grid | {"hypercube": cube}, "seed": 3}
+    start = {"buyers.mine.dial": 0.5, "rewards.missed": 0}
+    (tuned,) = scenarios.tune(market, "mine", start, **SMALL | {"trials": 13}).labels
+    dial = tuned.settings["dial"]
+    assert abs(dial - 0.5) > 0.2
+    assert tuned.low < 5 - 10 * (dial**2 + (1 - dial) ** 2) < min(tuned.high, 0)
+
+
 def test_a_market_keeps_the_setting_that_its_case_gives(capsys):
     own = {"buyers.mine.dial": 0.0, "buyers.mine.best": 0.01}
     found = scenarios.tune(cases(a={}, b=own, c=own), "mine", **SMALL | {"quiet": False})
