@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.planning.kernels import NEVER, Rows, helper, kernel
 from agents.planning.problem import Problem
-from agents.planning.simd import helper, kernel
 from agents.planning.symmetry import Layout, Order, trace_sources
-from agents.planning.vectors import NEVER
 from market.support.arrays import Floats, Floats32, Ints
 
 # Taking this share off a number makes sure that float32 rounds it down.
@@ -34,7 +33,7 @@ class Plans(NamedTuple):
     """A table of plans. It opens with the `basic_plans`, whose successors are themselves."""
 
     action: NDArray[np.int32]  # [plan]: a place in `problem.actions`
-    successor: NDArray[np.int32]  # [plan, answer]
+    successor: Rows  # [plan, answer]
     order: Order  # [plan, answer, place]: how agents are renamed for that successor
 
     @property
@@ -91,19 +90,19 @@ def needed(plans: Plans, wanted: Ints) -> tuple[Plans, Ints]:
 
 @helper
 def compose(
-    layout: Layout, dynamics: Dynamics, plans: Plans, plan: int, after: Floats32, out: Floats32
+    layout: Layout, dynamics: Dynamics, plans: Plans, plan: int, vectors: Floats32, after: Rows
 ) -> None:
-    """Write α = −cost + γ Σₒ P(o | s, query) αₒ to `out`, given each αₒ in `after`.
+    """Write α = −cost + γ Σₒ P(o | s, query) αₒ to the last of `vectors`. `after` picks each αₒ.
 
     The sum is taken in float64 and rounded down to float32.
     """
     query, total, source = plans.action[plan], dynamics.total, layout.source
-    first = dynamics.first_answer[query]
+    first, out = dynamics.first_answer[query], vectors[-1]
     for s in range(len(total)):
         total[s] = 0
     for answer in range(dynamics.first_answer[query + 1] - first):
         trace_sources(layout, plans.order[plan, answer])
-        chance, vector = dynamics.likelihoods[first + answer], after[answer]
+        chance, vector = dynamics.likelihoods[first + answer], vectors[after[answer]]
         for s in range(layout.states):
             total[source[s]] += chance[source[s]] * vector[s]
         for s in range(layout.states, len(total)):
@@ -117,20 +116,16 @@ def compose(
 
 @kernel
 def _compose_all(
-    layout: Layout, dynamics: Dynamics, plans: Plans, basic: int, after: Floats32, vectors: Floats32
+    layout: Layout, dynamics: Dynamics, plans: Plans, basic: int, vectors: Floats32
 ) -> None:
     """Fill in `vectors`, [plan, width], of which the first `basic` are given."""
     for plan in range(basic, len(vectors)):
-        for answer in range(len(after)):
-            for s in range(after.shape[1]):
-                after[answer, s] = vectors[plans.successor[plan, answer], s]
-        compose(layout, dynamics, plans, plan, after, vectors[plan])
+        compose(layout, dynamics, plans, plan, vectors[: plan + 1], plans.successor[plan])
 
 
 def values_of(layout: Layout, dynamics: Dynamics, plans: Plans, basic: Floats32) -> Floats32:
     """[plan, width]: the vector of each plan, given those of the basic plans."""
     vectors = np.empty((len(plans.action), basic.shape[1]), np.float32)
     vectors[: len(basic)] = basic
-    after = np.empty((plans.successor.shape[1], basic.shape[1]), np.float32)
-    _compose_all(layout, dynamics, plans, len(basic), after, vectors)
+    _compose_all(layout, dynamics, plans, len(basic), vectors)
     return vectors

@@ -4,7 +4,7 @@ All sellers share their tables, and so do all advisors. Renaming them therefore 
 another real plan, whatever the priors are. Nothing else is assumed to be symmetric.
 
 Kernels hold a belief as a *point*: the states' chances, then, where a query can be put only once, a
-1 for each query that is spent, then zeros up to a multiple of four. A vector has `NEVER` at each
+1 for each query that is spent, then zeros to fill whole cache lines. A vector has `NEVER` at each
 query that its plan relies on, so the dot product itself rules out plans that need a spent query.
 """
 
@@ -13,10 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.planning.kernels import CACHE_LINE, aligned, dot, helper
 from agents.planning.problem import Problem
-from agents.planning.simd import LANES, helper, store
-from agents.planning.vectors import aligned, score
-from market.support.arrays import Bools, Floats, Floats32, Ints
+from market.support.arrays import Bools, Floats, Floats32, Indices, Ints
 
 Order = NDArray[np.uint8]
 """[place]: the agent that stands there after sorting."""
@@ -34,9 +33,9 @@ class Layout(NamedTuple):
     strides: Ints  # [agent]: its step in a state's number
     parties: Ints  # [query, 2]: who is asked, and about whom
     query_of: Ints  # [asked, subject]: the inverse of `parties`
-    sort_keys: Floats32  # [1, width, agent]: a point times this is the agent's score
-    scores: Floats32  # [lane]: the agents' scores at the last sorting, in their new order
-    source: NDArray[np.uint32]  # [width]: see `trace_sources`
+    sort_keys: Floats32  # [agent, width]: a point times this is the agent's score
+    scores: Floats32  # [place]: the agents' scores at the last sorting
+    source: Indices  # [width]: see `trace_sources`
 
 
 def layout_of(problem: Problem) -> Layout:
@@ -45,32 +44,22 @@ def layout_of(problem: Problem) -> Layout:
     parties = np.array([problem.parties(query) for query in problem.queries])
     query_of = np.zeros((problem.agents, problem.agents), np.int64)
     query_of[parties[:, 0], parties[:, 1]] = np.arange(len(parties))
-    width = -(-(problem.states + once * len(parties)) // 4) * 4
+    size = problem.states + once * len(parties)
+    # Compiled loops take two cache lines at a time, and are slow on what is left over.
+    width = CACHE_LINE if size <= CACHE_LINE else size + -size % (2 * CACHE_LINE)
 
-    sort_keys = aligned(1, width, LANES)
-    sort_keys[0, : problem.states, : problem.agents] = _sort_keys(problem).T
+    sort_keys = aligned(problem.agents, width)
+    sort_keys[:, : problem.states] = _sort_keys(problem)
     # Agents with fewer spent queries go first.
     if once:
-        spent = problem.states + np.arange(len(parties))
-        sort_keys[0, spent, parties[:, 0]] -= _TIE_BREAK / np.where(
-            parties[:, 1] < problem.sellers, 3, 7
-        )
-        sort_keys[0, spent, parties[:, 1]] -= _TIE_BREAK / 17
+        spent, (asked, subject) = problem.states + np.arange(len(parties)), parties.T
+        sort_keys[asked, spent] -= _TIE_BREAK / np.where(subject < problem.sellers, 3, 7)
+        sort_keys[subject, spent] -= _TIE_BREAK / 17
 
     sizes = np.array(problem.shape)
-    strides = problem.states // np.cumprod(sizes)
-    scratch = aligned(LANES), np.arange(width, dtype=np.uint32)
-    return Layout(
-        problem.sellers,
-        problem.states,
-        once,
-        sizes,
-        strides,
-        parties,
-        query_of,
-        sort_keys,
-        *scratch,
-    )
+    tables = sizes, problem.states // np.cumprod(sizes), parties, query_of, sort_keys
+    scratch = aligned(problem.agents), np.arange(width, dtype=np.uint32)
+    return Layout(problem.sellers, problem.states, once, *tables, *scratch)
 
 
 def _sort_keys(problem: Problem) -> Floats:
@@ -102,20 +91,6 @@ def is_spent(layout: Layout, point: Floats32, query: int) -> bool:
 
 
 @helper
-def sort_agents(layout: Layout, point: Floats32, order: Order) -> None:
-    """Fill in `order`: sellers and then advisors, each from the highest score down."""
-    scores = layout.scores
-    store(scores, 0, score(layout.sort_keys, 0, point))
-    for agent in range(len(order)):
-        first = 0 if agent < layout.sellers else layout.sellers
-        place, sort_key = agent, scores[agent]
-        while place > first and scores[place - 1] < sort_key - 1e-6 * abs(sort_key):
-            scores[place], order[place] = scores[place - 1], order[place - 1]
-            place -= 1
-        scores[place], order[place] = sort_key, agent
-
-
-@helper
 def rename(layout: Layout, order: Order, query: int) -> int:
     """The query that a query among the sorted agents stands for."""
     return layout.query_of[order[layout.parties[query, 0]], order[layout.parties[query, 1]]]
@@ -138,33 +113,18 @@ def trace_sources(layout: Layout, order: Order) -> None:
 
 @helper
 def sort_point(layout: Layout, point: Floats32, order: Order, out: Floats32) -> None:
-    """Write the point with its agents sorted to `out`, and their order to `order`."""
-    sort_agents(layout, point, order)
+    """Write the point with its agents sorted to `out`, and their order to `order`.
+
+    The sellers come first and then the advisors, each from the highest score down.
+    """
+    scores = layout.scores
+    for agent in range(len(order)):
+        first = 0 if agent < layout.sellers else layout.sellers
+        place, score = agent, dot(layout.sort_keys[agent], point)
+        while place > first and scores[place - 1] < score - 1e-6 * abs(score):
+            scores[place], order[place] = scores[place - 1], order[place - 1]
+            place -= 1
+        scores[place], order[place] = score, agent
     trace_sources(layout, order)
     for s in range(len(point)):
         out[s] = point[layout.source[s]]
-
-
-@helper
-def find_symmetries(layout: Layout, point: Floats32, order: Order, symmetric: Bools) -> None:
-    """Mark each agent of a point just sorted whose swap with the one before changes nothing."""
-    for agent in range(len(order)):
-        order[agent] = agent
-    for agent in range(1, len(order)):
-        alike = abs(layout.scores[agent] - layout.scores[agent - 1]) < 1e-5
-        symmetric[agent] = alike and agent != layout.sellers
-        if symmetric[agent]:
-            order[agent - 1], order[agent] = agent, agent - 1
-            trace_sources(layout, order)
-            order[agent - 1], order[agent] = agent - 1, agent
-            change = 0.0
-            for s in range(len(point)):
-                change += abs(point[s] - point[layout.source[s]])
-            symmetric[agent] = change < 1e-5
-
-
-@helper
-def mirrors_another(layout: Layout, symmetric: Bools, query: int) -> bool:
-    """Whether swapping symmetric agents turns this query into an earlier one."""
-    asked, subject = layout.parties[query, 0], layout.parties[query, 1]
-    return symmetric[asked] or (symmetric[subject] and subject != asked + 1)

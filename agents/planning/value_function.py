@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from agents.planning.kernels import NEGLIGIBLE, NEVER, aligned, best_vector, copy_rows, kernel
 from agents.planning.plans import Plans, basic_plans, dynamics_of, values_of
 from agents.planning.problem import Problem
-from agents.planning.simd import LANES, kernel
 from agents.planning.symmetry import Layout, Order, layout_of, rename, sort_point
-from agents.planning.vectors import NEGLIGIBLE, NEVER, aligned, best_vector, pack
 from market.support.arrays import Bools, Floats, Floats32, Ints
 
 
@@ -28,12 +27,12 @@ class ValueFunction:
 
     def best_plan(self, point: Floats) -> tuple[int, Order, float]:
         """The best active plan at a point, its order of agents, and its value in `vectors`."""
-        vector, order, value = look_up(self.layout, self._blocks, point)
+        vector, order, value = look_up(self.layout, self._active_vectors, point)
         return int(self.active[vector]), order, value
 
     @cached_property
-    def _blocks(self) -> Floats32:
-        return pack(self.vectors[self.active])
+    def _active_vectors(self) -> Floats32:
+        return copy_rows(self.vectors, self.active)
 
     def best_query(self, belief: Floats, allowed: Bools | None = None) -> tuple[int, float]:
         """The best plan that starts by asking: its place in `problem.actions`, and its value.
@@ -48,41 +47,38 @@ class ValueFunction:
 
     @cached_property
     def _by_query(self) -> tuple[Bools, tuple[Any, ...]]:
-        """The active vectors in whole blocks for each first query, and room to look them up."""
-        actions = self.plans.action[self.active]
-        groups = [self.active[actions == query] for query in range(len(self.problem.queries))]
-        packed = [pack(self.vectors[group]) for group in groups]
-        first_block = np.cumsum([0, *map(len, packed)])
-        width = len(self.layout.source)
-        blocks = np.concatenate(packed, out=aligned(first_block[-1], width, LANES))
-        room = aligned(2, width), np.zeros(self.problem.agents, np.uint8)
-        return np.ones(len(groups), bool), (blocks, first_block, *room, *self.layout)
+        """The active vectors in order of their first action, and room to look them up."""
+        actions, queries = self.plans.action[self.active], len(self.problem.queries)
+        vectors = copy_rows(self.vectors, self.active[actions.argsort(kind="stable")])
+        first_vector = np.searchsorted(np.sort(actions), np.arange(queries + 1))
+        room = aligned(2, vectors.shape[1]), np.zeros(self.problem.agents, np.uint8)
+        return np.ones(queries, bool), (vectors, first_vector, *room, *self.layout)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle leaves the cached tables out."""
         return type(self), (self.problem, self.plans, self.active)
 
 
-def look_up(layout: Layout, blocks: Floats32, point: Floats) -> tuple[int, Order, float]:
+def look_up(layout: Layout, vectors: Floats32, point: Floats) -> tuple[int, Order, float]:
     """The best vector for a point, the order of agents that it needs, and its value in float64."""
     order = np.empty(len(layout.sizes), np.uint8)
     points = np.array([point, point], np.float32)
-    vector = _look_up(blocks, points, order, *layout)
-    return vector, order, float(blocks[vector // LANES, :, vector % LANES] @ point[layout.source])
+    vector = _look_up(vectors, points, order, *layout)
+    return vector, order, float(vectors[vector] @ point[layout.source])
 
 
 @kernel
-def _look_up(blocks: Floats32, points: Floats32, order: Order, *fields: Any) -> int:
+def _look_up(vectors: Floats32, points: Floats32, order: Order, *fields: Any) -> int:
     sort_point(Layout(*fields), points[0], order, points[1])
-    return best_vector(blocks, np.intp(0), len(blocks), points[1])[0]
+    return best_vector(vectors, points[1])[0]
 
 
 @kernel
 def _best_query(
     belief: Floats,
     allowed: Bools,
-    blocks: Floats32,
-    first_block: Ints,
+    vectors: Floats32,
+    first_vector: Ints,
     points: Floats32,
     order: Order,
     *fields: Any,
@@ -100,7 +96,8 @@ def _best_query(
     best, most = -1, -np.inf
     for query in range(len(layout.parties)):
         if allowed[rename(layout, order, query)]:
-            _, value = best_vector(blocks, first_block[query], first_block[query + 1], points[1])
+            group = vectors[first_vector[query] : first_vector[query + 1]]
+            _, value = best_vector(group, points[1])
             if value > most and value > NEVER / 2:
                 best, most = rename(layout, order, query), value
     return best, most

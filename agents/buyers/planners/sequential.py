@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.planning.simd import helper
+from agents.planning.kernels import helper
 from market import Rules
 from market.support.arrays import Floats, Indices, Ints
 from market.support.jit import cached_njit, inner_njit

@@ -8,17 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.planning.kernels import Rows, best_vectors, helper, kernel
 from agents.planning.plans import Dynamics, Plans, compose
-from agents.planning.simd import LANES, helper, kernel
-from agents.planning.symmetry import (
-    Layout,
-    Order,
-    find_symmetries,
-    is_spent,
-    mirrors_another,
-    sort_point,
-)
-from agents.planning.vectors import best_vectors
+from agents.planning.symmetry import Layout, Order, is_spent, sort_point
 from market.support.arrays import Bools, Floats, Floats32, Ints
 
 VECTORS, PLANS, POINTS, WORK, RNG_STATE = range(5)
@@ -33,7 +25,7 @@ MULTIPLIER = 6364136223846793005
 class Pool(NamedTuple):
     """The vectors in use."""
 
-    blocks: Floats32
+    vectors: Floats32  # [vector, width]
     plan: Ints  # [vector]: its row in the table of plans
     used: Bools  # [vector]: whether it was the best anywhere in this round
     counters: Ints
@@ -55,11 +47,9 @@ class Scratch(NamedTuple):
 
     chances: Floats32  # [answer of any query, state]: the likelihoods
     point: Floats32  # [width]
-    symmetric: Bools  # [agent]
     children: Floats32  # [row, width]
-    after: Floats32  # [answer, width]
     orders: Order  # [row, place]
-    best: Ints  # [row]
+    best: Rows  # [row]
     values: Floats32  # [row]
     tried: Ints  # the queries that a backup weighs
     wins: Floats  # [query]: how often it was the best of late
@@ -101,30 +91,26 @@ def back_up(
     for row in rows:
         point = beliefs.points[row]
         sort_point(layout, point, scratch.orders[0], scratch.children[0])
-        find_symmetries(layout, scratch.children[0], scratch.orders[0], scratch.symmetric)
-        tried, children, incumbent = 0, 1, plans.action[pool.plan[beliefs.vector[row]]]
+        tried, incumbent = 0, plans.action[pool.plan[beliefs.vector[row]]]
         for query in range(len(layout.parties)):
-            if is_spent(layout, point, query):
-                continue
-            skipped = uniform(counters) * usual > scratch.wins[query] * beliefs.weight[row]
-            if query != incumbent and (
-                skipped or mirrors_another(layout, scratch.symmetric, query)
-            ):
-                continue
-            scratch.tried[tried] = query
-            tried += 1
+            rare = uniform(counters) * usual > scratch.wins[query] * beliefs.weight[row]
+            skipped = query != incumbent and (rare or _mirrors_another(layout, query))
+            if not (skipped or is_spent(layout, point, query)):
+                scratch.tried[tried] = query
+                tried += 1
+
+        children = 1
+        for query in scratch.tried[:tried]:
             for answer in range(first_answer[query], first_answer[query + 1]):
                 observe(layout, point, query, scratch.chances[answer], scratch.point)
                 if layout.once:
                     _scale_flags(layout, scratch.point)
-                sort_point(
-                    layout, scratch.point, scratch.orders[children], scratch.children[children]
-                )
+                order, child = scratch.orders[children], scratch.children[children]
+                sort_point(layout, scratch.point, order, child)
                 children += 1
-        best_vectors(
-            pool.blocks, counters[VECTORS], scratch.children, children, scratch.best, scratch.values
-        )
-        counters[WORK] += children * len(point) * (counters[VECTORS] + SORTING)
+        vectors = pool.vectors[: counters[VECTORS]]
+        best_vectors(vectors, scratch.children[:children], scratch.best, scratch.values)
+        counters[WORK] += children * layout.states * (len(vectors) + SORTING)
 
         winner, winner_at, most, at = -1, 0, -np.inf, 1
         for query in scratch.tried[:tried]:
@@ -140,6 +126,13 @@ def back_up(
             scratch.wins[winner] += 1
         else:
             pool.used[scratch.best[0]] = True
+
+
+@helper
+def _mirrors_another(layout: Layout, query: int) -> bool:
+    """Whether the advisor asked had the same score as the one before it, at the last sorting."""
+    asked, scores = layout.parties[query, 0], layout.scores
+    return asked > layout.sellers and scores[asked - 1] - scores[asked] < 1e-5
 
 
 @helper
@@ -169,16 +162,10 @@ def _adopt(
     for answer in range(plans.successor.shape[1]):
         # Spare columns repeat the last answer.
         row = at + min(answer, answers - 1)
-        vector = scratch.best[row]
-        plans.successor[plan, answer] = pool.plan[vector]
+        plans.successor[plan, answer] = pool.plan[scratch.best[row]]
         for place in range(len(layout.sizes)):
             plans.order[plan, answer, place] = scratch.orders[row, place]
-        for s in range(len(scratch.point)):
-            scratch.after[answer, s] = pool.blocks[vector // LANES, s, vector % LANES]
-    out = scratch.children[0]
-    compose(layout, dynamics, plans, plan, scratch.after, out)
-    for s in range(len(out)):
-        pool.blocks[new // LANES, s, new % LANES] = out[s]
+    compose(layout, dynamics, plans, plan, pool.vectors[: new + 1], scratch.best[at:])
     pool.plan[new], pool.used[new] = plan, True
     pool.counters[PLANS] += 1
     pool.counters[VECTORS] += 1

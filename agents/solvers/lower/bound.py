@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from agents.planning.kernels import aligned, copy_rows
 from agents.planning.plans import basic_plans, dynamics_of, needed
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
 from agents.planning.symmetry import as_points, layout_of
 from agents.planning.value_function import look_up
-from agents.planning.vectors import aligned, pack, unpack
 from agents.solvers.lower.backups import (
     PLANS,
     POINTS,
@@ -60,15 +60,16 @@ class LowerBound:
         counters = np.zeros(5, np.int64)
         counters[[VECTORS, PLANS, RNG_STATE]] = count, count, seed
         room = _FEW_NUMBERS * 4 // len(self._prior)
-        plan = np.arange(count + room)
-        self._pool = Pool(pack(vectors, room), plan, np.ones(len(plan), bool), counters)
+        self._pool = Pool(vectors, np.arange(count), np.ones(count, bool), counters)
+        self._repack(np.arange(count), room)
         self._plans = self._plans.with_room(count + 4 * room)
         self._scratch = self._new_scratch()
 
     @property
     def value(self) -> float:
         """What the best plan so far earns from the problem's prior."""
-        return self.problem.unit * look_up(self._layout, self._pool.blocks, self._prior)[2]
+        vectors = self._pool.vectors[: self._pool.counters[VECTORS]]
+        return self.problem.unit * look_up(self._layout, vectors, self._prior)[2]
 
     @property
     def work(self) -> int:
@@ -140,18 +141,16 @@ class LowerBound:
 
     def _new_scratch(self) -> Scratch:
         problem, width = self.problem, len(self._layout.source)
-        rows = len(problem.likelihoods) + 4
+        rows = len(problem.likelihoods) + 1
         # Until wins are counted, favour asking the best advisors about the best sellers.
         asked, subject = self._layout.parties.T - problem.sellers
         topic = np.where(subject < 0, 0.1 ** (subject + problem.sellers), 0.2 * 0.5**subject)
         return Scratch(
             chances=problem.likelihoods.astype(np.float32),
             point=aligned(width),
-            symmetric=np.zeros(problem.agents, bool),
             children=aligned(rows, width),
-            after=aligned(self._plans.successor.shape[1], width),
             orders=np.zeros((rows, problem.agents), np.uint8),
-            best=np.zeros(rows, np.int64),
+            best=np.zeros(rows, np.int32),
             values=aligned(rows),
             tried=np.zeros(len(topic), np.int64),
             wins=4 * 0.5**asked * topic,
@@ -182,7 +181,7 @@ class LowerBound:
             self._plans = plans.with_room(4 * len(plans.action) + 4 * more)
 
     def _repack(self, keep: Ints, room: int) -> None:
-        blocks, plan, used, counters = self._pool
+        vectors, plan, used, counters = self._pool
         rows = np.concatenate([keep, np.zeros(room, np.int64)])
-        self._pool = Pool(pack(unpack(blocks, keep), room), plan[rows], used[rows], counters)
+        self._pool = Pool(copy_rows(vectors, rows), plan[rows], used[rows], counters)
         counters[VECTORS] = len(keep)

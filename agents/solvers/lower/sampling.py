@@ -1,11 +1,8 @@
 """Finding the beliefs worth backing up, by playing the current policy ε-greedily."""
 
-import numpy as np
-
+from agents.planning.kernels import NEGLIGIBLE, best_vector, helper, kernel
 from agents.planning.plans import Dynamics, Plans
-from agents.planning.simd import LANES, helper, kernel
 from agents.planning.symmetry import Layout, is_spent, sort_point
-from agents.planning.vectors import NEGLIGIBLE, best_vector
 from agents.solvers.lower.backups import (
     MULTIPLIER,
     POINTS,
@@ -80,7 +77,7 @@ def _visit(layout: Layout, pool: Pool, beliefs: BeliefSet, scratch: Scratch) -> 
     row = pool.counters[POINTS]
     point = beliefs.points[row]
     sort_point(layout, scratch.point, scratch.orders[0], point)
-    pool.counters[WORK] += 2 * SORTING * len(point)
+    pool.counters[WORK] += 2 * SORTING * layout.states
     key = 1
     for agent in range(len(layout.sizes)):
         key = (key + 2 * int(layout.scores[agent] / _RESOLUTION + 0.37)) * MULTIPLIER
@@ -90,11 +87,10 @@ def _visit(layout: Layout, pool: Pool, beliefs: BeliefSet, scratch: Scratch) -> 
             return beliefs.slots[slot]
         slot = (slot + 1) & (len(beliefs.keys) - 1)
     beliefs.keys[slot], beliefs.slots[slot] = key, row
-    blocks = (pool.counters[VECTORS] - 1) // LANES + 1
-    beliefs.vector[row] = best_vector(pool.blocks, np.intp(0), blocks, point)[0]
+    beliefs.vector[row] = best_vector(pool.vectors[: pool.counters[VECTORS]], point)[0]
     beliefs.depth[row], beliefs.weight[row] = HORIZON, 0
     pool.counters[POINTS] += 1
-    pool.counters[WORK] += 2 * len(point) * pool.counters[VECTORS]
+    pool.counters[WORK] += 2 * layout.states * pool.counters[VECTORS]
     return row
 
 

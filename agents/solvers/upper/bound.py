@@ -9,7 +9,6 @@ from agents.planning.large_problem import as_large
 from agents.planning.plans import dynamics_of
 from agents.planning.problem import Problem
 from agents.planning.symmetry import as_points, layout_of
-from agents.planning.vectors import aligned
 from agents.solvers.upper.large_bound import ALL_SELLERS, LargeBound
 from agents.solvers.upper.lookahead import (
     CELL,
@@ -102,6 +101,5 @@ class UpperBound:
             margin=self._margin,
             path=np.zeros((TRIAL_DEPTH, 2), np.int64),
             unsorted=prior,
-            single=aligned(len(prior)),
             order=np.zeros(problem.agents, np.uint8),
         )

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.planning.kernels import helper, kernel
 from agents.planning.plans import Dynamics
-from agents.planning.simd import helper, kernel
-from agents.planning.symmetry import Layout, Order, is_spent, sort_agents, trace_sources
+from agents.planning.symmetry import Layout, Order, is_spent, sort_point
 from agents.solvers.lower.backups import MULTIPLIER, observe, uniform
 from agents.solvers.upper.paired import Pairs, paired_sums, paired_value
 from agents.solvers.upper.revealed import OracleGrid, oracle_value
-from market.support.arrays import Floats, Floats32, Ints
+from market.support.arrays import Floats, Ints
 
 # Beliefs may share a node if all their chances agree this closely.
 CELL = 2.0**-40
@@ -52,7 +52,6 @@ class Graph(NamedTuple):
     margin: float  # covers rounding, and the difference between beliefs that share a node
     path: Ints  # [depth, 2]: the trial's node and query
     unsorted: Floats  # [width]: at first the prior
-    single: Floats32  # [width]
     order: Order
 
 
@@ -118,12 +117,8 @@ def _node(layout: Layout, leaves: Leaves, graph: Graph) -> int:
     """The node of the belief in `graph.unsorted`, which is a new leaf if need be."""
     node = graph.counters[NODES]
     point, key = graph.points[node], 0
+    sort_point(layout, graph.unsorted, graph.order, point)
     for s in range(len(point)):
-        graph.single[s] = graph.unsorted[s]
-    sort_agents(layout, graph.single, graph.order)
-    trace_sources(layout, graph.order)
-    for s in range(len(point)):
-        point[s] = graph.unsorted[layout.source[s]]
         key = (key + int(point[s] / CELL + 0.37)) * MULTIPLIER
     graph.counters[_WORK] += len(point) + 16
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.planning.kernels import helper, kernel
 from agents.planning.problem import Problem
-from agents.planning.simd import helper, kernel
 from agents.solvers.upper.pair_tables import (
     PairTable,
     fitting_tables,

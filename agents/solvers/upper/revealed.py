@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.planning.kernels import helper, kernel
 from agents.planning.problem import Problem
-from agents.planning.simd import helper, kernel
 from market.support.arrays import Floats, Ints
 
 _SELLER_POINTS = 201

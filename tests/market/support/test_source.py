@@ -46,7 +46,7 @@ def clone(tmp_path):
 
 def test_an_edited_solver_has_policies_of_its_own(clone, tmp_path):
     keys = [clone(KEY)]
-    for edited in "agents/sellers.py", "agents/planning/vectors.py":
+    for edited in "agents/sellers.py", "agents/planning/kernels.py":
         with (tmp_path / edited).open("a") as file:
             file.write("EDITED = True\n")
         keys.append(clone(KEY))
