@@ -68,7 +68,7 @@ class Advisor(Trader):
         self.gang = self.behaviour.gang_of(serial)
         self._arrived = round
         self._purchases: dict[int | None, Purchases] = {}  # The key is the seller's name.
-        self._relied: Counter[int] = Counter()  # It counts each buyer's purchases on its word.
+        self.relied: Counter[int] = Counter()  # It counts each buyer's purchases on its word.
         self._lied_about: dict[int | None, Seller] = {}  # It has each buyer's latest such seller.
 
     def _behave(self, now: Moment) -> None:
@@ -81,7 +81,7 @@ class Advisor(Trader):
         self.kind = self.kind_towards(None)
         self.speaks_by_type = not (self._usual.attack or self.takes_sides or self.observes)
         if now.age == 0:
-            self._relied.clear()
+            self.relied.clear()
 
     def _settle(self, conduct: _Conduct, now: Moment) -> None:
         name = conduct.behaviour.kind(now)
@@ -129,14 +129,10 @@ class Advisor(Trader):
             behaviour.observe(Asked(query, answer))
         return answer
 
-    def note_reliance(self, buyer: int) -> None:
-        """The buyer has bought from a seller after hearing this advisor on it."""
-        self._relied[buyer] += 1
-
     def spares(self, buyer: int) -> bool:
         """Whether it holds its attack back until this buyer has relied on it."""
         attack = self._towards(buyer).attack
-        return attack is not None and self._relied[buyer] < attack.reliance
+        return attack is not None and self.relied[buyer] < attack.reliance
 
     def _attack_on(self, buyer: int | None) -> Attack | None:
         attack = self._towards(buyer).attack

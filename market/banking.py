@@ -55,9 +55,9 @@ class Bank(mesa.Agent):
         if self.keeps_history:
             self.dealings.append(Dealings(round, visit, offers, responses))
 
-    def payoffs(self, round: int) -> dict[str, float]:
-        """Each banker's mean payoff in a round that has been played."""
-        counts = self._counts[round].reshape(len(self.bankers), -1)
+    def payoffs(self) -> dict[str, float]:
+        """Each banker's mean payoff in the latest round."""
+        counts = self._counts[next(reversed(self._counts))].reshape(len(self.bankers), -1)
         means = counts @ self.game.payoffs.ravel() / counts.sum(axis=1)
         return dict(zip(self.bankers, means.tolist(), strict=True))
 

@@ -1,6 +1,7 @@
 """The Mesa agent that carries a strategy through its tasks and keeps it from the hidden truth."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 import mesa
 import numpy as np
@@ -16,6 +17,8 @@ from market.rules import Rules
 from market.support.errors import InputError
 from market.traders import Roster, Seller
 
+_LISTING = attrgetter("name", "group.category", "satisfaction", "acceptable")
+
 
 @dataclass(slots=True)
 class Outcome:
@@ -30,18 +33,18 @@ class Outcome:
 class Offer:
     """The sellers on offer in a task, with the truth about them. Buyers of one index share it."""
 
-    def __init__(self, sellers: dict[int, Seller], rules: Rules, anybody_to_ask: bool) -> None:
-        self.sellers, self.names = sellers, tuple(sellers)
-        self.categories = tuple([seller.group.category for seller in sellers.values()])
-        listed = [w for seller in sellers.values() if (w := seller.witnesses) is not None]
-        self.witnesses = tuple(listed) or None
-        chances = [seller.satisfaction for seller in sellers.values()]
+    def __init__(self, sellers: list[Seller], rules: Rules, anybody_to_ask: bool) -> None:
+        names, self.categories, chances, acceptable = zip(*map(_LISTING, sellers), strict=True)
+        self.names, self.sellers = names, dict(zip(names, sellers, strict=True))
+        public = sellers[0].witnesses is not None
+        self.witnesses = tuple([seller.witnesses or () for seller in sellers]) if public else None
         self.satisfaction = np.array(chances)
-        self.declining = rules.decline_value(not any(s.acceptable for s in sellers.values()))
-        best = max(rules.purchase_value(max(chances)), self.declining)
-        # Under a discount, it may pay to put a loss off by asking.
-        self.ceiling = max(best, rules.utility(best, rules.max_queries if anybody_to_ask else 0))
+        self.declining = rules.decline_value(not any(acceptable))
+        self.ceiling = max(rules.purchase_value(max(chances)), self.declining)
         """The expected utility of the task to a buyer who sees the sellers' qualities."""
+        # Under a discount, it may pay to put a loss off by asking.
+        if self.ceiling < 0 and anybody_to_ask:
+            self.ceiling = max(self.ceiling, rules.utility(self.ceiling, rules.max_queries))
         self.reports: dict[tuple[int, ...], list[tuple[AskSeller, Answer]]] = {}
         """A broadcast, which is drawn once for all the buyers whom the same attackers spare."""
 
@@ -83,7 +86,7 @@ class Buyer(mesa.Agent):
         scores: tuple[float, ...] = (),
     ) -> None:
         """Take on this round's task."""
-        market, self._advisors = self.model, advisors
+        market, self.advisors = self.model, advisors
         self.offer, self.offered = offer, offer.sellers
         self.actions, self.heard, self.outcome = [], [], None
         self._repeats.clear()
@@ -95,8 +98,8 @@ class Buyer(mesa.Agent):
 
     def _hear_everybody(self) -> None:
         """Each report is the answer that a first question would have brought."""
-        offer, by_name, listener = self.offer, self._advisors.by_name, self.unique_id
-        names = sorted(set().union(*offer.witnesses)) if offer.witnesses else self._advisors.names
+        offer, by_name, listener = self.offer, self.advisors.by_name, self.unique_id
+        names = sorted(set().union(*offer.witnesses)) if offer.witnesses else self.advisors.names
         spared_by = tuple([name for name in names if by_name[name].spares(listener)])
         personal = any(by_name[name].observes or by_name[name].takes_sides for name in names)
         if personal or (reports := offer.reports.get(spared_by)) is None:
@@ -125,11 +128,10 @@ class Buyer(mesa.Agent):
         self.actions.append(action)
         match action:
             case AskSeller():
-                speaker = self._advisor(action.advisor)
-                self._ask_about_seller(action, speaker, self._seller(action.seller))
+                self._ask_about_seller(action)
             case Buy():
                 self._seller(action.seller)
-                self.model.undecided.discard(self)
+                self.model.undecided.remove(self)
             case AskAdvisor(advisor, other) if advisor != other:
                 speaker, about = self._advisor(advisor), self._advisor(other)
                 occasion = self._occasion(("advisor", advisor, other))
@@ -137,11 +139,10 @@ class Buyer(mesa.Agent):
                     self.met.update((advisor, other))
                 self._hear(speaker, action, answer)
             case Survey(advisor):
-                speaker = self._advisor(advisor)
-                for name, subject in self.offered.items():
-                    self._ask_about_seller(AskSeller(advisor, name), speaker, subject, survey=True)
+                for seller in self.offered:
+                    self._ask_about_seller(AskSeller(advisor, seller), survey=True)
             case Decline():
-                self.model.undecided.discard(self)
+                self.model.undecided.remove(self)
             case AskAdvisor():
                 raise self._illegal("but an advisor is never asked about itself")
             case _:
@@ -161,18 +162,17 @@ class Buyer(mesa.Agent):
             )
             self.strategy.learn(decision.seller, satisfied)
             for name in self._heard_on(decision.seller):
-                self._advisors.by_name[name].note_reliance(self.unique_id)
+                self.advisors.by_name[name].relied[self.unique_id] += 1
             if self.voice:
                 self.voice.remember(seller, satisfied)
         else:
             self.outcome = Outcome(None, None, self.offer.declining, self.offer.declining)
         if market.memories:  # Only advisors that observe have any.
             for name in dict.fromkeys(query.advisor for query, _ in self.heard):
-                self._advisors.by_name[name].note_decision(self.unique_id, self.outcome.seller)
+                self.advisors.by_name[name].note_decision(self.unique_id, self.outcome.seller)
 
-    def _ask_about_seller(
-        self, query: AskSeller, advisor: Advisor, seller: Seller, survey: bool = False
-    ) -> None:
+    def _ask_about_seller(self, query: AskSeller, survey: bool = False) -> None:
+        advisor, seller = self._advisor(query.advisor), self._seller(query.seller)
         occasion = self._occasion((query.advisor, query.seller))
         answer = advisor.on_seller(seller, occasion, self.unique_id, survey=survey)
         if advisor is self.voice:
@@ -208,7 +208,7 @@ class Buyer(mesa.Agent):
         return self.offered[name]
 
     def _advisor(self, name: int) -> Advisor:
-        advisor = self._advisors.by_name.get(name)
+        advisor = self.advisors.by_name.get(name)
         if advisor is None:
             raise self._illegal(f"but {name!r} is not one of the task's advisors")
         return advisor

@@ -21,6 +21,7 @@ class Environment(mesa.Model):
         self.advice = Advice(rules, draws)
         self.undecided = AgentSet([], random=self.random)  # the buyers still at their task
         self.new_account: Account | None = None  # what a platform gives a new name
+        self.discloses = False  # whether some buyer is informed
         self.buyer_ids: list[int] = []
         self.memories: dict[tuple[str, int | None], dict[str, Any]] = {}
         """By a group of advisors' label and a buyer's `unique_id`: their `Moment.memory`."""

@@ -2,11 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from functools import cache, partial
 from math import nan, sqrt
-from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,13 +12,16 @@ import pandas as pd
 from market.actions import AskAdvisor
 from market.advisors import Advisor
 from market.buyer import Buyer
-from market.environment import Environment
 from market.support.arrays import Floats
 from market.support.errors import InputError
 from market.support.jit import cached_njit
 from market.traders import Roster, Seller
 
+Row = tuple[Any, ...]
+
 BINS = 10
+_MOST_LOOSE_ROWS = 4000
+_dtype = cache(pd.api.types.pandas_dtype)
 
 TASKS = {
     "round": "int64",
@@ -61,23 +62,41 @@ SALES = {
 }
 
 
-class _Met(NamedTuple):
-    """The advisors on whom a buyer was last scored, kept until it meets another or they change."""
+class Table:
+    """A table that grows by rows. Now and then they are packed into columns, to save memory."""
 
-    names: tuple[int, ...]
-    liars: Floats
-    changed_in: int
+    def __init__(self, dtypes: dict[str, str]) -> None:
+        self._dtypes = dtypes
+        self._packed: list[pd.DataFrame] = []
+        self._loose: list[Row] = []
+
+    def extend(self, rows: list[Row]) -> None:
+        if len(self._loose) >= _MOST_LOOSE_ROWS:
+            self._packed.append(table_of(self._loose, self._dtypes))
+            self._loose = []
+        self._loose += rows
+
+    def frame(self) -> pd.DataFrame:
+        last = table_of(self._loose, self._dtypes)
+        return pd.concat([*self._packed, last], ignore_index=True) if self._packed else last
+
+
+def table_of(rows: list[Row], dtypes: dict[str, str]) -> pd.DataFrame:
+    """Rows as a table with these columns."""
+    columns = {
+        name: pd.array([row[place] for row in rows], _dtype(dtype))
+        for place, (name, dtype) in enumerate(dtypes.items())
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
 class Ledger:
     """Keeps a row for each task, and tallies of sales and of beliefs."""
 
-    def __init__(
-        self, market: Environment, sellers: Roster[Seller], advisors: Roster[Advisor]
-    ) -> None:
-        self._market, self._sellers, self._advisors = market, sellers, advisors
-        self.tasks: list[tuple[Any, ...]] = []  # with the columns of TASKS
-        self._met: dict[Buyer, _Met] = {}
+    def __init__(self, sellers: Roster[Seller], advisors: Roster[Advisor]) -> None:
+        self._sellers, self._advisors = sellers, advisors
+        self.tasks = Table(TASKS)
+        self._met: dict[Buyer, tuple[int, tuple[int, ...], Floats]] = {}
         self._sales: dict[str, Counter[tuple[int | None, str]]] = defaultdict(Counter)
         # [bin, (count, sum of beliefs, sum of truths)] for each label and subject
         self._bins: dict[tuple[str, str], Floats] = defaultdict(partial(np.zeros, (BINS, 3)))
@@ -99,33 +118,31 @@ class Ledger:
 
     def _score_advisors(self, buyer: Buyer) -> tuple[float, float]:
         # With real raters alone, there are no known liars to find.
-        if not self._advisors.everybody:
+        if not buyer.met or not self._advisors.everybody:
             return nan, nan
-        met = self._met.get(buyer)
-        if met and (len(met.names), met.changed_in) == (len(buyer.met), self._advisors.changed_in):
-            names = met.names
-        else:
-            met, present = None, self._advisors.by_name
-            names = tuple(sorted([name for name in buyer.met if name in present]))
-            if len(names) < len(buyer.met):
-                buyer.met = set(names)
+        names, liars = self._met_by(buyer)
         if not names or (beliefs := buyer.strategy.liar_chances(buyer.task, names)) is None:
             return nan, nan
-        truth = met.liars if met else self._liars(buyer, names)
-        _, mcc = self._compare(buyer, "advisors", beliefs, truth)
+        _, mcc = self._compare(buyer, "advisors", beliefs, liars)
         asked = {query.advisor for query, answer in buyer.heard if answer}
-        right = 0
-        for name in asked:
-            place = bisect_left(names, name)
-            right += (float(beliefs[place]) > 0.5) == truth.item(place)
-        return mcc, right / len(asked) if asked else nan
+        places = [bisect_left(names, name) for name in asked]
+        right = [(float(beliefs[place]) > 0.5) == liars.item(place) for place in places]
+        return mcc, sum(right) / len(right) if right else nan
 
-    def _liars(self, buyer: Buyer, names: tuple[int, ...]) -> Floats:
-        advisors = list(map(self._advisors.by_name.__getitem__, names))
+    def _met_by(self, buyer: Buyer) -> tuple[tuple[int, ...], Floats]:
+        """Their names, and whether each is a liar. Both hold until it meets more or they change."""
+        present, changed_in = self._advisors.by_name, self._advisors.changed_in
+        if buyer in self._met:
+            as_of, names, liars = self._met[buyer]
+            if as_of == changed_in and len(names) == len(buyer.met):
+                return names, liars
+        buyer.met = {name for name in buyer.met if name in present}
+        names = tuple(sorted(buyer.met))
+        advisors = [present[name] for name in names]
         liars = np.array([each.is_liar(self._sellers, buyer.unique_id) for each in advisors], float)
         if all(advisor.speaks_by_type for advisor in advisors):
-            self._met[buyer] = _Met(names, liars, self._advisors.changed_in)
-        return liars
+            self._met[buyer] = changed_in, names, liars
+        return names, liars
 
     def _compare(self, buyer: Buyer, about: str, given: Any, truth: Floats) -> tuple[float, float]:
         stated = np.ascontiguousarray(given, float)
@@ -135,38 +152,36 @@ class Ledger:
                 return error, mcc
         raise InputError(f"its beliefs about {about} must be {len(truth)} chances from 0 to 1")
 
-    def record(self, buyer: Buyer, scores: tuple[float, float, float]) -> None:
-        """Add the row of a finished task."""
-        market, group, outcome = self._market, buyer.group, buyer.outcome
+    def record(self, buyer: Buyer, scores: tuple[float, float, float]) -> Row:
+        """Tally a finished task's sale, and return its row of `tasks`."""
+        rules, group, outcome = buyer.model.rules, buyer.group, buyer.outcome
         assert outcome is not None
         queries = len(buyer.actions) - 1
-        cost, weight = market.rules.cost_of(queries), market.rules.discount**queries
-        name = sold_by = satisfied = bad = dishonest = None
+        cost, weight = rules.cost_of(queries), rules.discount**queries
+        name = sold_by = bad = dishonest = None
         if seller := outcome.seller:
-            name, sold_by, satisfied = seller.name, seller.group.label, outcome.satisfied
+            name, sold_by = seller.name, seller.group.label
             bad, dishonest = not seller.acceptable, seller.dishonest
             self._sales[group.label][name, sold_by] += 1
-        self.tasks.append(
-            (
-                market.round,
-                group.label,
-                group.strategy_name,
-                buyer.index,
-                queries,
-                list(map(type, buyer.actions)).count(AskAdvisor),
-                cost,
-                "buy" if seller else "decline",
-                name,
-                sold_by,
-                satisfied,
-                bad,
-                dishonest,
-                weight * outcome.reward - cost,
-                weight * outcome.expected_reward - cost,
-                outcome.expected_reward,
-                *scores,
-                buyer.offer.ceiling,
-            )
+        return (
+            buyer.model.round,
+            group.label,
+            group.strategy_name,
+            buyer.index,
+            queries,
+            list(map(type, buyer.actions)).count(AskAdvisor),
+            cost,
+            "buy" if seller else "decline",
+            name,
+            sold_by,
+            outcome.satisfied,
+            bad,
+            dishonest,
+            weight * outcome.reward - cost,
+            weight * outcome.expected_reward - cost,
+            outcome.expected_reward,
+            *scores,
+            buyer.offer.ceiling,
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -184,28 +199,10 @@ class Ledger:
             for seller, count in sorted(tally.items())
         ]
         return {
-            "tasks": table_of(self.tasks, TASKS),
+            "tasks": self.tasks.frame(),
             "beliefs": table_of(beliefs, BELIEFS),
             "sales": table_of(sales, SALES),
         }
-
-
-def table_of(rows: Sequence[tuple[Any, ...]], dtypes: dict[str, str]) -> pd.DataFrame:
-    """Rows as a table with these columns. Taking one column at a time saves memory."""
-    return pd.DataFrame(
-        {
-            name: _column(list(map(itemgetter(place), rows)), _dtype(dtype))
-            for place, (name, dtype) in enumerate(dtypes.items())
-        },
-        copy=False,
-    )
-
-
-_dtype = cache(pd.api.types.pandas_dtype)
-
-
-def _column(values: list[Any], dtype: Any) -> Any:
-    return np.array(values, dtype) if isinstance(dtype, np.dtype) else pd.array(values, dtype)
 
 
 @cached_njit()

@@ -1,5 +1,6 @@
 """The Mesa model: rounds and ticks."""
 
+from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
@@ -10,7 +11,7 @@ from market.banking import Bank
 from market.buyer import Buyer, Offer
 from market.environment import Environment
 from market.informant import Informant
-from market.ledger import Ledger
+from market.ledger import Ledger, Row, Table
 from market.platform.platform import Platform, Voice
 from market.population import Population
 from market.recorded import RecordedInformant, Recording
@@ -18,7 +19,7 @@ from market.rules import Rules
 from market.support.arrays import Bools
 from market.support.garbage import seldom_collecting
 from market.support.rng import KeyedRNG
-from market.trace import Trace
+from market.trace import QUERIES, trace_of
 from market.traders import Roster, Seller
 
 
@@ -37,21 +38,12 @@ class Market(Environment):
         self.population = population
         self.tick = 0
         self.round_is_open = False
-        informed = any(group.strategy().informed for group in population.buyers)
+        self.discloses = any(group.strategy().informed for group in population.buyers)
 
         recording = population.crowd and Recording(self, population)
-        serial = count()
-        sellers = [
-            Seller(self, group, next(serial), disclosed=informed)
-            for group in (() if recording else population.sellers)
-            for _ in range(group.count)
-        ]
-        serial = count()
-        advisors = [
-            Advisor(self, group, next(serial))
-            for group in (() if recording else population.advisors)
-            for _ in range(group.count)
-        ]
+        sellers = [] if recording else Seller.of_groups(self, population.sellers)
+        advisors = [] if recording else Advisor.of_groups(self, population.advisors)
+        serial = count(len(advisors))
         self.buyers = [
             Buyer(
                 self,
@@ -68,13 +60,13 @@ class Market(Environment):
         advisors += [buyer.voice for buyer in self.buyers if buyer.voice]
         self.sellers = recording.sellers if recording else Roster(sellers)
         self.advisors = recording.advisors if recording else Roster(advisors)
-        self._tasks_a_round = max((group.count for group in population.buyers), default=0)
-        self.ledger = Ledger(self, self.sellers, self.advisors)
-        self.trace = Trace(rules, self.advisors) if trace else None
+        self.ledger = Ledger(self.sellers, self.advisors)
+        self.latest_tasks: list[Row] = []  # These are the last closed round's rows of `tasks`.
+        self.trace = Table(QUERIES) if trace else None
         self._informant: Informant | None = None
-        if informed and recording:
+        if self.discloses and recording:
             self._informant = RecordedInformant(recording, population)
-        elif informed:
+        elif self.discloses:
             self._informant = Informant(self, self.sellers, self.advisors, population)
         self.platform = platform and Platform(
             self, platform, self.sellers, self.advisors, self.buyers, population.per_task
@@ -104,9 +96,9 @@ class Market(Environment):
         """The tables of the rounds closed so far."""
         tables = self.ledger.tables() if self.buyers else {}
         if self.trace:
-            tables["queries"] = self.trace.table()
+            tables["queries"] = self.trace.frame()
         if self.platform:
-            tables["platform"] = self.platform.books.table()
+            tables["platform"] = self.platform.books.table.frame()
         if self.bank:
             tables["bank"] = self.bank.table()
         for table in tables.values():
@@ -135,12 +127,10 @@ class Market(Environment):
             platform.open_round()
         if self.advisors.open_round(self.round, self.draws) and self._informant:
             self._informant.note_advisors()
-        if platform and platform.terms.ranking == "score":
-            drawn = platform.ranked_offers(self._tasks_a_round)
-        else:
-            drawn = map(self._offer, range(self._tasks_a_round))
-        offers = [Offer(sellers, self.rules, bool(self.advisors.names)) for sellers in drawn]
+        drawn, offers = self._draw_offers(), list[Offer]()
         for buyer in self.buyers:
+            if buyer.index == len(offers):
+                offers.append(Offer(next(drawn), self.rules, bool(self.advisors.names)))
             offer, informant = offers[buyer.index], buyer.strategy.informed and self._informant
             disclosure = informant.disclose(offer.sellers, buyer.unique_id) if informant else None
             scores = platform.scores(offer.sellers.values()) if platform else ()
@@ -148,13 +138,8 @@ class Market(Environment):
             self.undecided.add(buyer)
 
     def _close_round(self) -> None:
-        for buyer in self.buyers:
-            scores = self.ledger.score_beliefs(buyer)
-            buyer.receive()
-            self.ledger.record(buyer, scores)
-        if self.trace:
-            for buyer in self.buyers:
-                self.trace.record(buyer)
+        self.latest_tasks = [self._deliver(buyer) for buyer in self.buyers]
+        self.ledger.tasks.extend(self.latest_tasks)
         if self.platform:
             self.platform.close_round()
         if self.bank:
@@ -162,21 +147,32 @@ class Market(Environment):
         self.round_is_open = False
         self.running = not self.finished
 
-    def _offer(self, buyer_index: int) -> dict[int, Seller]:
-        if self.population.duopoly:
-            return self._offer_in_duopoly(buyer_index)
-        names, by_name = self.sellers.names, self.sellers.by_name
-        size = min(self.population.per_task, len(names))
-        places = self.draws.sample(len(names), size, "offer", buyer_index, self.round)
-        return {names[place]: by_name[names[place]] for place in places}
+    def _deliver(self, buyer: Buyer) -> Row:
+        scores = self.ledger.score_beliefs(buyer)
+        buyer.receive()
+        if self.trace:
+            self.trace.extend(trace_of(buyer))
+        if self.platform:
+            self.platform.note_purchase(buyer)
+        return self.ledger.record(buyer, scores)
 
-    def _offer_in_duopoly(self, buyer_index: int) -> dict[int, Seller]:
+    def _draw_offers(self) -> Iterator[list[Seller]]:
+        """The sellers on offer in this round to the buyers of each index."""
+        if self.platform and self.platform.terms.ranking == "score":
+            return self.platform.ranked_offers(max(group.count for group in self.population.buyers))
+        if self.population.duopoly:
+            return map(self._offer_in_duopoly, count())
+        size = min(self.population.per_task, len(self.sellers.names))
+        return (self._sample_sellers(size, index) for index in count())
+
+    def _sample_sellers(self, size: int, buyer_index: int) -> list[Seller]:
+        names, by_name = self.sellers.names, self.sellers.by_name
+        places = self.draws.sample(len(names), size, "offer", buyer_index, self.round)
+        return [by_name[names[place]] for place in places]
+
+    def _offer_in_duopoly(self, buyer_index: int) -> list[Seller]:
         """Both duopolists in random order, or else one other seller."""
-        pair, names, key = self.sellers.everybody[:2], self.sellers.names, (buyer_index, self.round)
+        pair, key = self.sellers.everybody[:2], (buyer_index, self.round)
         if self.draws.uniform("duopoly", *key) < self.population.duopoly:
-            offered = [pair[place] for place in self.draws.sample(2, 2, "offer", *key)]
-        else:
-            places = self.draws.sample(len(names), 3, "offer", *key)
-            three = [self.sellers.by_name[names[place]] for place in places]
-            offered = [seller for seller in three if seller not in pair][:1]
-        return {seller.name or 0: seller for seller in offered}
+            return [pair[place] for place in self.draws.sample(2, 2, "offer", *key)]
+        return [seller for seller in self._sample_sellers(3, buyer_index) if seller not in pair][:1]

@@ -6,7 +6,7 @@ from random import Random
 
 from market.accounts import Scoring, Terms
 from market.advice.crowd import Crowd
-from market.roles import AdvisorBehaviour, Briefing, SellerBehaviour, Strategy
+from market.roles import AdvisorBehaviour, Behaviour, Briefing, SellerBehaviour, Strategy
 from market.rules import Rules
 
 
@@ -16,6 +16,7 @@ class Group:
 
     label: str
     count: int
+    behaviour: Callable[[], Behaviour]
     arrives: int = 1  # the first round present
     leaves: int | None = None  # the first round absent
     turnover: float = 0.0  # chance each round that a member leaves and a newcomer takes its place

@@ -5,10 +5,9 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from bisect import bisect
 from collections.abc import Iterable, Mapping
-from functools import cached_property, lru_cache
 from itertools import accumulate
 from operator import attrgetter
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import mesa
 
@@ -20,31 +19,31 @@ from market.support.arrays import Floats
 from market.support.errors import InputError
 from market.support.rng import KeyedRNG
 
-_facts = lru_cache(maxsize=4096)(SellerFacts)
-
 
 class Trader(mesa.Agent, ABC):
     """A place in the market. Its `name` is public and can change; its `key` is neither."""
 
     model: Environment
     role: str
-    behaviour: Behaviour
     account: Account | None = None
     barred = False  # A platform may keep it from trading.
 
     def __init__(self, model: Environment, group: Group, serial: int) -> None:
         super().__init__(model)
-        self.group = group
-        self.key = (self.role, serial)
+        self.group, self.key = group, (self.role, serial)
+        self.behaviour = behaviour = group.behaviour()
         self.name: int | None = None  # It has none while absent, or waiting for a new one.
         self.present = False
         self.named_in = 0
-
-    @property
-    def changes(self) -> bool:
+        self.changes = behaviour.changes or group.turnover or group.arrives > 1 or group.leaves
         """Whether anything about it can differ from one round to the next."""
-        group = self.group
-        return bool(self.behaviour.changes or group.turnover or group.arrives > 1 or group.leaves)
+        self._may_rename = type(behaviour).renames is not Behaviour.renames
+
+    @classmethod
+    def of_groups(cls, model: Environment, groups: Iterable[Group]) -> list[Self]:
+        """The members of these groups, numbered in a row."""
+        members = (group for group in groups for _ in range(group.count))
+        return [cls(model, group, serial) for serial, group in enumerate(members)]
 
     def open_round(self) -> None:
         """Leave, arrive, make way for a newcomer or take a new name; then settle on its conduct."""
@@ -54,7 +53,7 @@ class Trader(mesa.Agent, ABC):
             self.name = None
             return
         turnover = self.group.turnover
-        if not was_present or (turnover and self._uniform("turnover") < turnover):
+        if not was_present or (turnover and self.uniform("turnover") < turnover):
             self._start_afresh()
             self._drop_name()
         elif self._may_rename and self._renames(self._moment("name")):
@@ -64,23 +63,17 @@ class Trader(mesa.Agent, ABC):
     def _drop_name(self) -> None:
         self.name, self.named_in, self.account = None, self.model.round, self.model.new_account
 
-    @cached_property
-    def _may_rename(self) -> bool:
-        return type(self.behaviour).renames is not Behaviour.renames
-
     def _renames(self, now: Moment) -> bool:
         return self.behaviour.renames(now)
 
-    def _uniform(self, purpose: str) -> float:
+    def uniform(self, purpose: str) -> float:
+        """Its own random number for this purpose in this round."""
         return self.model.draws.uniform(purpose, *self.key, self.model.round)
 
     def _moment(self, purpose: str) -> Moment:
-        market = self.model
+        market, luck, serial = self.model, self.uniform(purpose), self.key[1]
         age = market.round - self.named_in
-        luck = self._uniform(purpose)
-        return Moment(
-            market.round, market.rounds, age, luck, market.rules, self.key[1], self.account
-        )
+        return Moment(market.round, market.rounds, age, luck, market.rules, serial, self.account)
 
     @abstractmethod
     def _start_afresh(self) -> None: ...
@@ -102,32 +95,29 @@ class Seller(Trader):
 
     role = "seller"
     group: SellerGroup
+    behaviour: SellerBehaviour
 
-    def __init__(
-        self, model: Environment, group: SellerGroup, serial: int, *, disclosed: bool = False
-    ) -> None:
+    def __init__(self, model: Environment, group: SellerGroup, serial: int) -> None:
         super().__init__(model, group, serial)
-        self.behaviour = self._conduct = group.behaviour()
         self.level = 0
         self.levels: tuple[int, ...] = ()
-        """[dealt level]: its level now, had it been dealt that one. Kept only if `disclosed`."""
+        """[dealt level]: its level now, had it been dealt that one. Kept only for disclosures."""
         self.likelihood: Floats | None = None
-        """[dealt level]: the relative chance of its public reviews. Kept only if `disclosed`."""
+        """[dealt level]: the relative chance of its public reviews. Kept only for disclosures."""
         self.customers: dict[int, None] = {}  # These peers have bought under its present name.
         self._qualities: list[Quality] = []  # This history starts anew with each name.
-        self._disclosed = disclosed
         self._counterfactuals: dict[int, SellerBehaviour] = {}  # The key is the dealt level.
-        self._buys_reviews = type(self._conduct).fake_reviews is not SellerBehaviour.fake_reviews
-        self.reads_account = self._buys_reviews or self._conduct.changes
+        self._buys_reviews = type(self.behaviour).fake_reviews is not SellerBehaviour.fake_reviews
+        self.reads_account = self._buys_reviews or self.behaviour.changes
 
     def _start_afresh(self) -> None:
         group = self.group
-        self.behaviour = self._conduct = group.behaviour()
+        self.behaviour = group.behaviour()
         self.identity = (self.key[1], self.model.round)
         self.customers = {}
         shares = list(accumulate(group.shares))
         self.level = self.model.draws.choice(shares, "level", *self.key, self.model.round)
-        if self._disclosed:
+        if self.model.discloses:
             self.levels = tuple(range(len(shares)))
             self._counterfactuals = {k: group.behaviour() for k in self.levels if group.shares[k]}
 
@@ -144,10 +134,10 @@ class Seller(Trader):
         return renames
 
     def _behave(self, now: Moment) -> None:
-        self.level = self._quality(self._conduct, self.level, now)
-        self.satisfaction = float(now.rules.satisfaction[self.level])
-        self.acceptable = bool(now.rules.acceptable[self.level])
-        self.dishonest = self._conduct.dishonest or not self.acceptable
+        self.level = self._quality(self.behaviour, self.level, now)
+        self.satisfaction = now.rules.satisfaction.item(self.level)
+        self.acceptable = now.rules.acceptable.item(self.level)
+        self.dishonest = self.behaviour.dishonest or not self.acceptable
         if others := self._counterfactuals:
             self.levels = tuple(
                 self._quality(others[dealt], level, now) if dealt in others else level
@@ -160,7 +150,7 @@ class Seller(Trader):
 
     def fake_reviews(self) -> int:
         """How many reviews it buys in this round."""
-        number = self._conduct.fake_reviews(self._moment("reviews")) if self._buys_reviews else 0
+        number = self.behaviour.fake_reviews(self._moment("reviews")) if self._buys_reviews else 0
         if number not in range(MAX_FAKE_REVIEWS + 1):
             raise InputError(
                 f"sellers '{self.group.label}': fake_reviews() gave {number!r}, "
@@ -170,7 +160,7 @@ class Seller(Trader):
 
     def facts(self, level: int) -> SellerFacts:
         """What an advisor would know of it at this level."""
-        return _facts(self.name or 0, self.group.label, level)
+        return SellerFacts(self.name or 0, self.group.label, level)
 
     def quality_at(self, time: float) -> Quality:
         """Its quality at a time under its present name. Before round 1 it was as in round 1."""

@@ -1,13 +1,9 @@
 """The platform's books: what each seller earned and spent, summed by round and group."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-import pandas as pd
-
-from market.support.arrays import Floats
+from market.ledger import Table
 from market.traders import Seller
 
 PLATFORM = {
@@ -53,6 +49,8 @@ class Member:
     was_honest: bool = False  # It has been counted in `honest_names` or `kept_out`.
     attacker: bool = False  # It has bought a review or started again.
     waiting: bool = False  # It is an honest newcomer with no sale yet.
+    sales: int = 0  # This counts the open round's sales.
+    fakes: int = 0  # This counts the reviews that it has paid for in the open round.
     profit: float = 0.0  # This is the round's profit, before any account fee.
 
 
@@ -60,10 +58,10 @@ class Books:
     """The table `platform`. Each entry goes to the row of its seller's group in the open round."""
 
     def __init__(self, groups: Sequence[str]) -> None:
-        self._groups = groups
-        self._open: dict[str, defaultdict[str, float]] = {g: defaultdict(float) for g in groups}
-        self._closed: list[Floats] = []  # [round][group, column]
-        self._sums = np.zeros(len(PLATFORM))
+        self.table = Table({"round": "int64", "seller_group": "string"} | PLATFORM)
+        self.totals: dict[str, float] = dict.fromkeys(PLATFORM, 0.0)
+        """Each column's sum over the closed rounds."""
+        self._open = {group: dict.fromkeys(PLATFORM, 0.0) for group in groups}
 
     def enter(self, member: Member, **amounts: float) -> None:
         """Add to some columns."""
@@ -77,7 +75,7 @@ class Books:
         shares = {"honest_profit": honest * amount, "attacker_profit": attacker * amount}
         self.enter(member, profit=amount, **shares, **amounts)
 
-    def close_round(self, members: Iterable[Member]) -> None:
+    def close_round(self, round: int, members: Iterable[Member]) -> None:
         """Count the sellers, and start the next round's rows."""
         for member in members:
             row = self._open[member.seller.group.label]
@@ -90,24 +88,7 @@ class Books:
             if member.attacker:
                 row["attackers"] += 1
                 row["top_attackers"] += member.top
-        self._closed.append(
-            np.array([[row.pop(column, 0) for column in PLATFORM] for row in self._open.values()])
-        )
-        self._sums += self._closed[-1].sum(axis=0)
-
-    @property
-    def totals(self) -> dict[str, float]:
-        """Each column's sum over the closed rounds."""
-        return dict(zip(PLATFORM, self._sums.tolist(), strict=True))
-
-    def table(self) -> pd.DataFrame:
-        """A row for each closed round and group of sellers."""
-        rounds = np.arange(1, len(self._closed) + 1)
-        values = np.reshape(self._closed, (-1, len(PLATFORM))).T
-        return pd.DataFrame(
-            {
-                "round": rounds.repeat(len(self._groups)),
-                "seller_group": pd.array([*self._groups] * len(rounds), dtype="string"),
-            }
-            | {name: v.astype(t) for (name, t), v in zip(PLATFORM.items(), values, strict=True)}
-        )
+        for group, row in self._open.items():
+            self.table.extend([(round, group, *row.values())])
+            self.totals = {column: self.totals[column] + row[column] for column in PLATFORM}
+            self._open[group] = dict.fromkeys(PLATFORM, 0.0)

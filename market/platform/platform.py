@@ -1,6 +1,6 @@
 """The platform: a public score from reviews, the operator's levers, and sellers' money."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from math import ceil
@@ -72,6 +72,7 @@ class Platform:
         for voice in advisors.everybody:
             if isinstance(voice, Voice):
                 voice.members = self.members
+        self._posts: list[Post] = []  # These are published as the round closes.
         self._reviewer_names: dict[Hashable, int] = {}
         self._next_name = 0
         offers = len(buyers) * min(per_task / len(sellers.everybody), 1)
@@ -139,34 +140,41 @@ class Platform:
         self.books.pay(member, -fee, fees=fee, attacker_spending=restarts * fee)
         self.books.enter(member, new_names=1, restarts=restarts, newcomers=member.waiting)
 
-    def ranked_offers(self, tasks: int) -> Iterator[dict[int, Seller]]:
+    def ranked_offers(self, tasks: int) -> Iterator[list[Seller]]:
         """For each task, sellers drawn one after another with chances in proportion to score."""
-        names, by_name = self._sellers.names, self._sellers.by_name
-        weights = np.maximum(self.scores(by_name[name] for name in names), LEAST_WEIGHT)
-        size = min(self._per_task, len(names))
+        listed = [self._sellers.by_name[name] for name in self._sellers.names]
+        weights = np.maximum(self.scores(listed), LEAST_WEIGHT)
         rng = self._market.draws.generator("ranking", self._market.round)
-        for places in weighted_samples(weights, size, tasks, rng):
-            yield {names[place]: by_name[names[place]] for place in places}
+        for places in weighted_samples(weights, min(self._per_task, len(listed)), tasks, rng):
+            yield [listed[place] for place in places]
 
     def scores(self, sellers: Iterable[Seller]) -> tuple[float, ...]:
         """The public scores of these sellers."""
         return tuple([self.members[seller].score for seller in sellers])
 
+    def note_purchase(self, buyer: Buyer) -> None:
+        """A buyer says how its purchase went, unless it advises: then it reports as its type."""
+        if (outcome := buyer.outcome) and (seller := outcome.seller):
+            good = bool(outcome.satisfied)
+            if buyer.voice:
+                key = "rating", *buyer.voice.key, self._market.round
+                good = self._market.advice.on_purchase(buyer.voice.stance(seller), good, key)
+            self.members[seller].sales += 1
+            self._posts.append((buyer, Review(seller.name or 0, good, verified=True)))
+
     def close_round(self) -> None:
         """Post the round's reviews in random order, settle the money, and score and ban."""
         market = self._market
         members = [member for member in self.members.values() if not member.kept_out]
-        fakes: Counter[Seller] = Counter()
-        posts = [*self._from_buyers(), *self._from_advisors(fakes), *self._from_sellers(fakes)]
+        posts, self._posts = [*self._posts, *self._from_advisors(), *self._from_sellers()], []
         for place in market.draws.generator("posting", market.round).permutation(len(posts)):
             self._post(*posts[place])
-        if members[0].seller.levels:
+        if market.discloses:
             self._disclose(posts)
-        sales = Counter(buyer.outcome.seller for buyer in self._buyers if buyer.outcome)
         for member in members:
-            self._settle(member, sales[member.seller], fakes[member.seller])
+            self._settle(member)
         self._rescore([member for member in members if not member.seller.barred])
-        self.books.close_round(members)
+        self.books.close_round(market.round, members)
         for member in members:
             if member.seller.reads_account:
                 standing = member.score, member.top, member.banned, member.profit
@@ -197,17 +205,7 @@ class Platform:
             seller = self._sellers.by_name[name]
             make_public(seller, review_chances(seller, reviews))
 
-    def _from_buyers(self) -> Iterator[Post]:
-        """A buyer says how its purchase went, unless it advises: then it reports as its type."""
-        for buyer in self._buyers:
-            if (outcome := buyer.outcome) and (seller := outcome.seller):
-                good = bool(outcome.satisfied)
-                if buyer.voice:
-                    key = "rating", *buyer.voice.key, self._market.round
-                    good = self._market.advice.on_purchase(buyer.voice.stance(seller), good, key)
-                yield buyer, Review(seller.name or 0, good, verified=True)
-
-    def _from_advisors(self, fakes: Counter[Seller]) -> Iterator[Post]:
+    def _from_advisors(self) -> Iterator[Post]:
         """An advisor's praise or slander is paid for by an ally, if it has one on the platform."""
         market, listed = self._market, self._sellers.by_name
         verified = self.terms.reviews == "verified"
@@ -221,21 +219,22 @@ class Platform:
                 if payer.group.label not in groups:
                     lot = market.draws.bits("payer", *advisor.key, market.round)
                     payer = allies[lot % len(allies)]
-                fakes[payer] += 1
+                self.members[payer].fakes += 1
                 yield advisor.name, review._replace(verified=verified, fake=True)
             elif not verified:
                 yield advisor.name, review
 
-    def _from_sellers(self, fakes: Counter[Seller]) -> Iterator[Post]:
+    def _from_sellers(self) -> Iterator[Post]:
         """Each review that a seller buys is good, and comes from a new buyer's account."""
         verified = self.terms.reviews == "verified"
         for name, seller in self._sellers.by_name.items():
             for _ in range(seller.fake_reviews()):
-                fakes[seller] += 1
+                self.members[seller].fakes += 1
                 yield None, Review(name, True, verified, fake=True)
 
-    def _settle(self, member: Member, sales: int, fakes: int) -> None:
-        member.profit = 0.0
+    def _settle(self, member: Member) -> None:
+        sales, fakes = member.sales, member.fakes
+        member.sales, member.fakes, member.profit = 0, 0, 0.0
         if not sales and not fakes:
             return
         terms, seller = self.terms, member.seller

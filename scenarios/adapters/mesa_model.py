@@ -7,7 +7,7 @@ from inspect import Signature, signature
 from typing import Any
 
 from market import InputError
-from scenarios.adapters.reporters import data_collector
+from scenarios.adapters.reporters import RunningMeans, data_collector
 from scenarios.loading import Source, load_seeded
 from scenarios.populate import ScenarioMarket
 
@@ -60,7 +60,13 @@ class MarketModel(ScenarioMarket, metaclass=_CollectsWhenMade):
             self.step = self._step_and_collect  # type: ignore[method-assign]
         super().__init__(scenario, replication)
         if collect:
-            self.datacollector, self._last_row_taken = data_collector(self), False
+            self._means, self._last_row_taken = RunningMeans(), False
+            self.datacollector = data_collector(self, self._means)
+
+    def _close_round(self) -> None:
+        super()._close_round()
+        if self.collects:
+            self._means.add_round(self)
 
     def _step_and_collect(self) -> None:
         """One idle step follows the last round, as Mesa 3.3's batch_run drops the last row."""

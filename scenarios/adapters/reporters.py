@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from functools import partial
+from itertools import product
 from math import nan
 from typing import Any
 
@@ -17,55 +18,46 @@ from market.traders import Seller, Trader
 _METRICS = ("utility", "expected_utility", "queries")
 
 
-def data_collector(market: Market) -> mesa.DataCollector:
+class RunningMeans:
+    """Means over the rounds closed so far, for each label and each buyer."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[Hashable] = Counter()
+        self._sums: defaultdict[Hashable, float] = defaultdict(float)
+
+    def add_round(self, market: Market) -> None:
+        """Take in the round that has just closed."""
+        for values in market.latest_tasks:
+            row = dict(zip(TASKS, values, strict=True))
+            for who, metric in product([row["label"], (row["label"], row["buyer"])], _METRICS):
+                self._add(who, metric, row[metric])
+        for label, payoff in market.bank.payoffs().items() if market.bank else ():
+            self._add(label, "payoff", payoff)
+
+    def _add(self, who: Hashable, metric: str, value: float) -> None:
+        self._counts[who, metric] += 1
+        self._sums[who, metric] += value
+
+    def of(self, who: Hashable, metric: str, _: object = None) -> float:
+        return self._sums[who, metric] / (self._counts[who, metric] or nan)
+
+    def of_agent(self, metric: str, agent: mesa.Agent) -> float | None:
+        is_buyer = isinstance(agent, Buyer)
+        return self.of((agent.group.label, agent.index), metric) if is_buyer else None
+
+
+def data_collector(market: Market, means: RunningMeans) -> mesa.DataCollector:
     """Model columns for each label, and agent columns that are None where they do not apply."""
-    means = _RunningMeans()
     of_model: dict[str, Any] = {name: name for name in ("seed", "replication", "round", "finished")}
     of_model["undecided"] = _undecided
     for group in market.population.buyers:
         of_model |= {f"{group.label} {m}": partial(means.of, group.label, m) for m in _METRICS}
     for label in market.bank.bankers if market.bank else ():
-        of_model[f"{label} payoff"] = partial(means.of, ("banker", label), "payoff")
+        of_model[f"{label} payoff"] = partial(means.of, label, "payoff")
     of_agents = {"role": _role, "label": _label, "name": _name, "truth": _truth}
     return mesa.DataCollector(
         of_model, of_agents | {metric: partial(means.of_agent, metric) for metric in _METRICS}
     )
-
-
-class _RunningMeans:
-    """Means over the rounds closed so far, for each label and each buyer."""
-
-    def __init__(self) -> None:
-        self._tasks_counted = self._rounds_counted = 0
-        self._counts: Counter[Hashable] = Counter()
-        self._sums: defaultdict[tuple[Hashable, str], float] = defaultdict(float)
-
-    def of(self, who: Hashable, metric: str, market: Market) -> float:
-        self._catch_up(market)
-        return self._sums[who, metric] / self._counts[who] if self._counts[who] else nan
-
-    def of_agent(self, metric: str, agent: mesa.Agent) -> float | None:
-        if not isinstance(agent, Buyer):
-            return None
-        return self.of((agent.group.label, agent.index), metric, agent.model)
-
-    def _catch_up(self, market: Market) -> None:
-        closed = market.round - market.round_is_open
-        if closed == self._rounds_counted:
-            return
-        for values in market.ledger.tasks[self._tasks_counted :]:
-            row = dict(zip(TASKS, values, strict=True))
-            for who in row["label"], (row["label"], row["buyer"]):
-                self._add(who, {metric: row[metric] for metric in _METRICS})
-        for round in range(self._rounds_counted + 1, closed + 1):
-            for label, payoff in market.bank.payoffs(round).items() if market.bank else ():
-                self._add(("banker", label), {"payoff": payoff})
-        self._tasks_counted, self._rounds_counted = len(market.ledger.tasks), closed
-
-    def _add(self, who: Hashable, values: dict[str, float]) -> None:
-        self._counts[who] += 1
-        for metric, value in values.items():
-            self._sums[who, metric] += value
 
 
 def _undecided(market: Market) -> int:

@@ -71,7 +71,7 @@ class Recorder:
         if not self.groups:
             return
         columns = [list(TASKS).index(name) for name in COMPARED]
-        rows = self.market.ledger.tasks[-len(self.market.buyers) :]
+        rows = self.market.latest_tasks
         values = np.array([[row[column] for column in columns] for row in rows], float)
         ends = np.cumsum([len(group) for group in self.groups.values()])
         self.buyers.add(np.split(values, ends[:-1]))
