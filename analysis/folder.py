@@ -1,7 +1,6 @@
 """A results folder, as a Python object."""
 
 import json
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 from html import escape
@@ -17,8 +16,9 @@ from analysis.files import write_csv
 from analysis.metrics import MAIN_METRIC, METRICS
 from analysis.platform import answers, by_group
 from analysis.report.findings import findings
+from analysis.report.gallery import gallery
+from analysis.report.publishing import Each, start_figures, usage, write_report, write_tables
 from analysis.report.standings import standings_latex
-from analysis.report.summaries import usage, write_tables
 from analysis.report.tables import latex
 from analysis.report.terminal import print_comparison
 from analysis.results import parts
@@ -34,8 +34,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-Each = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-"""A `map`, which may run in parallel."""
+def _stored(name: str, doc: str) -> cached_property[pd.DataFrame]:
+    """An attribute of `Results` that holds a stored table."""
+    table = cached_property(lambda results: results.table(name))
+    table.__doc__ = doc
+    return table
 
 
 class Results:
@@ -43,6 +46,14 @@ class Results:
 
     Get one from `scenarios.run` or `scenarios.open_results`.
     """
+
+    tasks = _stored("tasks", "A row for each task.")
+    bank = _stored("bank", "A row for each replication, round and banker.")
+    beliefs = _stored("beliefs", "Stated against true chances, by replication, label and bin.")
+    sales = _stored("sales", "Each seller's sales to each label, in each replication.")
+    queries = _stored("queries", "A row for each question and answer, if the run had `trace`.")
+    replies = _stored("replies", "A row for each reply of a language model, with its tokens.")
+    platform = _stored("platform", "A row for each replication, round and group of sellers.")
 
     def __init__(self, folder: str | Path, point: int | None = None) -> None:
         self.folder = Path(folder).expanduser().absolute()
@@ -57,41 +68,6 @@ class Results:
     def table(self, name: str) -> pd.DataFrame:
         """A stored table, whole. It is empty if the run has no such rows."""
         return parts.read_table(self.folder, self._parts, name)
-
-    @cached_property
-    def tasks(self) -> pd.DataFrame:
-        """A row for each task."""
-        return self.table("tasks")
-
-    @cached_property
-    def bank(self) -> pd.DataFrame:
-        """A row for each replication, round and banker."""
-        return self.table("bank")
-
-    @cached_property
-    def beliefs(self) -> pd.DataFrame:
-        """Stated against true chances, in bins, for each replication and label."""
-        return self.table("beliefs")
-
-    @cached_property
-    def sales(self) -> pd.DataFrame:
-        """Each seller's sales to each label, in each replication."""
-        return self.table("sales")
-
-    @cached_property
-    def queries(self) -> pd.DataFrame:
-        """A row for each question and its answer. It is empty unless the run had `trace = true`."""
-        return self.table("queries")
-
-    @cached_property
-    def replies(self) -> pd.DataFrame:
-        """A row for each reply of a language model, with its action, reason and tokens."""
-        return self.table("replies")
-
-    @cached_property
-    def platform(self) -> pd.DataFrame:
-        """A row for each replication, round and group of sellers, where there is a platform."""
-        return self.table("platform")
 
     @cached_property
     def points(self) -> pd.DataFrame:
@@ -243,8 +219,6 @@ class Results:
 
     def figure(self, name: str | None = None, plain: bool = False) -> "Figure":
         """One of the report's figures, by default the first. A `plain` one has no title or note."""
-        from analysis.plots.gallery import gallery
-
         specs = {spec.name: spec for spec in gallery(self.analysis)}
         name = name or next(iter(specs), "")
         if name not in specs:
@@ -253,8 +227,6 @@ class Results:
 
     def figures(self) -> dict[str, "Figure"]:
         """All of the report's figures, by name."""
-        from analysis.plots.gallery import gallery
-
         return {spec.name: spec.figure(self._source()) for spec in gallery(self.analysis)}
 
     def to_latex(self) -> str:
@@ -269,7 +241,7 @@ class Results:
             console.print(Text(line))
         if self.missing:
             console.print()
-            for line in [*warnings_of(self.failures, self.missing), *in_brief(self.failures)]:
+            for line in [*self._warnings(), *in_brief(self.failures)]:
                 console.print(Text(line, "red"))
 
     def __repr__(self) -> str:
@@ -278,14 +250,9 @@ class Results:
     def _repr_html_(self) -> str:
         shown = without_intervals(self.summary).drop(columns=["strategy"])
         heading = f"<b>{escape(self._record.title)}</b>: {escape(self._size())}"
-        notes = "".join(
-            f"<p>{escape(line)}</p>" for line in warnings_of(self.failures, self.missing)
-        )
-        return (
-            heading
-            + notes
-            + shown.to_html(max_rows=40, index=False, na_rep="", float_format="{:.3g}".format)
-        )
+        notes = "".join(f"<p>{escape(line)}</p>" for line in self._warnings())
+        table = shown.to_html(max_rows=40, index=False, na_rep="", float_format="{:.3g}".format)
+        return heading + notes + table
 
     def _is_reported(self) -> bool:
         return any((self.folder / name).exists() for name in ("summary.csv", "report.html"))
@@ -316,33 +283,25 @@ class Results:
 
     def _publish(self, each: Each = map, figures: bool = True, plain: bool = False) -> None:
         """Write what is made from the rows."""
-        folder, record = self.folder, self._record
-        write_tables(self.analysis, folder)
+        analysis, folder, record = self.analysis, self.folder, self._record
+        # An existing report is always made again, or it would go stale.
+        figures = figures or (folder / "report.html").exists()
+        drawn = start_figures(analysis, folder, self._source(), each, plain) if figures else ()
+        write_tables(analysis, folder)
         if len(self.replies):
             write_csv(self.replies, folder / "replies.csv")
-        # An existing report is always made again, or it would go stale.
-        if not figures and not (folder / "report.html").exists():
-            return
-        from analysis.report.html import Provenance, write_report
-
-        paths = [folder / name for name in ["scenario.toml", *record.files]]
-        provenance = Provenance(
-            title=record.title,
-            size=self._size(),
-            source=self._source(),
-            settings=[place.settings for place in record.points],
-            warnings=warnings_of(self.failures, self.missing),
-            failures=in_brief(self.failures),
-            sources=record.sources
-            or {
+        if figures:
+            # The first release kept its sources only as files.
+            sources = record.sources or {
                 path.name: path.read_text("utf-8-sig", errors="replace")
-                for path in paths
+                for path in map(folder.joinpath, ["scenario.toml", *record.files])
                 if path.is_file() and not path.is_symlink()
-            },
-            versions=record.versions,
-            notes=[*record.notes, *usage(self.replies)],
-        )
-        write_report(self.analysis, provenance, folder, each, plain)
+            }
+            told = {"sources": sources, "notes": record.notes + usage(self.replies)}
+            write_report(analysis, record.model_copy(update=told), folder, drawn, self._warnings())
+
+    def _warnings(self) -> list[str]:
+        return warnings_of(self.failures, self.missing)
 
     def _source(self) -> str:
         """The study, as a figure names it."""

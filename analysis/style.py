@@ -26,11 +26,15 @@ from analysis.files import write_atomically
 from analysis.metrics import ORACLE
 from analysis.text import visible
 
-FORMATS = ("png", "svg", "pdf")
+FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 WIDTH = 4.8
 """The inches of a report's figure. Its 9-point text is then 10 pixels on a phone."""
 LEGEND = 1.7  # the inches that a legend beside the axes adds
-_LEAST_PIXELS_ACROSS = 1280
+_DPI, _LEAST_PIXELS_ACROSS = 200, 1280
 INK, FAINT = "#222222", "#6b6b6b"
 
 
@@ -160,7 +164,7 @@ RC_PARAMS: dict[Any, Any] = {
     "lines.markersize": 4.5,
     "legend.frameon": False,
     "legend.handlelength": 2.8,
-    "savefig.dpi": 200,
+    "savefig.dpi": _DPI,
     "svg.fonttype": "none",
     "svg.hashsalt": "emptor",
     "pdf.fonttype": 42,
@@ -215,14 +219,14 @@ def legend(
 
 
 @styled()
-def render(figure: Figure, format: str, dpi: float = RC_PARAMS["savefig.dpi"]) -> bytes:
+def render(figure: Figure, format: str, dpi: float = _DPI) -> bytes:
     """The figure as a PNG, SVG or PDF file. It holds no date, so equal figures give equal bytes."""
     buffer = BytesIO()
-    undated = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[format]
     # Journals ask for Type 42 fonts, but Matplotlib writes a malformed PDF if it embeds an OpenType
     # font as one, and fonts for Chinese are often OpenType.
-    with mpl.rc_context({"pdf.fonttype": 3 if _needs_wider_font(figure) else 42}):
-        figure.savefig(buffer, format=format, metadata=undated, dpi=dpi)
+    fonttype = 3 if format == "pdf" and _needs_wider_font(figure) else 42
+    with mpl.rc_context({"pdf.fonttype": fonttype}):
+        figure.savefig(buffer, format=format, dpi=dpi, **FORMATS[format])
     return buffer.getvalue()
 
 
@@ -236,9 +240,10 @@ def _needs_wider_font(figure: Figure) -> bool:
 def save(figure: Figure, stem: Path) -> list[Path]:
     """Write `stem`.png, .svg and .pdf. The layout is worked out once, and then stays fixed."""
     stem.parent.mkdir(parents=True, exist_ok=True)
-    figure.set_dpi(
-        max(RC_PARAMS["savefig.dpi"], ceil(_LEAST_PIXELS_ACROSS / figure.get_figwidth()))
-    )
+    figure.set_dpi(max(_DPI, ceil(_LEAST_PIXELS_ACROSS / figure.get_figwidth())))
+    # A ligature such as "fi" makes a PDF embed its font twice, which is the slowest part of saving.
+    for text in figure.findobj(Text):
+        text.set_fontfeatures(["-liga"])
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)

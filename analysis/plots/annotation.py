@@ -5,9 +5,9 @@ import textwrap
 from math import ceil
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from analysis.style import FAINT, INK, LEGEND, WIDTH, plain, styled
 
@@ -30,29 +30,20 @@ def annotate(figure: Figure, title: str, note: str, source: str = "") -> Figure:
     """Put the title and note above the axes, and their legends and the source below."""
     if len(figure.axes) == 1 and figure.axes[0].get_legend():
         figure.set_figwidth(figure.get_figwidth() - LEGEND)
-    above = [_paragraph(figure, title, 11, INK, 3), _paragraph(figure, note, 9, FAINT, 20)]
-    below = [_shared_legend(figure), _paragraph(figure, source, 9, FAINT, 2)]
-    blocks = [
-        [
-            (block, block.get_window_extent().height / figure.dpi + _MARGIN)
-            for block in side
-            if block
-        ]
-        for side in (above, below)
-    ]
-    top, bottom = (sum(inches for _, inches in side) + _MARGIN for side in blocks)
-    middle = figure.get_figheight()
-    height = top + middle + bottom
-    figure.set_figheight(height)
-    for y, side in zip((height - _MARGIN, bottom - _MARGIN), blocks, strict=True):
-        for block, inches in side:
-            place = (_MARGIN / figure.get_figwidth(), y / height)
-            block.set(**{"bbox_to_anchor" if block in figure.legends else "position": place})
-            block.set_in_layout(False)
-            y -= inches
-    engine = figure.get_layout_engine()
-    assert isinstance(engine, ConstrainedLayoutEngine)
-    engine.set(rect=(0, bottom / height, 1, middle / height))
+    above = _paragraph(figure, title, 11, INK, 3), _paragraph(figure, note, 9, FAINT, 20)
+    below = _shared_legend(figure), _paragraph(figure, source, 9, FAINT, 2)
+    # The figure's present height is kept for its axes, and it grows by that of the other blocks.
+    blocks = list(filter(None, [*above, figure, *below]))
+    inches = [block.get_window_extent().height / figure.dpi + _MARGIN for block in blocks]
+    figure.set_figheight(height := sum(inches) + _MARGIN)
+    left, top = _MARGIN / figure.get_figwidth(), 1 - _MARGIN / height
+    for block, share in zip(blocks, np.divide(inches, height), strict=True):
+        if block is figure:
+            figure.set_layout_engine("constrained", rect=(0, top - share, 1, share))
+        else:
+            anchor = "bbox_to_anchor" if block in figure.legends else "position"
+            block.set(in_layout=False, **{anchor: (left, top)})
+        top -= share
     return figure
 
 

@@ -1,13 +1,17 @@
 """What the plots share."""
 
 import json
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 
-from analysis.metrics import MAIN_METRIC, METRICS, measured, within_limits
-from analysis.style import Style, banker_styles, buyer_styles
+from analysis.metrics import MAIN_METRIC, METRICS, Metric, measured
+from analysis.style import Style, banker_styles, buyer_styles, legend
 from analysis.text import true_minus
 from market.support.errors import InputError, unknown
 
@@ -18,11 +22,15 @@ def having(table: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, dict[str, St
         raise InputError(unknown("metric", metric, METRICS))
     if not measured(table, metric):
         raise InputError(f"nobody in this table has the metric '{metric}'")
-    rows = within_limits(table[table[metric].notna()])
-    rows = rows.assign(
-        **{end: rows.get(f"{metric}_{end}", float("nan")) for end in ("low", "high")}
-    )
+    rows = with_ends(table[table[metric].notna()], metric, METRICS[metric])
     return rows, styles_in(rows)
+
+
+def with_ends(table: pd.DataFrame, name: str, metric: Metric) -> pd.DataFrame:
+    """A table with one column's intervals in `low` and `high`, which are NaN if it has none."""
+    ends = table.reindex(columns=[f"{name}_low", f"{name}_high"]).to_numpy(float)
+    low, high = ends.clip(*metric.limits).T
+    return table.assign(low=low, high=high)
 
 
 def styles_in(table: pd.DataFrame) -> dict[str, Style]:
@@ -36,6 +44,13 @@ def styles_in(table: pd.DataFrame) -> dict[str, Style]:
     everyone = json.loads(table.attrs.get("labels", "{}")).get(role, {}) | present
     found = banker_styles(everyone) if role == "banker" else buyer_styles(everyone)
     return {label: style for label, style in found.items() if label in present}
+
+
+def name_styles(ax: Axes, styles: dict[str, Style], lines: bool = True) -> Legend:
+    """A legend of each label's marker, on its line if the plot has lines."""
+    only_marks: dict[str, Any] = {} if lines else {"linestyle": "", "markersize": 6}
+    handles = [Line2D([], [], **style.line | only_marks) for style in styles.values()]
+    return legend(ax, handles, styles)
 
 
 def best_first(rows: pd.DataFrame, metric: str) -> pd.Index:

@@ -3,14 +3,20 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from analysis.metrics import coordinate_text
-from analysis.plots.common import having, is_geometric, name_axis, one_row_each
-from analysis.style import legend, new_axes, plain, styled
+from analysis.plots.common import having, is_geometric, name_axis, name_styles, one_row_each
+from analysis.style import Style, new_axes, plain, styled
 
-__all__ = ["by_round", "sweep_lines", "sweep_scatter", "trade_off"]
+__all__ = [
+    "by_attacker_share",
+    "by_round",
+    "sweep_lines",
+    "sweep_scatter",
+    "trade_off",
+    "worst_case",
+]
 
 _MARKS_ON_A_LINE = 10
 # More points than this are drawn as an image, to keep SVG and PDF files small.
@@ -35,25 +41,27 @@ def sweep_lines(
     rows, styles = having(summary, metric)
     one_row_each(rows, "label", key)
     ax = ax or new_axes(height=2.9)
+    draw_bands(ax, rows, key, metric, styles)
+    _name_axes(ax, rows[key], metric)
+    name_styles(ax, styles)
+    return ax
+
+
+def draw_bands(ax: Axes, rows: pd.DataFrame, x: str, y: str, styles: dict[str, Style]) -> None:
+    """A line for each label, in a band from `low` to `high`."""
     # Many lines and bands would hide one another, so they are drawn more lightly.
     weight = 1 if len(styles) <= 6 else 0.7
-    lines: list[Line2D] = []
     for place, (label, style) in enumerate(styles.items()):
-        own = rows[rows.label == label].sort_values(key)
-        gap = len(own) // _MARKS_ON_A_LINE if len(own) >= 2 * _MARKS_ON_A_LINE else 1
+        own = rows[rows.label == label].sort_values(x)
+        gap = max(len(own) // _MARKS_ON_A_LINE, 1)
         # The markers are staggered, so that lines that coincide all show.
         marks = (place * gap // len(styles), gap)
-        lines += ax.plot(own[key], own[metric], markevery=marks, lw=1.5 * weight, **style.line)
+        ax.plot(own[x], own[y], markevery=marks, lw=1.5 * weight, **style.line)
         if len(own) == 1:
-            ax.vlines(own[key], own.low, own.high, color=style.colour)
+            ax.vlines(own[x], own.low, own.high, color=style.colour)
         else:
-            band = ax.fill_between(
-                own[key], own.low, own.high, color=style.colour, alpha=0.16 * weight**2, lw=0
-            )
-            band.set_rasterized(len(own) > _MOST_VECTOR_POINTS)
-    _name_axes(ax, rows[key], metric)
-    legend(ax, lines, styles)
-    return ax
+            band = ax.fill_between(own[x], own.low, own.high, color=style.colour, lw=0)
+            band.set(alpha=0.16 * weight**2, rasterized=len(own) > _MOST_VECTOR_POINTS)
 
 
 @styled()
@@ -63,18 +71,15 @@ def sweep_scatter(
     """Each point of a hypercube against one of its keys, and a line through groups of them."""
     rows, styles = having(summary, metric)
     ax = ax or new_axes(height=2.9)
-    lines: list[Line2D] = []
     for label, style in styles.items():
         own = rows[rows.label == label].sort_values(key)
-        dots = ax.scatter(
-            own[key], own[metric], 9, style.colour, marker=style.marker, alpha=0.35, lw=0
-        )
-        dots.set_rasterized(len(rows) > _MOST_VECTOR_POINTS)
+        dots = ax.scatter(own[key], own[metric], 9, style.colour, marker=style.marker, lw=0)
+        dots.set(alpha=0.35, rasterized=len(rows) > _MOST_VECTOR_POINTS)
         groups = np.arange(len(own)) * min(max(len(own) // 5, 1), _MARKS_ON_A_LINE) // len(own)
         trend = own[[key, metric]].groupby(groups).mean()
-        lines += ax.plot(trend[key], trend[metric], **style.line)
+        ax.plot(trend[key], trend[metric], **style.line)
     _name_axes(ax, rows[key], metric)
-    legend(ax, lines, styles)
+    name_styles(ax, styles)
     return ax
 
 
@@ -86,14 +91,34 @@ def trade_off(
     rows, styles = having(summary, metric)
     one_row_each(rows, "label", key)
     ax = ax or new_axes(height=3.2)
-    lines: list[Line2D] = []
     for label, style in styles.items():
         own = rows[rows.label == label].sort_values(key)
-        lines += ax.plot(own.queries, own[metric], **style.line)
+        ax.plot(own.queries, own[metric], **style.line)
         ax.vlines(own.queries, own.low, own.high, color=style.colour, lw=0.8)
     name_axis(ax.xaxis, "queries")
     name_axis(ax.yaxis, metric)
-    legend(ax, lines, styles)
+    name_styles(ax, styles)
+    return ax
+
+
+@styled()
+def by_attacker_share(
+    summary: pd.DataFrame, metric: str = "quality_error", ax: Axes | None = None
+) -> Axes:
+    """Each label's mean along the column `attacker_share`, with its 95% band."""
+    ax = sweep_lines(summary, "attacker_share", metric, ax)
+    ax.set_xscale("linear")
+    ax.set_xlabel("Attackers’ share of the advisors")
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return ax
+
+
+@styled()
+def worst_case(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Each label's utility under its worst attack, from the `worst_case` of `scenarios.attack`."""
+    ax = by_attacker_share(table.assign(role="buyer"), "expected_utility", ax)
+    ax.set_xlabel("Added attackers, as a share of all advisors\n(beside the market’s own liars)")
+    ax.set_ylabel("Utility per task under the worst\nknown attack (higher is better)")
     return ax
 
 

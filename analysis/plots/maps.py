@@ -1,15 +1,14 @@
 """A metric, or the best label, over two keys."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import Collection, PatchCollection
-from matplotlib.colors import Normalize, PowerNorm, to_rgb
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.collections import Collection
+from matplotlib.colors import Normalize, PowerNorm, to_rgba
+from pandas.api.types import is_numeric_dtype
 
 from analysis.metrics import METRICS, coordinate_text, is_oracle
 from analysis.plots.common import (
@@ -17,11 +16,12 @@ from analysis.plots.common import (
     having,
     is_geometric,
     name_axis,
+    name_styles,
     one_row_each,
     styles_in,
 )
 from analysis.results.statistics import TIE
-from analysis.style import FAINT, INK, WIDTH, Style, ink_on, legend, new_axes, plain, styled
+from analysis.style import FAINT, INK, WIDTH, Style, ink_on, new_axes, plain, styled
 from analysis.text import true_minus
 
 __all__ = ["heat_map", "winners_map", "winners_scatter"]
@@ -64,15 +64,8 @@ def heat_map(
     low, high = limits or (table[metric].min(), table[metric].max())
     # One hopeless strategy would otherwise wash out the differences among the good ones.
     norm = PowerNorm(0.5, 0, max(high, 0) or 1) if metric == "regret" else Normalize(low, high)
-    mesh = ax.pcolormesh(
-        np.arange(grid.shape[1] + 1) - 0.5,
-        np.arange(grid.shape[0] + 1) - 0.5,
-        grid.to_numpy(float),
-        cmap="YlOrBr" if better < 0 else "YlGnBu",
-        norm=norm,
-        edgecolors="white" if max(grid.shape) <= _MOST_TICKS else "face",
-        linewidth=0.5,
-    )
+    colours = "YlOrBr" if better < 0 else "YlGnBu"
+    mesh = _paint(ax, grid.to_numpy(float), cmap=colours, norm=norm)
     width, height = np.divide(ax.bbox.size, ax.figure.dpi) / grid.shape[::-1]
     if width >= stretch * _NUMBER_INCHES[0] and height >= _NUMBER_INCHES[1]:
         for (y, x), value in np.ndenumerate(grid.to_numpy(float)):
@@ -94,19 +87,18 @@ def winners_map(leaders: pd.DataFrame, rows: str, columns: str, ax: Axes | None 
     grid = _grid(leaders, rows, columns, "label")
     ax = ax or new_axes(height=min(1.5 + 0.25 * len(grid), 6))
     leaders, styles = _winners(leaders)
-    handles: list[Artist] = []
+    colours = np.zeros((*grid.shape, 4))
     for label, style in styles.items():
         own = leaders[leaders.label == label]
         xs, ys = grid.columns.get_indexer(own[columns]), grid.index.get_indexer(own[rows])
-        cells = [Rectangle((x - 0.5, y - 0.5), 1, 1) for x, y in zip(xs, ys, strict=True)]
-        colours = [(*to_rgb(style.colour), 1 if clear else 0.3) for clear in own.clear]
-        ax.add_collection(PatchCollection(cells, fc=colours, ec="white", lw=0.5))
+        colours[ys, xs] = [to_rgba(style.colour, 1 if clear else 0.3) for clear in own.clear]
         if max(grid.shape) <= _MOST_TICKS:
-            ax.scatter(xs, ys, 22, np.where(own.clear, "white", INK), marker=style.marker, lw=0)
-        handles.append(_key(style))
+            inks = np.where(own.clear, "white", INK)
+            ax.scatter(xs, ys, 22, inks, marker=style.marker, lw=0, zorder=2)
+    _paint(ax, colours)
     _name_cells(ax, grid, WIDTH - 1)
-    unclear = [] if leaders.clear.all() else [Patch(color=FAINT, alpha=0.3, lw=0)]
-    legend(ax, handles + unclear, [*styles, *["pale: no clear lead"] * len(unclear)])
+    unclear = {} if leaders.clear.all() else {"pale: no clear lead": Style("#d3d3d3", "s")}
+    name_styles(ax, styles | unclear, lines=False)
     return ax
 
 
@@ -121,8 +113,8 @@ def winners_scatter(leaders: pd.DataFrame, y: str, x: str, ax: Axes | None = Non
         ax.scatter(own[x], own[y], 28, faces, marker=style.marker, edgecolors=style.colour)
     xscale, yscale = ("log" if is_geometric(np.unique(leaders[k])) else "linear" for k in (x, y))
     ax.set(xlabel=plain(x, 55), ylabel=plain(y, 45), xscale=xscale, yscale=yscale)
-    hollow = Line2D([], [], color=FAINT, marker="o", markerfacecolor="white", ls="", ms=7)
-    legend(ax, [*map(_key, styles.values()), hollow], [*styles, "no clear lead"])
+    hollow = name_styles(ax, styles | {"no clear lead": Style(FAINT)}, lines=False).get_lines()[-1]
+    hollow.set_markerfacecolor("white")
     return ax
 
 
@@ -135,7 +127,7 @@ def colour_bar(mesh: Collection, beside: list[Axes], metric: str, aspect: float)
 
 def _height(rows: pd.Index) -> float:
     """Inches for a heat map. A reader can fill in the numbers that an axis skips, but no names."""
-    named = not pd.api.types.is_numeric_dtype(rows) and len(rows) <= _MOST_NAMED_ROWS
+    named = not is_numeric_dtype(rows) and len(rows) <= _MOST_NAMED_ROWS
     return min(1.5 + 0.29 * len(rows), max(9, 0.225 * len(rows) * named))
 
 
@@ -148,18 +140,20 @@ def _winners(leaders: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Style]]:
     return leaders.assign(label=leaders.label.mask(leaders.tied, _TIE)), styles
 
 
-def _key(style: Style) -> Line2D:
-    return Line2D([], [], color=style.colour, marker=style.marker, ls="", ms=7)
+def _paint(ax: Axes, cells: np.ndarray, **scale: Any) -> Collection:
+    """Fill a map with [row, column] values on a colour scale, or with [row, column, RGBA]."""
+    ys, xs = (np.arange(size + 1) - 0.5 for size in cells.shape[:2])
+    edges = "white" if max(cells.shape[:2]) <= _MOST_TICKS else "face"
+    return ax.pcolormesh(xs, ys, cells, edgecolors=edges, linewidth=0.5, **scale)
 
 
 def _grid(table: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
     """Names keep their order, and numbers grow upwards and to the right."""
-    grid = table.pivot(index=rows, columns=columns, values=values)
-    if not pd.api.types.is_numeric_dtype(table[columns]):
-        grid = grid[table[columns].unique()]
-    return (
-        grid[::-1] if pd.api.types.is_numeric_dtype(table[rows]) else grid.loc[table[rows].unique()]
-    )
+    ys, xs = (pd.Index(table[key].unique(), name=key) for key in (rows, columns))
+    return table.pivot(index=rows, columns=columns, values=values).loc[
+        ys.sort_values(ascending=False) if is_numeric_dtype(ys) else ys,
+        xs.sort_values() if is_numeric_dtype(xs) else xs,
+    ]
 
 
 def _name_cells(ax: Axes, grid: pd.DataFrame, widest: float = np.inf) -> None:
@@ -168,7 +162,7 @@ def _name_cells(ax: Axes, grid: pd.DataFrame, widest: float = np.inf) -> None:
         (ax.xaxis, grid.columns, width / 0.25),
         (ax.yaxis, grid.index, height / 0.16),
     ]:
-        named = not pd.api.types.is_numeric_dtype(ticks) and len(ticks) <= _MOST_TICKS
+        named = not is_numeric_dtype(ticks) and len(ticks) <= _MOST_TICKS
         every = 1 if named else ceil(len(ticks) / room)
         # Rows' names are wrapped later, since a second line would touch the next name.
         longest = 30 if axis is ax.yaxis else 26

@@ -1,14 +1,19 @@
 """Labels side by side, at one point or at a few."""
 
-from collections import Counter
-
 import numpy as np
 import pandas as pd
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from analysis.metrics import METRICS, coordinate_text, measured
-from analysis.plots.common import best_first, having, name_axis, one_row_each, styles_in
+from analysis.plots.common import (
+    best_first,
+    having,
+    name_axis,
+    name_styles,
+    one_row_each,
+    styles_in,
+)
 from analysis.style import FAINT, WIDTH, Style, banker_styles, legend, new_axes, plain, styled
 from analysis.text import true_minus
 from market.support.errors import InputError
@@ -43,7 +48,9 @@ def compare(
     ax = ax or new_axes(WIDTH, height_for(rows.label))
     marked = metric == "expected_utility" and measured(rows[:1], "ceiling")
     ceiling = rows.ceiling.iloc[0] if marked else np.nan
-    _intervals(ax, rows.assign(place=order.get_indexer(rows.label)), metric, styles, ceiling)
+    rows = rows.assign(place=order.get_indexer(rows.label))
+    _draw_intervals(ax, rows, metric, styles)
+    _write_means(ax, rows, metric, ceiling)
     if METRICS[metric].percent and rows[metric].nunique() == 1:
         ax.set_xlim(-0.05, 1.05)
     if marked:
@@ -63,49 +70,47 @@ def compare_cases(
     """Each label's mean and 95% interval, in a group for each value of a swept key."""
     rows, styles = having(summary, metric)
     one_row_each(rows, "label", key)
-    labels = best_first(rows, metric)
-    groups, cases = pd.factorize(rows[key])
-    pitch = len(labels) + 1
-    ax = ax or new_axes(height=max(0.9 + 0.17 * pitch * len(cases), 2))
-    _intervals(
-        ax, rows.assign(place=groups * pitch + labels.get_indexer(rows.label)), metric, styles
-    )
+    styles = {label: styles[label] for label in best_first(rows, metric)}
+    ax = ax or new_axes(height=max(0.9 + 0.17 * (len(styles) + 1) * rows[key].nunique(), 2))
+    _write_means(ax, draw_cases(ax, rows, key, metric, styles), metric)
     # The margin keeps the longest bar's number clear of the legend.
-    ax.set_xmargin(0.11)
-    starts = np.arange(len(cases)) * pitch
-    ax.set_yticks(
-        starts + (len(labels) - 1) / 2, [plain(coordinate_text(case), 22) for case in cases]
-    )
-    ax.set(ylim=(len(cases) * pitch - 1, -1), ylabel=plain(key, 20))
-    for start in starts[1:]:
-        ax.axhline(start - 1, color=FAINT, lw=0.4)
-    ax.tick_params(axis="y", length=0)
-    ax.grid(False, axis="y")
+    ax.set(xmargin=0.11, ylabel=plain(key, 20))
     name_axis(ax.xaxis, metric)
-    keys = [
-        Line2D([], [], color=styles[name].colour, marker=styles[name].marker) for name in labels
-    ]
-    legend(ax, keys, labels)
+    name_styles(ax, styles, lines=False)
     return ax
 
 
-def _intervals(
-    ax: Axes, rows: pd.DataFrame, metric: str, styles: dict[str, Style], ceiling: float = np.nan
-) -> None:
-    """A dot, a bar and a number for each row, at the height of its `place`.
+def draw_cases(
+    ax: Axes, rows: pd.DataFrame, key: str, x: str, styles: dict[str, Style], letters: int = 22
+) -> pd.DataFrame:
+    """Draw a group of intervals for each value of `key`, and return the rows with their `place`."""
+    groups, cases = pd.factorize(rows[key])
+    shifts = (pd.Index(styles).get_indexer(rows.label) + 1) / (len(styles) + 1) - 0.5
+    _draw_intervals(ax, rows := rows.assign(place=groups + shifts), x, styles)
+    for group in range(1, len(cases)) if len(styles) > 1 else ():
+        ax.axhline(group - 0.5, color=FAINT, lw=0.4)
+    _name_rows(ax, cases, letters)
+    return rows
+
+
+def _draw_intervals(ax: Axes, rows: pd.DataFrame, x: str, styles: dict[str, Style]) -> None:
+    """A dot and a bar for each row, at the height of its `place`."""
+    for place, label, mean, low, high in rows[["place", "label", x, "low", "high"]].values:
+        style = styles[label]
+        ax.plot([low, high], [place, place], color=style.colour, lw=2, solid_capstyle="butt")
+        ax.plot(mean, place, color=style.colour, marker=style.marker, markersize=6)
+
+
+def _write_means(ax: Axes, rows: pd.DataFrame, metric: str, ceiling: float = np.nan) -> None:
+    """Each mean as a number, to the right of its bar.
 
     A number that the line at `ceiling` would cross goes left of its bar, or else past the line.
     """
     show = METRICS[metric].sized(rows).show
     ends = np.append(rows[[metric, "low", "high"]].to_numpy(float), ceiling)
-    least, per_inch = (
-        np.nanmin(ends),
-        (np.nanmax(ends) - np.nanmin(ends)) * ax.figure.dpi / ax.bbox.width,
-    )
-    for place, label, mean, low, high in rows[["place", "label", metric, "low", "high"]].values:
-        style = styles[label]
-        ax.plot([low, high], [place, place], color=style.colour, lw=2, solid_capstyle="butt")
-        ax.plot(mean, place, color=style.colour, marker=style.marker, markersize=6)
+    least = np.nanmin(ends)
+    per_inch = (np.nanmax(ends) - least) * ax.figure.dpi / ax.bbox.width
+    for place, mean, low, high in rows[["place", metric, "low", "high"]].values:
         text, start, end = true_minus(show(mean)), np.fmin(mean, low), np.fmax(mean, high)
         width = (len(text) + 2) * _LETTER_INCHES * per_inch
         crossed = end <= ceiling < end + width
@@ -131,15 +136,14 @@ def calibration(calibration: pd.DataFrame, about: str = "sellers", ax: Axes | No
     ax = ax or new_axes(5, 3.2)
     ax.plot([0, 1], [0, 1], color=FAINT, lw=0.7)
     styles = styles_in(rows)
-    lines: list[Line2D] = []
     for label, style in styles.items():
         own = rows[rows.label == label].sort_values("bin")
         own = own[own["count"] >= _LEAST_SHARE_IN_A_BIN * own["count"].sum()]
-        lines += ax.plot(own.belief, own.truth, **style.line)
+        ax.plot(own.belief, own.truth, **style.line)
     claim = "a seller satisfies" if about == "sellers" else "an advisor lies"
     ax.set(xlabel=f"Stated chance\nthat {claim}", ylabel="True chance")
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
-    legend(ax, lines, styles)
+    name_styles(ax, styles)
     return ax
 
 
@@ -151,19 +155,12 @@ def market_share(shares: pd.DataFrame, ax: Axes | None = None) -> Axes:
     wide = wide.loc[shares.label.unique()]
     ax = ax or new_axes(height=height_for(shares.label))
     starts = wide.cumsum(axis=1) - wide
-    bars, used = [], Counter[str]()
-    for group, style in banker_styles(wide.columns).items():
-        row = ax.barh(
-            range(len(wide)),
-            wide[group],
-            0.7,
-            starts[group],
-            color=style.colour,
-            ec="white",
-            hatch="//" * used[style.colour],
-        )
+    colours = [style.colour for style in banker_styles(wide.columns).values()]
+    bars = []
+    for number, (group, colour) in enumerate(zip(wide, colours, strict=True)):
+        row = ax.barh(range(len(wide)), wide[group], 0.7, starts[group], color=colour, ec="white")
+        setp(row, hatch="//" * colours[:number].count(colour))
         bars.append(row[0])
-        used[style.colour] += 1
     _name_rows(ax, wide.index)
     name_axis(ax.xaxis, "purchases")
     ax.set(xlabel="Share of that buyer’s purchases", ylabel="Buyer", xlim=(0, 1))
@@ -171,8 +168,8 @@ def market_share(shares: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _name_rows(ax: Axes, labels: pd.Series | pd.Index) -> None:
-    ax.set_yticks(range(len(labels)), [plain(label, 22) for label in labels])
+def _name_rows(ax: Axes, labels: pd.Index, letters: int = 22) -> None:
+    ax.set_yticks(range(len(labels)), [plain(coordinate_text(each), letters) for each in labels])
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.grid(False, axis="y")

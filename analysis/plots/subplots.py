@@ -1,17 +1,20 @@
 """Figures of several subplots."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import ceil
+from textwrap import wrap
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.plots.common import best_first, having
-from analysis.plots.lines import sweep_scatter
+from analysis.metrics import coordinate_text, measured
+from analysis.platform import Ratio
+from analysis.plots.common import best_first, having, name_styles, percent, with_ends
+from analysis.plots.lines import draw_bands, sweep_scatter
 from analysis.plots.maps import colour_bar, heat_map
-from analysis.plots.strategies import compare, height_for
-from analysis.style import FAINT, WIDTH, new_figure, plain, styled
+from analysis.plots.strategies import compare, draw_cases, height_for
+from analysis.style import FAINT, WIDTH, banker_styles, new_figure, plain, styled
 from market.support.intervals import LEVEL
 
 _LONGEST_LABEL_BESIDE_TWO_PLOTS = 14
@@ -82,4 +85,44 @@ def map_for_each_label(summary: pd.DataFrame, rows: str, columns: str, metric: s
         ax.set_xlabel(plain(columns, 24) * (place + across >= len(styles)))
         ax.set_ylabel(plain(rows, 20) * (place % across == 0))
     colour_bar(ax.collections[0], figure.axes, metric, aspect=10 + 10 * down)
+    return figure
+
+
+@styled()
+def platform_panels(
+    table: pd.DataFrame, ratios: Mapping[str, Ratio], key: str, series: str | None = None
+) -> Figure:
+    """A subplot for each ratio that is not always 0, along `key`, and a style for each `series`."""
+    names = [name for name in ratios if measured(table, name) and table[name].any()]
+    names = names or list(ratios)[:1]
+    across, down = min(len(names), 2), ceil(len(names) / 2)
+    table = table.assign(label=table[series].map(coordinate_text) if series else "")
+    styles, numeric = banker_styles(table.label), pd.api.types.is_numeric_dtype(table[key])
+    height = 1.85 if numeric else 0.85 + table[key].nunique() * (0.14 + 0.09 * len(styles))
+    figure = new_figure(WIDTH, 0.3 + down * height)
+    grid = figure.add_gridspec(down, across, wspace=0.06, hspace=0.06)
+    for place, name in enumerate(names):
+        ax = figure.add_subplot(grid[place], sharex=figure.axes[0] if place and numeric else None)
+        metric = ratios[name].metric
+        rows = with_ends(table, name, metric)
+        if numeric:
+            draw_bands(ax, rows, key, name, styles)
+            ax.set_xlabel(plain(key, 26) * (place + across >= len(names)))
+        else:
+            rows = draw_cases(ax, rows, key, name, styles, letters=16)
+            for y in rows.place[rows[name].isna()]:
+                ax.text(
+                    0.03, y, "undefined", transform=ax.get_yaxis_transform(), c=FAINT, va="center"
+                )
+            ax.tick_params(labelleft=place % across == 0)
+            ax.grid(len(styles) == 1, axis="y")
+            ax.locator_params("x", nbins=3)
+        direction = [f"({metric.direction})"] * abs(metric.better)
+        title = "\n".join(wrap(metric.title, 27 if numeric else 22) + direction)
+        ax.set_title(title, size=9, weight="normal")
+        if metric.percent:
+            (ax.yaxis if numeric else ax.xaxis).set_major_formatter(percent)
+    if series:
+        title = plain(series.replace("seller_group", "Group of sellers"), 40)
+        name_styles(ax, styles, lines=numeric).set_title(title)
     return figure

@@ -2,28 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
-from typing import Any
 
 import pandas as pd
 
-from analysis.metrics import (
-    MAIN_METRIC,
-    METRICS,
-    PARTS,
-    Metric,
-    coordinate_text,
-    measured,
-    place_text,
-)
-from analysis.report import platform
-from analysis.report.tables import estimate, gap_texts, needed_clause, wins_text
-from analysis.report.welfare import gains_and_losses, verdict
+from analysis.metrics import MAIN_METRIC, METRICS, PARTS, Metric, Row, coordinate_text, place_text
+from analysis.report.platform import gains_and_losses, sentences, verdict
+from analysis.report.tables import gap_texts, needed_clause, wins_text
 from analysis.sensitivity import gaps, ranked_keys
 from analysis.study import Analysis
 from analysis.text import listed
 from market.support.intervals import LEVEL
 
-_UNIT = {"buyer": "a task", "banker": "a customer and round"}
 _MOST_NAMED, _NAMED_OF_MANY = 5, 3
 _MOST_OF_A_KIND = 3
 _ONE_REPLICATION = "One replication gives no intervals, so any difference here may be luck."
@@ -40,8 +29,8 @@ def findings(analysis: Analysis) -> list[tuple[str, list[str]]]:
     of_role = _sweep if analysis.axes else _single
     found = [(f"{role.capitalize()}s", list(of_role(analysis, role))) for role in analysis.roles]
     if analysis.has_platform:
-        sentences = [verdict(analysis), *gains_and_losses(analysis), *platform.sentences(analysis)]
-        found.append(("Platform", list(filter(None, sentences))))
+        said = [verdict(analysis), *gains_and_losses(analysis), *sentences(analysis)]
+        found.append(("Platform", list(filter(None, said))))
     return found
 
 
@@ -104,12 +93,12 @@ def _single(analysis: Analysis, role: str) -> Iterator[str]:
     if len(rivals) and pd.notna(best.get("regret")):
         yield (
             f"The regret of “{best.label}”, which is how much less it earns than the oracle, is "
-            f"{money.show(best.regret)} a task{_interval(best, 'regret', money)}."
+            f"{_amount(best, 'regret', money)}."
         )
     for _, ceiling in analysis.ceiling(role).iterrows():
         yield (
             "The ceiling, which a buyer who saw the sellers’ qualities would earn, is "
-            f"{money.show(ceiling[main])} a task{_interval(ceiling, main, money)}."
+            f"{_amount(ceiling, main, money)}."
         )
     if len(analysis.curves) and (last := analysis.curves["round"].max()) > 1:
         yield f"From round {last // 2 + 1} on, {_lead(analysis, role, 'late_utility', money)}"
@@ -117,11 +106,10 @@ def _single(analysis: Analysis, role: str) -> Iterator[str]:
 
 def _lead(analysis: Analysis, role: str, metric: str, money: Metric) -> str:
     best, rivals = _best(analysis, role, metric), analysis.rivals(role)
-    earnings = f"{money.show(best[metric].iloc[0])} {_UNIT[role]}"
     aside = ", the oracle aside" * (len(rivals) < len(analysis.ranking(role)))
+    earnings = _amount(best.iloc[0], metric, money, interval=len(best) == 1)
     if len(best) > 1:
         return f"{_names(best.label)} tie for the highest mean{aside}: {earnings}."
-    earnings += _interval(best.iloc[0], metric, money)
     if len(rivals) < 2:
         return f"{_names(best.label)} earns {earnings}."
     clear = metric == MAIN_METRIC[role] and analysis.leaders(role).clear.iloc[0]
@@ -140,23 +128,22 @@ def _undecided(analysis: Analysis, role: str) -> Iterator[str]:
     pairs = _leaders_pairs(analysis, role)
     if (close := pairs[~pairs.distinct]).empty:
         return
-    pair, others = next(close.itertuples()), len(analysis.rivals(role)) - 1
+    pair, others = close.to_dict("records")[0], len(analysis.rivals(role)) - 1
     whom = f"any other {role}" if len(close) == others > _MOST_NAMED else _names(close.other, "or")
-    over = f" over “{pair.other}”" * (len(close) > 1)
-    gap = _gap(pair, analysis.metric(MAIN_METRIC[role], pair.point))
-    gap += needed_clause(pair._asdict())
-    yield f"“{pair.label}” cannot be told apart from {whom}. Its lead{over} is {gap}."
+    over = f" over “{pair['other']}”" * (len(close) > 1)
+    gap = _gap(pair, analysis.metric(MAIN_METRIC[role], pair["point"])) + needed_clause(pair)
+    yield f"“{pair['label']}” cannot be told apart from {whom}. Its lead{over} is {gap}."
 
 
 def _wins(analysis: Analysis, role: str, money: Metric) -> Iterator[str]:
     """Whom the leader beats, and the first few clear steps further down the ranking."""
     pairs = _leaders_pairs(analysis, role)
     beaten = pairs[pairs.distinct]
-    for pair in beaten[:1].itertuples():
+    for pair in beaten[:1].to_dict("records"):
         also = f" It also beats {_names(beaten.other[1:])}." if len(beaten) > 1 else ""
         yield _beats(pair, money, analysis) + _split(pair, money) + also
     distinct = analysis.contests(role).loc[lambda rows: rows.distinct]
-    clear = {(pair.label, pair.other): pair for pair in distinct.itertuples()}
+    clear = {(pair["label"], pair["other"]): pair for pair in distinct.to_dict("records")}
     below = analysis.rivals(role).label[len(analysis.best(role)) :]
     steps = (clear[step] for step in pairwise(below) if step in clear)
     yield from (_beats(pair, money, analysis) for pair in islice(steps, _MOST_OF_A_KIND))
@@ -170,28 +157,29 @@ def _ties(analysis: Analysis, role: str) -> Iterator[str]:
         yield f"{_names([str(label), *others])} earn the same in every replication."
 
 
-def _beats(pair: Any, money: Metric, analysis: Analysis) -> str:
+def _beats(pair: Row, money: Metric, analysis: Analysis) -> str:
     return (
-        f"“{pair.label}” beats “{pair.other}” by {_gap(pair, money)}, "
-        f"and wins {wins_text(pair.wins)} of {analysis.sampling_unit}s."
+        f"“{pair['label']}” beats “{pair['other']}” by {_gap(pair, money)}, "
+        f"and wins {wins_text(pair)} of {analysis.sampling_unit}s."
     )
 
 
-def _split(pair: Any, money: Metric) -> str:
-    if not abs(getattr(pair, "from_questions", 0)) > 0:
+def _split(pair: Row, money: Metric) -> str:
+    if not abs(pair.get("from_questions", 0)) > 0:
         return ""
-    purchases, questions = (money.with_interval(*estimate(pair._asdict(), name)) for name in PARTS)
+    purchases, questions = (money.with_interval(name, pair) for name in PARTS)
     return f" Its purchases account for {purchases} of that, and its questions for {questions}."
 
 
-def _gap(pair: Any, money: Metric) -> str:
-    gap, span = gap_texts(pair._asdict(), money)
+def _gap(pair: Row, money: Metric) -> str:
+    gap, span = gap_texts(pair, money)
     return f"{gap} in each replication" if span == "–" else f"{gap} ({span})"
 
 
-def _interval(row: pd.Series, name: str, money: Metric) -> str:
-    low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return f" (95% interval {money.show(low)} to {money.show(high)})" if pd.notna(low) else ""
+def _amount(row: pd.Series, name: str, money: Metric, interval: bool = True) -> str:
+    span = money.span(name, row.to_dict()) * interval
+    each = "a task" if money.paid_to == "buyer" else "a customer and round"
+    return f"{money.show(row[name])} {each}" + f" (95% interval {span})" * bool(span)
 
 
 def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
@@ -265,7 +253,7 @@ def _places(rows: pd.DataFrame, axes: list[str]) -> str:
 def _effect(analysis: Analysis, role: str, label: str, remark: str) -> Iterator[str]:
     (axis,), main = analysis.axes, MAIN_METRIC[role]
     rows = analysis.ranking(role).loc[lambda rows: rows.label == label].sort_values(main)
-    if measured(rows, main) and rows[main].nunique() > 1:
+    if rows[main].nunique() > 1:
         worst, best = (
             f"{analysis.metric(main, row.point).show(row[main])} ({place_text(axis, row[axis])})"
             for row in (rows.iloc[0], rows.iloc[-1])

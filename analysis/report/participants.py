@@ -1,17 +1,20 @@
-"""Who took part in a study, for a reader who has not seen the docs."""
+"""Who took part in a study and in what market, read from the stored text of its scenario."""
 
 import ast
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
 from agents.registry import ADVISORS, BUYERS, SELLERS, TRUST_MODELS
+from analysis.metrics import coordinate_text
+from analysis.report.tables import TextTable
 from analysis.study import Analysis
 from analysis.text import listed
+from market.support.words import counted
 
-_OWN = "A strategy of this study’s own."
+_MOST_VALUES = 8
 _CONFIDENCE = {
     0: "Assumes that every customer cheats, whatever their record.",
     1: "Goes by each customer’s own record alone.",
@@ -26,21 +29,21 @@ _MODELS = {
     "worst-case": "the worst that they could do",
     "action-values": "what each offer has earned",
 }
-_Keys = Mapping[str, Any]
+_Keys = Mapping[Any, Any]
 
 
 def participants(
     analysis: Analysis, scenario: _Keys, sources: Mapping[str, str]
-) -> dict[str, dict[str, str]]:
+) -> dict[str, dict[Any, str]]:
     """For each role, a sentence or two on each label. `sources` holds the user's own files."""
-    found: dict[str, dict[str, str]] = {}
+    found = {}
     for role in analysis.roles:
         rows = analysis.summary[analysis.summary.role == role]
         strategies = rows.groupby("label", sort=False).strategy.unique()
         entries = [entry for entry in scenario.get(f"{role}s", []) if isinstance(entry, dict)]
         keys = {entry.get("label", entry.get("strategy")): entry for entry in entries}
         found[role] = {
-            str(label): _buyer(str(label), list(used), keys, sources)
+            label: _buyer(label, used, keys, sources)
             if role == "buyer"
             else describe_banker(keys.get(label, {}), sources)
             for label, used in strategies.items()
@@ -69,19 +72,30 @@ def behaviours(
     return found
 
 
-def _buyer(
-    label: str, used: list[str], entries: Mapping[Any, _Keys], sources: Mapping[str, str]
-) -> str:
+def _buyer(label: Any, used: Sequence[str], entries: _Keys, sources: Mapping[str, str]) -> str:
+    """What a label's strategy does, and what sets it apart from other labels that use it."""
     if len(used) > 1:
-        return "Its strategy is swept. " + " ".join(
-            f"{name}: {describe_strategy(name, sources)}" for name in used
-        )
-    return describe_strategy(used[0], sources) + _settings(label, used[0], entries)
+        described = (f"{name}: {describe_strategy(name, sources)}" for name in used)
+        return f"Its strategy is swept. {' '.join(described)}"
+    peers = [entry for entry in entries.values() if entry.get("strategy") == used[0]]
+    own = [
+        f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}"
+        for key, value in entries.get(label, {}).items()
+        if key not in ("label", "count") and any(peer.get(key) != value for peer in peers)
+    ]
+    named = (
+        f" It is {used[0]} with {listed(own)}."
+        if own
+        else f" It is {used[0]}." * (label != used[0])
+    )
+    return describe_strategy(used[0], sources) + named
 
 
 def describe_strategy(name: str, sources: Mapping[str, str]) -> str:
     """A sentence on a strategy. `sources` holds the user's own files."""
-    return _docstring(name, {**BUYERS, **TRUST_MODELS}, sources) or _OWN
+    return (
+        _docstring(name, {**BUYERS, **TRUST_MODELS}, sources) or "A strategy of this study’s own."
+    )
 
 
 def _docstring(name: str, registry: Mapping[str, str], sources: Mapping[str, str]) -> str:
@@ -96,19 +110,6 @@ def _docstring(name: str, registry: Mapping[str, str], sources: Mapping[str, str
             if isinstance(node, ast.ClassDef) and node.name == class_name:
                 return (ast.get_docstring(node) or "").partition("\n")[0]
     return ""
-
-
-def _settings(label: str, strategy: str, entries: Mapping[Any, _Keys]) -> str:
-    """A label's strategy if its name hides that, and what sets it apart from others that use it."""
-    peers = [entry for entry in entries.values() if entry.get("strategy") == strategy]
-    own = [
-        f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}"
-        for key, value in entries.get(label, {}).items()
-        if key not in ("label", "count") and any(peer.get(key) != value for peer in peers)
-    ]
-    if own:
-        return f" It is {strategy} with {listed(own)}."
-    return f" It is {strategy}." * (label != strategy)
 
 
 def describe_banker(keys: _Keys, sources: Mapping[str, str]) -> str:
@@ -130,3 +131,90 @@ def describe_banker(keys: _Keys, sources: Mapping[str, str]) -> str:
         f"Gives a customer’s record a weight of {confidence}, and the rest to the assumption "
         "that they cheat."
     )
+
+
+def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:
+    """Who trades and what is at stake, as far as the scenario says and no swept key changes it."""
+    swept = {key for keys in settings for key in keys}
+    varied = {key.partition(".")[0] for key in swept}
+    if scenario.get("advisors", {}).get("broadcast") and "advisors.broadcast" not in swept:
+        yield "Here nobody asks: each buyer hears all reports on the sellers on offer, for nothing."
+    scenario = {name: keys for name, keys in scenario.items() if name not in varied}
+    sellers, advisors = scenario.get("sellers", {}), scenario.get("advisors", {})
+    if recorded := scenario.get("recorded"):
+        truth = "a file of true ratings" if "truth" in recorded else "one rater’s own taste"
+        yield f"The advisors are the raters of a real log, and the sellers’ quality is {truth}."
+    elif "count" in sellers and _all_counted(sellers):
+        groups = _groups(sellers, "seller")
+        total = sellers["count"] + sum(group["count"] for group in sellers.get("groups", []))
+        duopoly = "two duopolists and " * bool(sellers.get("duopoly"))
+        yield f"The market has {duopoly}{counted(total, 'seller')}" + (
+            f", with {listed(groups)}." if groups else "."
+        )
+    match sellers.get("satisfaction"):
+        case [int() | float() as worst, *between, int() | float() as best]:
+            good, bad = ("the best", "the worst") if between else ("a good", "a bad")
+            yield (
+                f"A purchase from {good} seller satisfies {100 * best:g}% of the time, and one "
+                f"from {bad} seller {100 * worst:g}%."
+            )
+    kinds = {"honest": "honest", "random": "random", "deceptive": "lying"}
+    if advisors.keys() >= kinds.keys() and _all_counted(advisors):
+        groups = [
+            counted(advisors[key], f"{kind} advisor")
+            for key, kind in kinds.items()
+            if advisors[key]
+        ]
+        if groups := groups + _groups(advisors, "advisor"):
+            yield f"Advice {'also ' * bool(recorded)}comes from {listed(groups)}."
+    rewards = scenario.get("rewards", {})
+    stakes = [rewards.get(key) for key in ("query_cost", "satisfied", "unsatisfied", "missed")]
+    if all(isinstance(stake, int | float) for stake in stakes):
+        yield (
+            "A query costs {:g}. A purchase brings {:g} if it satisfies and {:g} if not, and "
+            "declining when a good seller was on offer brings {:g}."
+        ).format(*stakes)
+
+
+def sweep_facts(analysis: Analysis) -> str:
+    """What differs between the points."""
+    if analysis.unit == "market":
+        return "The last of the tables says how the markets differ."
+    axes = []
+    for axis, column in analysis.points.items():
+        values = [coordinate_text(value) for value in column.unique()]
+        if len(values) > _MOST_VALUES:
+            ends = f" from {coordinate_text(column.min())} to {coordinate_text(column.max())}"
+            values = [f"{len(values):,} values" + ends * (column.dtype.kind in "if")]
+        axes.append(f"{axis} ({', '.join(values)})")
+    return f"The study varies {listed(axes)}."
+
+
+def markets_table(analysis: Analysis, settings: Sequence[_Keys]) -> TextTable:
+    """What each named market changes in the scenario."""
+    columns = {"market": analysis.points.market.map(coordinate_text)}
+    if analysis.families is not None:
+        columns["family"] = analysis.families.fillna("–")
+    rows = [
+        [*names, "; ".join(f"{key} = {_value(value)}" for key, value in keys.items()) or "nothing"]
+        for *names, keys in zip(*columns.values(), settings, strict=True)
+    ]
+    header = [*columns, "what it changes in the scenario below"]
+    return TextTable("The markets", header, rows, len(header))
+
+
+def _value(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str).replace('"', "")
+
+
+def _all_counted(keys: _Keys) -> bool:
+    """Whether each group states its size. One that is only a behaviour's name does not."""
+    return all(isinstance(group, dict) and "count" in group for group in keys.get("groups", []))
+
+
+def _groups(keys: _Keys, noun: str) -> list[str]:
+    return [
+        f"{counted(group['count'], noun)} in the group “{group.get('label', 'unnamed')}”"
+        for group in keys.get("groups", [])
+        if group.get("count")
+    ]

@@ -1,44 +1,84 @@
-"""A platform's answers as tables and sentences."""
+"""A platform's answers, and who gains and who loses between its rules, as tables and sentences."""
 
 from collections.abc import Iterator, Mapping
-from itertools import starmap
+from functools import partial
 
 import pandas as pd
 
-from analysis.metrics import coordinate_text, measured
+from analysis.metrics import Metric, coordinate_text, measured, place_text
 from analysis.platform import ANSWERS, BY_GROUP, Ratio, answers, by_group, differences
-from analysis.report.tables import TextTable
+from analysis.report.tables import (
+    MOST_ROWS,
+    Cells,
+    TextTable,
+    gap_texts,
+    needed_clause,
+    pairs_table,
+    tabulate,
+)
 from analysis.results.statistics import without_intervals
 from analysis.study import Analysis
 from analysis.text import listed
 
-_MOST_COLUMNS = 4
+_WHO = {
+    "welfare": "buyers",
+    "honest_profit": "honest sellers",
+    "dishonest_profit": "dishonest sellers",
+}
+_MOST_COLUMNS, _MOST_RULES, _MOST_GROUPS = 4, 3, 10
 
 
-def answers_table(analysis: Analysis, most: int) -> TextTable:
-    """Each answer ± half of its 95% interval: a column for each point, or for many a row."""
-    table, axes = answers(analysis), analysis.axes
-    if len(table) > _MOST_COLUMNS:
-        return _by_row("The platform", table, axes, ANSWERS, most)
-    places = [", ".join(map(coordinate_text, row)) or "mean" for row in table[axes].to_numpy()]
-    rows = [[ANSWERS[name].metric.title, *cells] for name, cells in _cells(table, ANSWERS).items()]
-    return TextTable("The platform", [", ".join(axes), *places], rows)
-
-
-def brief_table(analysis: Analysis, most: int) -> TextTable:
-    """`answers_table` for a terminal, where many points leave room for only the first answers."""
-    if len(table := answers(analysis)) <= _MOST_COLUMNS:
-        return answers_table(analysis, most)
-    first = dict(list(ANSWERS.items())[:_MOST_COLUMNS])
-    return _by_row(
-        "The platform (more in platform.csv)", without_intervals(table), analysis.axes, first, most
+def platform_tables(analysis: Analysis) -> Iterator[TextTable]:
+    """The answers, every two points for buyers and for each kind of seller, and the groups."""
+    yield answers_table(analysis)
+    pairs, money = _of_groups(named_differences(analysis)), _money(analysis)
+    buyers, by = pairs.measure == "welfare", f"paired differences{_along(analysis)}"
+    yield pairs_table(
+        analysis, f"Buyers’ utility per task: {by}", pairs[buyers], [], lambda _: money
     )
-
-
-def groups_table(analysis: Analysis, most: int) -> TextTable:
-    """What each group of sellers sells, earns and fakes."""
+    title = f"Profit per seller and round: {by}"
+    yield pairs_table(analysis, title, pairs[~buyers], ["who"], lambda _: money)
     names = [*analysis.axes, "seller_group"]
-    return _by_row("Sellers, per seller and round", by_group(analysis), names, BY_GROUP, most)
+    yield _by_row("Sellers, per seller and round", by_group(analysis), names, BY_GROUP, MOST_ROWS)
+
+
+def answers_table(analysis: Analysis, most: int = MOST_ROWS, brief: bool = False) -> TextTable:
+    """Each answer ± half of its 95% interval: a column for each point, or for many a row.
+
+    In `brief`, which is for a terminal, many points leave room for only the first answers.
+    """
+    table, axes = answers(analysis), analysis.axes
+    if len(table) <= _MOST_COLUMNS:
+        points, cells = table.to_dict("records"), _cells(table, ANSWERS).items()
+        rows = [[ANSWERS[name].metric.title, *map(cell, points)] for name, cell in cells]
+        header = list(_names(analysis)[table.point]) if axes else ["mean"]
+        return TextTable("The platform", [", ".join(axes), *header], rows)
+    if brief:
+        title, first = "The platform (more in platform.csv)", list(ANSWERS.items())[:_MOST_COLUMNS]
+        return _by_row(title, without_intervals(table), axes, dict(first), most)
+    return _by_row("The platform", table, axes, ANSWERS, most)
+
+
+def _by_row(
+    title: str, table: pd.DataFrame, names: list[str], ratios: Mapping[str, Ratio], most: int
+) -> TextTable:
+    cells = {ratios[name].metric: cell for name, cell in _cells(table, ratios).items()}
+    note = " ".join(
+        f"“{metric.heading.capitalize()}”: {metric.title.lower()}."
+        for metric in cells
+        if not metric.title.lower().startswith(metric.heading)
+    )
+    headed = {metric.heading: cell for metric, cell in cells.items()}
+    return tabulate(title, table, names, headed, note, most, seller_group="sellers")
+
+
+def _cells(table: pd.DataFrame, ratios: Mapping[str, Ratio]) -> Cells:
+    """The column of each ratio that is defined somewhere."""
+    return {
+        name: partial(ratio.sized(table[name]).with_interval, name)
+        for name, ratio in ratios.items()
+        if measured(table, name)
+    }
 
 
 def sentences(analysis: Analysis, brief: bool = False) -> Iterator[str]:
@@ -48,51 +88,96 @@ def sentences(analysis: Analysis, brief: bool = False) -> Iterator[str]:
     """
     table, axes, pairs = answers(analysis), analysis.axes, differences(analysis)
     table = table.filter(["point", *axes, "bad_share"]) if brief else table
-    along = f", by {listed(axes)}" if axes else ""
-    for name, cells in _cells(table, ANSWERS).items():
-        values, title = table[name].reset_index(drop=True), ANSWERS[name].metric.title
-        if not values.abs().max():
+    along = _along(analysis)
+    # Numbers read as "at 50", and words as "with “verified”".
+    place = "at {}" if all(kind.kind in "if" for kind in analysis.points.dtypes) else "with “{}”"
+    for name, cell in _cells(table, ANSWERS).items():
+        values, title = table[name], ANSWERS[name].metric.title
+        if not values.any():
             continue
-        ends = sorted({values.argmin(), values.argmax()})
+        ends = table.iloc[sorted({values.argmin(), values.argmax()})].to_dict("records")
         if values.nunique(dropna=False) == 1:
-            yield f"{title}: {cells[ends[0]]}."
+            yield f"{title}: {cell(ends[0])}."
             continue
-        places = (_place(table[axes], row) for row in ends)
-        texts = [f"{cells[row]} ({place})" for row, place in zip(ends, places, strict=True)]
-        extremes = pairs[["label", "other"]].isin(list(table.point.iloc[ends])).all(axis=1)
-        tests = pairs.distinct[extremes & (pairs.measure == name)]
-        doubt = " That change may be luck." * (len(ends) > 1 and not tests.any())
-        yield f"{title}{along}: {'from ' * (len(texts) > 1)}{' to '.join(texts)}.{doubt}"
+        texts = [f"{cell(end)} ({place.format(_names(analysis)[end['point']])})" for end in ends]
+        tests = _among(pairs[pairs.measure == name], [end["point"] for end in ends])
+        doubt = " That change may be luck." * (len(ends) > 1 and not tests.distinct.any())
+        yield f"{title}{along}: {'from ' * (len(ends) > 1)}{' to '.join(texts)}.{doubt}"
         along = ""
 
 
-def _place(points: pd.DataFrame, row: int) -> str:
-    """Numbers read as "at 50", and words as "with “verified”"."""
-    text = ", ".join(map(coordinate_text, points.iloc[row]))
-    return f"at {text}" if all(kind.kind in "if" for kind in points.dtypes) else f"with “{text}”"
+def named_differences(analysis: Analysis) -> pd.DataFrame:
+    """The `differences`, with each point's coordinates in place of its number."""
+    if (pairs := differences(analysis)).empty:
+        return pairs
+    names = _names(analysis)
+    return pairs.assign(label=pairs.label.map(names), other=pairs.other.map(names))
 
 
-def _by_row(
-    title: str, table: pd.DataFrame, names: list[str], ratios: Mapping[str, Ratio], most: int
-) -> TextTable:
-    cells = _cells(table[:most], ratios)
-    places = [list(map(coordinate_text, table[name][:most])) for name in names]
-    rows = [list(row) for row in zip(*places, *cells.values(), strict=True)]
-    header = [name.replace("seller_group", "sellers") for name in names]
-    metrics = [ratios[name].metric for name in cells]
-    header += [metric.heading for metric in metrics]
-    note = " ".join(
-        f"“{metric.heading.capitalize()}”: {metric.title.lower()}."
-        for metric in metrics
-        if not metric.title.lower().startswith(metric.heading)
-    )
-    return TextTable(title, header, rows, len(names), len(table) - len(rows), note)
+def gains_and_losses(analysis: Analysis) -> Iterator[str]:
+    """Each other point against the first. Of many, it takes the last and the buyers' best."""
+    pairs = _of_groups(differences(analysis))
+    if pairs.empty or not analysis.has_intervals:
+        return
+    first, *others = sorted({*pairs.label, *pairs.other})
+    if len(others) > _MOST_RULES:
+        others = sorted({pairs.label.iloc[0], others[-1]} - {first})
+    money, names, keys = _money(analysis), _names(analysis), ", ".join(analysis.axes)
+    for point in others:
+        rows, said = _among(pairs, [first, point]), []
+        for row in rows[rows.distinct][:_MOST_GROUPS].to_dict("records"):
+            verb = "gain" if row["label"] == point else "lose"
+            each = "a task" if row["measure"] == "welfare" else "a round"
+            said.append(f"{row['who']} {verb} {gap_texts(row, money)[0]} {each}")
+        clear = f"{listed(said)}." if said else "nobody clearly gains or loses."
+        if said and len(unclear := rows.who[~rows.distinct][:_MOST_GROUPS]):
+            clear += f" For {listed(unclear)}, any change may be luck."
+        yield f"As {keys} goes from “{names[first]}” to “{names[point]}”, {clear}"
 
 
-def _cells(table: pd.DataFrame, ratios: Mapping[str, Ratio]) -> dict[str, list[str]]:
-    """The column of each ratio that is defined somewhere."""
-    columns = {}
-    for name in (name for name in ratios if measured(table, name)):
-        estimates = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
-        columns[name] = list(starmap(ratios[name].sized(table[name]).with_interval, estimates))
-    return columns
+def verdict(analysis: Analysis, interval: bool = True) -> str:
+    """The best point against the nearest that it does not beat, or else against the next best."""
+    if (pairs := differences(analysis).query("measure == 'welfare'")).empty:
+        return ""
+    if not pairs.difference.any():
+        return f"Buyers earn the same on average at every {analysis.unit}."
+    pairs = pairs[pairs.label == pairs.label.iloc[0]]
+    pair = pairs.sort_values("distinct", kind="stable").to_dict("records")[0]
+    best, other = (_place(analysis, pair[side]) for side in ("label", "other"))
+    if not pair["difference"]:
+        return f"Buyers’ mean is highest {best}, and the same {other}."
+    gap, span = gap_texts(pair, _money(analysis))
+    if interval and pair["replications"] > 1 and span != "–":
+        gap += f" ({span})"
+    lead = f"{best}: {gap} a task more than {other}"
+    if pair["distinct"]:
+        return f"Buyers earn most {lead}{', the next best' * (len(pairs) > 1)}."
+    return f"Buyers’ mean is highest {lead}. That lead may be luck{needed_clause(pair) * interval}."
+
+
+def _names(analysis: Analysis) -> pd.Series:
+    return analysis.points.astype(object).map(coordinate_text).agg(", ".join, axis=1)
+
+
+def _of_groups(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The differences in what somebody earns, and `who` that is."""
+    groups = pairs.seller_group.map("the sellers “{}”".format)
+    who = groups.where(pairs.measure == "profit", pairs.measure.map(_WHO))
+    return pairs.assign(who=who).dropna(subset="who")
+
+
+def _among(pairs: pd.DataFrame, points: list[int]) -> pd.DataFrame:
+    return pairs[pairs.label.isin(points) & pairs.other.isin(points)]
+
+
+def _along(analysis: Analysis) -> str:
+    return f", by {listed(analysis.axes)}" if analysis.axes else ""
+
+
+def _money(analysis: Analysis) -> Metric:
+    return ANSWERS["welfare"].sized(answers(analysis).welfare)
+
+
+def _place(analysis: Analysis, point: int) -> str:
+    places = [place_text(axis, analysis.points[axis][point]) for axis in analysis.axes]
+    return listed([places[0], *(place.removeprefix("where ") for place in places[1:])])

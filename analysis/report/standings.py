@@ -1,11 +1,12 @@
 """The standings as tables for a paper."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
-from analysis.metrics import METRICS, PARTS, Metric, measured
-from analysis.report.tables import SPLIT, TextTable, estimate, p_text
+from analysis.metrics import METRICS, PARTS, Metric, Row, measured
+from analysis.report.tables import SPLIT, Cells, TextTable, is_split, p_text, tabulate
 from analysis.standings import BEST
 from analysis.text import visible
 from market.support.words import counted
@@ -17,53 +18,38 @@ def ranks_table(standings: pd.DataFrame, unit: str = "market") -> TextTable:
     """Each figure with its 95% interval. Where that of a rank is uneven, ± is its longer side."""
     money, first = METRICS["regret"].sized(standings), next(standings.itertuples())
     rank = Metric("Mean rank", "rank", limits=(1, len(standings)))
-    rows = [
-        [
-            row["label"],
-            money.with_interval(*estimate(row, "regret")),
-            _with_ends(money, *estimate(row, "worst_regret")),
-            rank.with_interval(*estimate(row, "rank")),
-        ]
-        for row in standings.to_dict("records")
-    ]
+    cells: Cells = {
+        "regret": partial(money.with_interval, "regret"),
+        "worst regret": partial(_worst, money),
+        "rank": partial(rank.with_interval, "rank"),
+    }
     against = first.regret_against if first.regret_against == BEST else f"“{first.regret_against}”"
     note = (
         f"Regret is how much less a buyer earns than {against}. The worst is that in the worst of "
         f"these {unit}s. The rank is its mean place, where 1 is best."
     )
-    header = ["buyer", "regret", "worst regret", "rank"]
-    return TextTable(f"Standings over all {unit}s", header, rows, note=note)
+    title = f"Standings over all {unit}s"
+    return tabulate(title, standings, ["label"], cells, note, label="buyer")
 
 
 def gains_table(standings: pd.DataFrame) -> TextTable:
     """Each gain over the reference, and its parts. If nobody asks, the error takes their place."""
     money, reference = METRICS["regret"].sized(standings), standings.reference.iloc[0]
-    split = measured(standings, "from_questions") and standings.from_questions.any()
-    columns = {name: (heading, money) for name, heading in {"difference": "gain", **PARTS}.items()}
-    if not split:
-        error = METRICS["quality_error"]
-        columns = {
-            "quality_error": ("error", error),
-            "error_difference": ("more error", replace(error, limits=(-1, 1))),
-            "difference": columns["difference"],
-        }
-    columns = {name: each for name, each in columns.items() if measured(standings, name)}
-    rows = [
-        [
-            row["label"],
-            *(
-                metric.with_interval(*estimate(row, name))
-                if row["label"] != reference or name == "quality_error"
-                else "–"
-                for name, (_, metric) in columns.items()
-            ),
-            p_text(row["p"]),
-        ]
-        for row in standings.to_dict("records")
-    ]
-    header = ["buyer", *(heading for heading, _ in columns.values()), "p"]
+    error, split = METRICS["quality_error"], is_split(standings)
+
+    def gain(metric: Metric, name: str, row: Row) -> str:
+        return "–" if row["label"] == reference else metric.with_interval(name, row)
+
+    cells: Cells = {}
+    if not split and measured(standings, "quality_error"):
+        cells["error"] = partial(error.with_interval, "quality_error")
+    if not split and measured(standings, "error_difference"):
+        cells["more error"] = partial(gain, replace(error, limits=(-1, 1)), "error_difference")
+    for name, heading in ({"difference": "gain"} | (PARTS if split else {})).items():
+        cells[heading] = partial(gain, money, name)
     title = f"Gain in utility over {visible(reference)}, tested over {standings.unit.iloc[0]}s"
-    return TextTable(title, header, rows, note=SPLIT if split else _ERROR)
+    note = SPLIT if split else _ERROR
+    return tabulate(title, standings, ["label"], cells | {"p": p_text}, note, label="buyer")
 
 
 def standings_latex(standings: pd.DataFrame) -> str:
@@ -83,5 +69,6 @@ def standings_latex(standings: pd.DataFrame) -> str:
     return f"{comments}{{{small}\n{body}}}\n"
 
 
-def _with_ends(money: Metric, mean: float, low: float, high: float) -> str:
-    return money.show(mean) + f" [{money.show(low)}, {money.show(high)}]" * pd.notna(low)
+def _worst(money: Metric, row: Row) -> str:
+    ends = money.span("worst_regret", row).replace(" to ", ", ")
+    return money.show(row["worst_regret"]) + f" [{ends}]" * bool(ends)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import ceil, floor, isfinite, log10, nan
-from typing import Any
+from functools import partial
+from math import ceil, floor, isfinite, log10
 
 import pandas as pd
 from rich import box
@@ -17,6 +17,7 @@ from analysis.metrics import (
     METRICS,
     PARTS,
     Metric,
+    Row,
     coordinate_text,
     meanings,
     measured,
@@ -25,7 +26,8 @@ from analysis.report.latex import booktabs
 from analysis.study import Analysis
 from analysis.text import visible
 
-_BRIEF = ("robustness", "late_utility", "regret", "queries", "bad_purchases", "liar_mcc")
+MOST_ROWS = 1000
+"""A table of the report is cut short after this many rows."""
 TITLES = {"buyer": "Utility per task", "banker": "Bank’s payoff per customer and round"}
 _PAIRS = (
     "Two are told apart if p is below 0.05, and then the interval leaves out 0. “Wins” is the "
@@ -36,6 +38,9 @@ SPLIT = (
     "that comes from asking less. The two add up to the gap."
 )
 _NEEDED = " The last column is about how many replications would show a gap of the size measured."
+
+Cells = dict[str, Callable[[Row], str]]
+"""The headings of some columns, and what makes each one's text from a row of numbers."""
 
 
 @dataclass(frozen=True)
@@ -67,29 +72,26 @@ class TextTable:
         return booktabs(self.title, self.header, self.rows, self.names)
 
 
-def brief(analysis: Analysis, role: str, title: str) -> TextTable:
-    """The ranking at a single point, under its ceiling, narrow enough for a terminal."""
-    ranking, main = analysis.ranking(role), MAIN_METRIC[role]
-    ceiling = analysis.ceiling(role).reindex(columns=ranking.columns)
-    others = [name for name in _BRIEF if measured(ranking, name)]
-    metrics = {name: METRICS[name].sized(ranking) for name in [main, *others]}
-    return TextTable(
-        title,
-        [role, "mean", "95% interval", *(METRICS[name].heading for name in others)],
-        [
-            [
-                row["label"],
-                metrics[main].show(row[main]),
-                _span(row[f"{main}_low"], row[f"{main}_high"], metrics[main]),
-                *(metrics[name].show(row[name]) for name in others),
-            ]
-            for row in ceiling.to_dict("records") + ranking.to_dict("records")
-        ],
-    )
+def tabulate(
+    title: str,
+    table: pd.DataFrame,
+    names: list[str],
+    cells: Cells,
+    note: str = "",
+    most: int | None = MOST_ROWS,
+    **headings: str,
+) -> TextTable:
+    """The first rows of a table as text: its columns `names`, under any `headings`, and `cells`."""
+    rows = [
+        [*(coordinate_text(row[name]) for name in names), *(cell(row) for cell in cells.values())]
+        for row in table[:most].to_dict("records")
+    ]
+    header = [headings.get(name, name) for name in names]
+    return TextTable(title, [*header, *cells], rows, len(header), len(table) - len(rows), note)
 
 
 def means(
-    analysis: Analysis, role: str, title: str, table: str, most: int | None = None
+    analysis: Analysis, role: str, title: str, table: str, most: int | None = MOST_ROWS
 ) -> TextTable:
     """Each label's means ± half of their 95% intervals, for the metrics of one `table`.
 
@@ -100,69 +102,58 @@ def means(
         ranking, title = best, f"{title}: the best only"
     names = [n for n, metric in METRICS.items() if metric.table == table and measured(ranking, n)]
     ranking = ranking.dropna(subset=names, how="all") if names else ranking[:0]
-    rows = [
-        [*_place(row, analysis), row["label"], *(_plus_minus(row, n, analysis) for n in names)]
-        for row in ranking[:most].to_dict("records")
-    ]
-    header = [*analysis.axes, role, *(METRICS[name].heading for name in names)]
-    left_out = len(ranking) - len(rows)
-    return TextTable(title, header, rows, len(analysis.axes) + 1, left_out, meanings(*names))
+    cells: Cells = {METRICS[name].heading: partial(plus_minus, analysis, name) for name in names}
+    columns = [*analysis.axes, "label"]
+    return tabulate(title, ranking, columns, cells, meanings(*names), most, label=role)
 
 
-def pairs(analysis: Analysis, role: str, title: str, most: int) -> TextTable:
+def plus_minus(analysis: Analysis, name: str, row: Row) -> str:
+    """A mean with its interval, in the digits that suit the row's point."""
+    return analysis.metric(name, row["point"]).with_interval(name, row)
+
+
+def pairs(analysis: Analysis, role: str, title: str) -> TextTable:
     """The paired differences between rivals. The gap to the oracle is shown as regret instead.
 
-    With more than `most` rows, each point has only the best against each other label, or failing
-    that against the next best, so that all points are there.
+    With too many rows, each point has only the best against each other label, or failing that
+    against the next best, so that all points are there.
     """
     table = analysis.contests(role)
-    if len(table) > most:
+    if len(table) > MOST_ROWS:
         table = table[table.label == table.groupby("point").label.transform("first")]
-        against = "each other" if len(table) <= most else "the next"
-        table = table if len(table) <= most else table.drop_duplicates("point")
+        against = "each other" if len(table) <= MOST_ROWS else "the next"
+        table = table if len(table) <= MOST_ROWS else table.drop_duplicates("point")
         title += f": the best against {against} {role}"
-
-    def money(row: dict[Any, Any]) -> Metric:
-        return analysis.metric(MAIN_METRIC[role], row["point"])
-
-    return pairs_table(title, table, analysis.axes, money, analysis, most)
+    main = partial(analysis.metric, MAIN_METRIC[role])
+    return pairs_table(analysis, title, table, analysis.axes, lambda row: main(row["point"]))
 
 
 def pairs_table(
+    analysis: Analysis,
     title: str,
     table: pd.DataFrame,
-    axes: list[str],
-    money: Callable[[dict[Any, Any]], Metric],
-    analysis: Analysis,
-    most: int,
+    names: list[str],
+    money: Callable[[Row], Metric],
 ) -> TextTable:
     """Rows of `paired_differences`, each with the digits that `money` gives it."""
-    header = [*axes, "higher", "lower", "difference"]
-    tested = analysis.has_intervals
-    note = _PAIRS.format(analysis.sampling_unit) * tested
-    header += ["interval", "p", "wins", "told apart"] * tested
+    cells: Cells = {"difference": lambda row: gap_texts(row, money(row))[0]}
+    note = ""
+    if analysis.has_intervals:
+        note = _PAIRS.format(analysis.sampling_unit)
+        cells["interval"] = lambda row: gap_texts(row, money(row))[1]
+        cells |= {"p": p_text, "wins": wins_text, "told apart": _told_apart}
     if (table.replications_needed < float("inf")).any():
-        header, note = [*header, "replications needed"], note + _NEEDED
-    parts = PARTS if measured(table, "from_questions") and table.from_questions.any() else {}
-    rows = [
-        [
-            *(coordinate_text(row[axis]) for axis in axes),
-            row["label"],
-            row["other"],
-            *gap_texts(row, money(row)),
-            p_text(row["p"]),
-            wins_text(row["wins"]),
-            "yes" if row["distinct"] else "tie" if row["low"] == row["high"] == 0 else "no",
-            needed_text(row),
-        ][: len(header)]
-        + [money(row).with_interval(*estimate(row, name)) for name in parts]
-        for row in table[:most].to_dict("records")
-    ]
-    header, note = [*header, *parts.values()], note + SPLIT * bool(parts)
-    return TextTable(title, header, rows, len(axes) + 2, len(table) - len(rows), note)
+        cells["replications needed"] = _needed_text
+        note += _NEEDED
+    if is_split(table):
+        for name, heading in PARTS.items():
+            cells[heading] = partial(lambda name, row: money(row).with_interval(name, row), name)
+        note += SPLIT
+    columns = [*names, "label", "other"]
+    return tabulate(title, table, columns, cells, note, label="higher", other="lower")
 
 
-def gap_texts(pair: dict[Any, Any], money: Metric) -> tuple[str, str]:
+def gap_texts(pair: Row, money: Metric) -> tuple[str, str]:
     """A paired difference and its interval. A gap that would round to 0 gets more digits.
 
     A gap that is the same in every replication has no interval.
@@ -174,12 +165,26 @@ def gap_texts(pair: dict[Any, Any], money: Metric) -> tuple[str, str]:
     return gap, f"{low} to {high}" if pair["low"] < pair["high"] or pair["low"] == 0 else "–"
 
 
-def wins_text(share: float) -> str:
-    """A share of replications. Only all of them are 100%."""
-    return "100%" if share == 1 else f"{min(share, 0.99):.0%}"
+def is_split(pairs: pd.DataFrame) -> bool:
+    """Whether some of these gaps are partly from questions."""
+    return "from_questions" in pairs and bool(pairs.from_questions.any())
 
 
-def needed_text(pair: dict[Any, Any]) -> str:
+def p_text(pair: Row) -> str:
+    """A pair's p-value."""
+    return "–" if pd.isna(p := pair["p"]) else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def wins_text(pair: Row) -> str:
+    """The share of replications that the higher wins. Only all of them are 100%."""
+    return "100%" if pair["wins"] == 1 else f"{min(pair['wins'], 0.99):.0%}"
+
+
+def _told_apart(pair: Row) -> str:
+    return "yes" if pair["distinct"] else "tie" if pair["low"] == pair["high"] == 0 else "no"
+
+
+def _needed_text(pair: Row) -> str:
     """The replications that would tell a pair apart, rounded up to two digits."""
     if not isfinite(needed := pair["replications_needed"]):
         return "–"
@@ -187,9 +192,9 @@ def needed_text(pair: dict[Any, Any]) -> str:
     return f"{ceil(needed / unit) * unit:,}"
 
 
-def needed_clause(pair: dict[Any, Any]) -> str:
-    """`needed_text` as the end of a sentence, or nothing where there is no estimate."""
-    needed = needed_text(pair)
+def needed_clause(pair: Row) -> str:
+    """The replications needed as the end of a sentence, or nothing where there is no estimate."""
+    needed = _needed_text(pair)
     return f", and about {needed} replications would show a gap that size" * (needed != "–")
 
 
@@ -197,77 +202,12 @@ def _digits(amount: str) -> str:
     return amount.partition("e")[0].lstrip("0.")
 
 
-def by_point(analysis: Analysis, role: str, most: int, width: int) -> TextTable:
-    """A row for each point: every label's mean if that fits the width, or else the leader's."""
-    main, ranking = MAIN_METRIC[role], analysis.ranking(role)
-    title = TITLES[role]
-    if measured(ranking, "robustness"):
-        main, title = "robustness", METRICS["robustness"].title
-    labels = list(analysis.summary.label[analysis.summary.role == role].unique())
-    leaders = analysis.leaders(role)
-    taken = sum(
-        max(len(coordinate_text(t)) for t in [a, *analysis.points[a]]) + 2 for a in analysis.axes
-    )
-    if leaders.empty or taken + sum(max(len(label), 7) + 2 for label in labels) <= width:
-        wide = ranking.pivot(index="point", columns="label", values=main)[labels]
-        clear = set(leaders[leaders.clear][["point", "label"]].itertuples(index=False, name=None))
-        clear = clear if len(analysis.rivals(role)) > len(wide) else set()
-        rows = [
-            [
-                *map(coordinate_text, place),
-                *(
-                    analysis.metric(main, point).show(wide.at[point, label])
-                    + ("*" if (point, label) in clear else " ")
-                    for label in labels
-                ),
-            ]
-            for point, *place in analysis.points.loc[wide.index[:most]].itertuples()
-        ]
-        note = " (* clearly earns most, any oracle aside)" if clear else ""
-        header = [*analysis.axes, *labels]
-        return TextTable(title + note, header, rows, len(analysis.axes), len(wide) - len(rows))
-    rows = [
-        [
-            *_place(row, analysis),
-            "(a tie)" if row["tied"] else row["label"],
-            _plus_minus(row, main, analysis),
-            "yes" if row["clear"] else "no",
-        ]
-        for row in leaders[:most].to_dict("records")
-    ]
-    header = [*analysis.axes, f"best {role}", METRICS[main].heading, "clearly"]
-    title = f"The best at each {analysis.unit}, any oracle aside"
-    return TextTable(title, header, rows, len(analysis.axes) + 1, len(leaders) - len(rows))
-
-
 def latex(analysis: Analysis) -> str:
     """The summary as LaTeX tables."""
-    tables = [means(analysis, role, TITLES[role], EARNINGS) for role in analysis.roles]
+    tables = [means(analysis, role, TITLES[role], EARNINGS, None) for role in analysis.roles]
     needs = r"Needs \usepackage{booktabs, graphicx, longtable}."
     preamble = f"% Means and half of their 95% intervals. {needs}\n"
     return "\n".join([preamble, *(table.latex() for table in tables)])
-
-
-def _place(row: dict[Any, Any], analysis: Analysis) -> list[str]:
-    return [coordinate_text(row[axis]) for axis in analysis.axes]
-
-
-def _span(low: float, high: float, metric: Metric) -> str:
-    return "–" if pd.isna(low) else f"{metric.show(low)} to {metric.show(high)}"
-
-
-def _plus_minus(row: dict[Any, Any], metric: str, analysis: Analysis) -> str:
-    return analysis.metric(metric, row["point"]).with_interval(*estimate(row, metric))
-
-
-def estimate(row: dict[Any, Any], name: str) -> list[float]:
-    """A row's mean and the ends of its interval, which are NaN if it has none."""
-    return [row.get(name + end, nan) for end in ("", "_low", "_high")]
-
-
-def p_text(p: float) -> str:
-    """A p-value as tables show it."""
-    return "–" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def printable(text: str) -> Text:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis import plots
 from analysis.files import write_csv
-from analysis.folder import Each
 from analysis.hierarchy_drawing import draw_hierarchy
+from analysis.report.publishing import Each
 from analysis.results.statistics import mean_interval, summarise
 from analysis.study import analyse
 from analysis.style import new_figure, save, styled

@@ -15,8 +15,8 @@ from agents.planning.problem import Problem
 from agents.solvers.exact import noaq_optimum
 from agents.solvers.solver import Solution, solve
 from analysis.files import write_csv
-from analysis.folder import Each
 from analysis.policy_graph import draw_policy
+from analysis.report.publishing import Each
 from analysis.style import STRATEGY_STYLES, new_axes, save, styled
 from market.actions import AskAdvisor, AskSeller, Query
 from scenarios.solving import selection_problem

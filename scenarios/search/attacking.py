@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.files import to_csv, write_output
-from analysis.plots.attacks import worst_case
+from analysis.plots import worst_case
 from analysis.results.statistics import mean_interval
 from analysis.style import render
 from market.support.arrays import Floats

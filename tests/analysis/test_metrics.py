@@ -17,7 +17,8 @@ from analysis.metrics import METRICS, within_limits
     ],
 )
 def test_an_interval_is_shown_within_its_metrics_range(metric, estimate, text):
-    assert METRICS[metric].with_interval(*estimate) == text
+    row = dict(zip(["x", "x_low", "x_high"], estimate, strict=True))
+    assert METRICS[metric].with_interval("x", row) == text
 
 
 def test_intervals_are_cut_at_their_metrics_limits():

@@ -4,7 +4,7 @@ from scipy import stats
 
 from analysis.platform import ANSWERS, answers, differences
 from analysis.report.findings import headline
-from analysis.report.welfare import differences_tables, gains_and_losses, verdict
+from analysis.report.platform import gains_and_losses, platform_tables, verdict
 from analysis.study import analyse
 from market import InputError
 from scenarios import load, run
@@ -42,7 +42,7 @@ def test_the_points_are_compared_by_a_paired_test_of_the_buyers_utility(results)
     assert (pair.low, pair.high, pair.p) == pytest.approx(
         (*test.confidence_interval(), test.pvalue), rel=1e-4
     )
-    ((*names, gap, span, _, _, _),) = next(differences_tables(results.analysis, 10)).rows
+    ((*names, gap, span, _, _, _),) = list(platform_tables(results.analysis))[1].rows
     assert names == [higher, lower]
     said = verdict(results.analysis)
     assert f"is {higher}: {gap} ({span}) a task more than where platform.reviews is {lower}" in said

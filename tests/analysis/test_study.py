@@ -11,10 +11,10 @@ from rich.console import Console
 from agents.registry import STRATEGIES
 from analysis import plots
 from analysis.metrics import METRICS, Metric
-from analysis.plots.gallery import gallery
 from analysis.report.findings import findings
-from analysis.report.tables import brief, latex, means
-from analysis.report.terminal import print_comparison
+from analysis.report.gallery import gallery
+from analysis.report.tables import latex, means
+from analysis.report.terminal import brief, print_comparison
 from analysis.results.aggregation import aggregate, reduce_rows
 from analysis.study import Analysis, analyse
 from analysis.style import STRATEGY_STYLES, new_axes

@@ -9,10 +9,10 @@ import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.text import Text
 
-from analysis.metrics import METRICS
+from analysis.metrics import METRICS, meanings
 from analysis.plots import heat_map
-from analysis.plots.gallery import gallery
 from analysis.plots.subplots import map_for_each_label
+from analysis.report.gallery import gallery
 from analysis.study import analyse
 from analysis.style import STRATEGY_STYLES, buyer_styles, save
 from scenarios.populate import populate
@@ -54,9 +54,9 @@ def test_a_figure_gives_its_units_its_source_and_which_way_is_better():
         text = words(figure)
         assert "The study" in text
         assert "better" in text or name == "market-share"
-        for metric in METRICS.values():
+        for key, metric in METRICS.items():
             if metric.title in text:
-                assert metric.meaning in text
+                assert meanings(key) in text
                 assert not metric.better or f"{metric.title} ({metric.direction})" in text
     for name in "utility-by-round", "strategies", "queries", "metrics":
         assert words(figures(2)[name]).count("told whom to trust") == 1

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.report import html
+from analysis.report import publishing
 from analysis.results.aggregation import aggregate, reduce_rows
+from analysis.results.record import Place, Record
 from analysis.study import Analysis
 
 
@@ -75,17 +76,19 @@ def read():
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(html, "gallery", lambda analysis: [])
+    monkeypatch.setattr(publishing, "gallery", lambda analysis: [])
 
 
 @pytest.fixture
-def reported(tmp_path, no_figures):
+def reported(tmp_path):
     """The report of such a study, less its figures."""
 
     def report(utility, families=None, sources=None):
         study = _study(utility, families)
-        run = html.Provenance("Study", "", "", [{}] * len(study.points), (), (), sources or {}, {})
-        html.write_report(study, run, tmp_path)
+        places = [Place(coordinates={}, settings={}, replications=1, rounds=1)] * len(study.points)
+        blank = {"versions": {}, "code": "", "fingerprint": "", "files": [], "sampled": []}
+        record = Record(title="Study", seed=0, points=places, sources=sources or {}, **blank)
+        publishing.write_report(study, record, tmp_path, figures=(), warnings=[])
         return _read(tmp_path)
 
     return report

@@ -13,7 +13,7 @@ from small import simulated_log
 import scenarios
 from analysis.metrics import METRICS
 from analysis.platform import ANSWERS, BY_GROUP
-from analysis.plots.gallery import FigureSpec
+from analysis.report.gallery import FigureSpec
 
 SEEDS = range(*map(int, LONG_SEARCH.split(":"))) if LONG_SEARCH else range(20)
 

@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import scenarios
-from analysis.report import html
+from analysis.report import publishing
 from market import InputError
 
 SAMPLE = Path(__file__).parent / "sample"
@@ -18,7 +18,7 @@ STUDY = {"replications": 3, "rounds": 2, "sellers": {"count": 9}, "buyers": ["br
 
 @pytest.fixture(autouse=True)
 def no_figures(monkeypatch):
-    monkeypatch.setattr(html, "gallery", lambda analysis: [])
+    monkeypatch.setattr(publishing, "gallery", lambda analysis: [])
 
 
 @pytest.fixture(params=["first release", "this release"])

@@ -1,24 +1,27 @@
-"""Which figures a study gets. A new plot is a function beside the others, and a line here."""
+"""Which figures a study gets. A new plot is a function in `analysis.plots`, and a line here.
+
+Plots are named here and not imported, so only a process that draws one has to load Matplotlib.
+"""
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, islice
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from analysis import plots
 from analysis.metrics import MAIN_METRIC, METRICS, is_oracle, meanings, measured, sizes
 from analysis.platform import ANSWERS, BY_GROUP, answers, by_group
-from analysis.plots import subplots
-from analysis.plots.annotation import annotate
-from analysis.plots.platform import platform_panels
 from analysis.results.statistics import TIE
 from analysis.sensitivity import gaps, ranked_keys
 from analysis.study import Analysis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _OTHERS = ("regret", "bad_purchases", "query_cost", "dishonest_share", "quality_error", "liar_mcc")
 _SWEPT = {"robustness": "robustness"}
@@ -42,17 +45,31 @@ class FigureSpec:
     name: str
     title: str
     note: str
-    draw: Callable[[], Axes | Figure]
+    draw: Callable[[], Any]
     caption: str = ""
 
-    def figure(self, source: str = "", plain: bool = False) -> Figure:
+    def figure(self, source: str = "", plain: bool = False) -> "Figure":
         """The figure, with the name of the study that it comes from, or `plain` for a paper."""
-        drawn = self.draw()
-        figure = drawn.figure if isinstance(drawn, Axes) else drawn
-        assert isinstance(figure, Figure)
-        return (
-            annotate(figure, "", "") if plain else annotate(figure, self.title, self.note, source)
-        )
+        from analysis.plots.annotation import annotate
+
+        texts = ("", "", "") if plain else (self.title, self.note, source)
+        return annotate(self.draw().figure, *texts)
+
+    def save(self, folder: Path, source: str = "", plain: bool = False) -> float:
+        """Save the figure in every format. Returns its width, as a multiple of the usual one."""
+        from analysis.style import WIDTH, save
+
+        save(figure := self.figure(source, plain), folder / self.name)
+        return figure.get_figwidth() / WIDTH
+
+
+def _plot(name: str, *arguments: Any) -> Callable[..., Any]:
+    """A function of `analysis.plots`, with its first arguments given."""
+    return partial(_draw, name, *arguments)
+
+
+def _draw(name: str, *arguments: Any) -> Any:
+    return resolve_name(f"analysis.plots.{name}")(*arguments)
 
 
 def gallery(analysis: Analysis) -> list[FigureSpec]:
@@ -82,14 +99,14 @@ def _platform(analysis: Analysis) -> Iterator[FigureSpec]:
     )
     if axes:
         shown = axes[:1] + [axis for axis in axes[1:] if values[axis] <= _MOST_SERIES][:1]
-        draw = partial(platform_panels, answers(analysis, shown), ANSWERS, *shown)
+        draw = _plot("subplots.platform_panels", answers(analysis, shown), ANSWERS, *shown)
         note = _spread(analysis, bands=axes[0] in numeric) + _averaged(analysis, len(shown))
         yield FigureSpec("platform", f"The platform, by {axes[0]}", terms + note, draw)
     groups = by_group(analysis, axes[:1])
     if (count := groups.seller_group.nunique()) <= _MOST_DOTS:
         along = axes[:1] if count <= _MOST_SERIES else []
         groups = groups if along == axes[:1] else by_group(analysis, along)
-        draw = partial(platform_panels, groups, BY_GROUP, *[*along, "seller_group"])
+        draw = _plot("subplots.platform_panels", groups, BY_GROUP, *along, "seller_group")
         note = _spread(analysis, bands=any(axis in numeric for axis in along))
         note = f"Profit is in the market’s money. {note}{_averaged(analysis, len(along))}"
         yield FigureSpec("platform-sellers", "How each group of sellers fares", note, draw)
@@ -103,9 +120,9 @@ def _single(analysis: Analysis) -> Iterator[FigureSpec]:
         spread += f" Each value is the mean of {block} rounds."
 
     def over_time(name: str, title: str, metric: str) -> FigureSpec:
-        plot, table = (plots.compare, summary) if one_round else (plots.by_round, curves)
+        plot, table = ("compare", summary) if one_round else ("by_round", curves)
         note = f"{_terms(summary, metric)} {spread}"
-        return FigureSpec(name, title, note, partial(plot, table, metric))
+        return FigureSpec(name, title, note, _plot(plot, table, metric))
 
     if "buyer" in analysis.roles:
         if not one_round:
@@ -120,18 +137,16 @@ def _single(analysis: Analysis) -> Iterator[FigureSpec]:
                 "low for one that finds a few good ones and tests no others. Buyers with no "
                 "belief about advisors are left out."
             )
-            draw_liars: Callable[[], Figure] = (
-                partial(subplots.comparisons, summary, liars)
-                if one_round
-                else partial(subplots.side_by_side, plots.by_round, curves, liars)
-            )
+            draw = _plot("subplots.side_by_side", _plot("by_round"), curves, liars)
+            if one_round:
+                draw = _plot("subplots.comparisons", summary, liars)
             title, note = "How well each buyer finds the liars", f"{meanings(*liars)} {spread}"
-            yield FigureSpec("liar-detection", title, note, draw_liars, caption)
+            yield FigureSpec("liar-detection", title, note, draw, caption)
         metrics = [name for name in _OTHERS if measured(summary, name)]
         if "bad_purchases" in metrics and summary.bad_purchases.equals(summary.dishonest_share):
             metrics.remove("dishonest_share")
         note = f"{_terms(summary, *metrics)} {_spread(analysis, bands=False)}"
-        draw = partial(subplots.comparisons, summary, metrics)
+        draw = _plot("subplots.comparisons", summary, metrics)
         yield FigureSpec("metrics", "The buyers by other measures", note, draw)
     if len(bins):
         subjects = [about for about in ("sellers", "advisors") if (bins.about == about).any()]
@@ -139,15 +154,15 @@ def _single(analysis: Analysis) -> Iterator[FigureSpec]:
             "Each mark pools beliefs that are about equal. Nearer the diagonal is better: "
             "a buyer on it is as sure as it should be."
         )
-        draw_bins = partial(subplots.side_by_side, plots.calibration, bins, subjects)
-        yield FigureSpec("calibration", "How well buyers’ beliefs are calibrated", note, draw_bins)
+        draw = _plot("subplots.side_by_side", _plot("calibration"), bins, subjects)
+        yield FigureSpec("calibration", "How well buyers’ beliefs are calibrated", note, draw)
     if len(shares := analysis.aggregates.shares) and shares.seller_group.nunique() > 1:
         title = "The sellers’ market share with each buyer"
         note = (
             "Each row is all of one buyer’s purchases in the study, split by the group of sellers "
             "that sold them."
         )
-        yield FigureSpec("market-share", title, note, partial(plots.market_share, shares))
+        yield FigureSpec("market-share", title, note, _plot("market_share", shares))
     if "banker" in analysis.roles:
         yield over_time("bank", "What each banker earns", "payoff")
 
@@ -156,7 +171,7 @@ def _strategies(analysis: Analysis, title: str, remark: str = "") -> FigureSpec:
     summary = analysis.summary
     terms = _terms(summary, "expected_utility", *["ceiling"] * measured(summary, "ceiling"))
     note = f"{terms} {_spread(analysis, bands=False)}{remark}"
-    return FigureSpec("strategies", title, note, partial(plots.compare, summary))
+    return FigureSpec("strategies", title, note, _plot("compare", summary))
 
 
 def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
@@ -172,7 +187,7 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
             "Each dot is a point of the sweep, and lines join the means of neighbours. The key "
             "that explains most of the lead’s variance comes first."
         )
-        yield FigureSpec("sensitivity", title, note, partial(subplots.gap_by_key, table, keys))
+        yield FigureSpec("sensitivity", title, note, _plot("subplots.gap_by_key", table, keys))
     grid = [axis for axis in analysis.axes if axis not in analysis.cube]
     for y, x in islice(combinations(grid, 2), _MOST_PAIRS):
         suffix = _suffix(analysis, y, x) * (len(grid) > 2)
@@ -189,25 +204,23 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
             if not measured(rows, metric) or not _shown(analysis, metric):
                 continue
             if sampled:
-                draw = partial(plots.sweep_scatter, rows, axis, metric)
+                draw = _plot("sweep_scatter", rows, axis, metric)
                 note = "Each dot is a point of the sweep. Lines join the means of neighbours."
             elif numeric:
-                draw = partial(plots.sweep_lines, rows, axis, metric)
+                draw = _plot("sweep_lines", rows, axis, metric)
                 note = _spread(view, bands=rows[axis].nunique() > 1)
             elif rows[metric].count() <= _MOST_DOTS:
-                draw = partial(plots.compare_cases, rows, axis, metric)
+                draw = _plot("compare_cases", rows, axis, metric)
                 note = _spread(view, bands=False)
             else:
-                draw = partial(plots.heat_map, rows, axis, "label", metric)
-                note = _cells(analysis)
-                note += " The best of each row, any oracle aside, is bold." * bool(
-                    METRICS[metric].better
-                )
+                draw = _plot("heat_map", rows, axis, "label", metric)
+                bold = " The best of each row, any oracle aside, is bold."
+                note = _cells(analysis) + bold * bool(METRICS[metric].better)
             note = f"{_terms(rows, metric)} {note}" + _averaged(analysis, 1) * (not sampled)
             name = _SWEPT[metric] + _suffix(analysis, axis) * (len(analysis.axes) > 1)
             yield FigureSpec(name, f"{METRICS[metric].title}, by {axis}", note, draw)
     for y, x in islice(combinations(analysis.cube, 2), _MOST_PAIRS):
-        yield from _winners(analysis, plots.winners_scatter, y, x, "", _suffix(analysis, y, x))
+        yield from _winners(analysis, "winners_scatter", y, x, "", _suffix(analysis, y, x))
 
 
 def _trade_off(analysis: Analysis, cost: str = "rewards.query_cost") -> Iterator[FigureSpec]:
@@ -215,16 +228,16 @@ def _trade_off(analysis: Analysis, cost: str = "rewards.query_cost") -> Iterator
         summary = analysis.over(cost).summary
         note = f"{_terms(summary, 'right_decisions')} Each mark is one query cost. "
         note += _spread(analysis, bands=False) + _averaged(analysis, 1)
-        draw = partial(plots.trade_off, summary, cost)
+        draw = _plot("trade_off", summary, cost)
         yield FigureSpec("trade-off", "Right decisions against questions asked", note, draw)
 
 
 def _winners(
-    analysis: Analysis, plot: Callable[..., Axes], y: str, x: str, note: str, suffix: str
+    analysis: Analysis, plot: str, y: str, x: str, note: str, suffix: str
 ) -> Iterator[FigureSpec]:
     for role in analysis.roles:
         if _shown(analysis, MAIN_METRIC[role]) and analysis.rivals(role).label.nunique() > 1:
-            draw = partial(plot, analysis.leaders(role), y, x)
+            draw = _plot(plot, analysis.leaders(role), y, x)
             said = f"The {role} that earns most at each point, any oracle aside. " + (
                 "A lead is clear if a paired test tells it from every other."
                 if analysis.has_intervals
@@ -236,7 +249,7 @@ def _winners(
 def _maps(analysis: Analysis, y: str, x: str, note: str, suffix: str) -> Iterator[FigureSpec]:
     if not analysis.roles:
         return
-    yield from _winners(analysis, plots.winners_map, y, x, note, suffix)
+    yield from _winners(analysis, "winners_map", y, x, note, suffix)
     for metric in MAIN_METRIC.values():
         if _shown(analysis, metric):
             yield FigureSpec(
@@ -244,7 +257,7 @@ def _maps(analysis: Analysis, y: str, x: str, note: str, suffix: str) -> Iterato
                 f"{METRICS[metric].title}, by {y} and {x}",
                 f"{_terms(analysis.summary, metric)} {_cells(analysis)} "
                 f"All maps share one scale.{note}",
-                partial(subplots.map_for_each_label, analysis.summary, y, x, metric),
+                _plot("subplots.map_for_each_label", analysis.summary, y, x, metric),
             )
 
 
