@@ -1,5 +1,7 @@
 """The `emptor` command."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -60,6 +62,8 @@ def main() -> None:
     """Run a command. What the user can mend is one message, with no traceback."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack "×" or a user's label
+    # At exit, Python would spend a third of a second on looking for garbage in the libraries.
+    atexit.register(gc.freeze)
     try:
         with seldom_collecting():
             app()

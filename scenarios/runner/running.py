@@ -20,7 +20,7 @@ from scenarios.language_models import language_models
 from scenarios.loading import Source, load
 from scenarios.runner import identity, provenance
 from scenarios.runner.points import Point, column_of, points_of, require_unswept
-from scenarios.runner.workers import start_workers
+from scenarios.runner.workers import import_players, start_workers
 from scenarios.schema.recorded import relative_path, with_keys_for_options, with_relative_paths
 from scenarios.schema.scenario import Scenario
 from scenarios.schema.sweep import Hypercube, read_axes
@@ -76,6 +76,7 @@ def run(
             started = start_workers(jobs, scheduler, 1 if calls_models else record.runs)
         with started as workers:
             workers.prepare(identity.with_objects(points))
+            import_players()
             from analysis.report.tables import printable
             from scenarios.runner.execution import execute
             from scenarios.runner.store import Store

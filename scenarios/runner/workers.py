@@ -15,6 +15,7 @@ import loky
 import psutil
 
 from market.support.errors import InputError
+from market.support.garbage import seldom_collecting
 from scenarios.user_code.plugins import Code
 
 _LOST = "the connection to the Dask scheduler was lost"
@@ -113,6 +114,7 @@ class Pool(Workers):
         self._executor.shutdown(kill_workers=True)
 
 
+@seldom_collecting()
 def _serve(parent: int) -> None:
     """Set a worker up. It leaves Ctrl-C to its parent, and never outlives it."""
 
@@ -124,6 +126,13 @@ def _serve(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
+    import_players()
+
+
+def import_players() -> None:
+    """Import all that a replication needs."""
+    # Mesa inspects the call stack as it is imported, which takes longer the deeper that is.
+    import_module("mesa")
     import_module("scenarios.runner.batches")
 
 
