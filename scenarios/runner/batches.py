@@ -84,6 +84,13 @@ def solve(spec: PolicySpec, origin: Origin) -> bytes | RemoteError:
         return RemoteError.of(error)
 
 
+@cache
+@seldom_collecting()
+def warm_up() -> None:
+    """Have the kernels of `adaptive` compiled, or loaded, by playing a small market."""
+    populate({"buyers": ["adaptive"], "rounds": 10}).run()
+
+
 Pack = Callable[[Iterable[dict[str, pd.DataFrame]], Point], Any]
 """What a worker sends back for the tables of some replications."""
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from agents.solvers.library import PolicySpec
 from analysis.results.parts import Part
 from scenarios.populate import policy_specs
-from scenarios.runner import identity, provenance
-from scenarios.runner.batches import BatchResult, Origin, Pack, RemoteError, as_files, play, solve
+from scenarios.runner import batches, identity, provenance
+from scenarios.runner.batches import BatchResult, Origin, Pack, RemoteError, as_files
 from scenarios.runner.points import Point
 from scenarios.runner.workers import Workers
 from scenarios.user_code import plugins, sources
@@ -49,7 +49,10 @@ def dispatch(
     if workers.remote:
         modules = sources.imported_modules(identity.named_sources(points).values())
         origin = Origin(origin.run, (provenance.code_digest(), provenance.versions()), modules)
-    schedule = _Schedule(points, wanted)
+    elif workers.slots() > 1 and any(_has_adaptive(points[part.point]) for part in wanted):
+        # In a first run, one worker compiles its many kernels while the others compile the rest.
+        workers.submit(batches.warm_up)
+    schedule, play = _Schedule(points, wanted), partial(batches.play, pack=pack)
     running: dict[Future[Any], Job] = {}
     again: deque[Job] = deque()
     suspects: deque[Job] = deque()
@@ -57,9 +60,9 @@ def dispatch(
     def start(job: Job) -> None:
         if isinstance(job.work, Part):
             batch = points[job.work.point], job.work, 2 * schedule.seconds()
-            running[workers.submit(partial(play, pack=pack), *batch, origin, *job.policies)] = job
+            running[workers.submit(play, *batch, origin, *job.policies)] = job
         else:
-            running[workers.submit(solve, job.work, origin)] = job
+            running[workers.submit(batches.solve, job.work, origin)] = job
 
     jobs = schedule.jobs()
     while True:
@@ -92,6 +95,10 @@ def dispatch(
                 yield result
             else:
                 schedule.policies[work] = workers.share(result or _DEATH)
+
+
+def _has_adaptive(point: Point) -> bool:
+    return any(buyer.strategy == "adaptive" for buyer in point.scenario.buyers)
 
 
 class _Schedule:

@@ -70,3 +70,14 @@ def test_a_failure_in_a_batch_fails_only_its_own_replication(monkeypatch):
     result = batches.play(point, Part(0, 0, 8), 1e6, origin)
     assert list(result.errors) == [4]
     assert list(result.parts) == [Part(0, 0, 4), Part(0, 5, 8)]
+
+
+@pytest.mark.parametrize(("buyer", "times"), [("adaptive", 1), ("random", 0)])
+def test_a_worker_compiles_adaptive_beside_the_other_work(monkeypatch, buyer, times):
+    calls, workers = [], Workers()
+    monkeypatch.setattr(workers, "slots", lambda: 2)
+    monkeypatch.setattr(batches, "warm_up", lambda: calls.append("warm up"))
+    monkeypatch.setattr(batches, "populate", lambda *_: calls.append("play") or populate(STUDY))
+    points = points_of(scenarios.load(STUDY, {"buyers": [buyer]}))
+    list(dispatch.dispatch(points, [Part(0, 0, 1)], workers))
+    assert calls == ["warm up"] * times + ["play"]
