@@ -52,9 +52,12 @@ def _value(text: str) -> Any:
 
 def _with_quotes(word: re.Match[str]) -> str:
     """A value in a list or table as TOML wants it, since shells take quotation marks away."""
-    if not word["bare"]:
-        return word[0]
-    return tomli_w.dumps({"": _value(word[0].strip())}).partition("=")[2].strip()
+    return as_toml(_value(word[0].strip())) if word["bare"] else word[0]
+
+
+def as_toml(value: Any) -> str:
+    """A single value as a file spells it."""
+    return tomli_w.dumps({"": value}).partition("=")[2].strip()
 
 
 def assign(table: dict[str, Any], key: str, value: Any, above: str = "") -> None:

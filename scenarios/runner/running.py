@@ -19,11 +19,10 @@ from market.support.words import counted
 from scenarios.language_models import language_models
 from scenarios.loading import Source, load
 from scenarios.runner import identity, provenance
-from scenarios.runner.points import Point, column_of, points_of, require_unswept
+from scenarios.runner.points import Point, axes_of, column_of, points_of, require_unswept
 from scenarios.runner.workers import import_players, start_workers
 from scenarios.schema.recorded import relative_path, with_keys_for_options, with_relative_paths
 from scenarios.schema.scenario import Scenario
-from scenarios.schema.sweep import Hypercube, read_axes
 from scenarios.user_code import plugins
 
 if TYPE_CHECKING:
@@ -128,7 +127,7 @@ def _check(source: Source, overrides: Mapping[str, Any]) -> tuple[Scenario, list
 
 
 def _record(scenario: Scenario, points: list[Point], folder: Path) -> Record:
-    cubes = [axis for axis in read_axes(scenario.sweep or {}) if isinstance(axis, Hypercube)]
+    cubes = [axis for axis in axes_of(scenario) if axis.kind == "hypercube"]
     sources = {"scenario.toml": identity.scenario_file(scenario, points, folder), **scenario.files}
     crowds = dict.fromkeys(point.scenario.crowd for point in points if point.scenario.crowd)
     return Record(
@@ -142,7 +141,7 @@ def _record(scenario: Scenario, points: list[Point], folder: Path) -> Record:
         own_code=identity.own_code(points),
         recorded={relative_path(f, folder): c.files[f] for c in crowds for f in c.files},
         notes=[with_keys_for_options(note) for crowd in crowds for note in crowd.notes],
-        sampled=[column_of(key) for cube in cubes for key in cube.spans],
+        sampled=[column_of(key) for cube in cubes for key in cube.coordinates],
         points=[
             Place(
                 coordinates=point.coordinates,

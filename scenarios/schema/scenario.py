@@ -20,7 +20,7 @@ from scenarios.schema.display import scenario_html
 from scenarios.schema.platform import MAX_REVIEWS, MAX_ROWS, MAX_SCORES, PlatformKeys
 from scenarios.schema.recorded import SENSELESS, RecordedKeys, require_a_task, require_sense
 from scenarios.schema.roles import Factory, RoleEntry
-from scenarios.schema.sweep import SweepKeys
+from scenarios.schema.sweep import Sweep
 from scenarios.schema.traders import MAX_GROUPS, MAX_RECORD, Advisors, Sellers
 from scenarios.user_code.plugins import Code
 
@@ -68,8 +68,10 @@ class MarketKeys(Section):
     buyers: Annotated[tuple[BuyerEntry, ...], Field(max_length=MAX_GROUPS)] = ()
 
 
-class Scenario(SweepKeys, BankKeys, MarketKeys):
+class Scenario(BankKeys, MarketKeys):
     """A checked scenario. Make one with `scenarios.load`."""
+
+    sweep: Sweep = None
 
     _code: Code = PrivateAttr(default_factory=Code)
     _crowd: Crowd | None = PrivateAttr(None)

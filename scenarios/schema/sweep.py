@@ -5,37 +5,37 @@ Each entry is an axis, and a sweep's points are every combination of one step fr
 
 import json
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from math import isfinite, prod
-from typing import Any
+from typing import Annotated, Any
 
 import tomli_w
-from pydantic import field_validator
+from pydantic import AfterValidator, ValidationInfo
 
 from market.support.errors import unknown
-from scenarios.schema.base import Section, require_at_most
+from market.support.rng import KeyedRNG
+from scenarios.schema.base import require_at_most
+from scenarios.schema.random_markets import draw_markets
 
 MAX_POINTS = 20_000
 _TABLES = ("together", "hypercube", "cases", "random")
-_RANGE_KEYS = ("from", "to", "step", "points", "log")
 
 Table = Mapping[str, Any]
+TakesFractions = Callable[[str, float], bool]
+"""Whether a key takes this fraction. The span from 0 to 1 may be of a chance or of a count."""
 
 
 @dataclass(frozen=True)
 class Axis:
     """Steps along one direction of a sweep."""
 
-    name: str
-    coordinates: list[Any]  # what each step is called in tables and plots
+    coordinates: dict[str, list[Any]]  # what the steps are called, in each column that names them
     settings: list[dict[str, Any]]  # the dotted keys that each step sets
-    named: bool = False  # whether the steps are named cases
+    kind: str = "values"  # or "cases", or "hypercube"
     families: list[str] | None = None  # of each case, if any case names one
-
-    def __len__(self) -> int:
-        return len(self.coordinates)
 
     @property
     def keys(self) -> set[str]:
@@ -58,94 +58,49 @@ class Span:
         return round(float(f"{start + (end - start) * Decimal(share):.12g}"), 14)
 
 
-@dataclass(frozen=True)
-class Hypercube:
-    """A Latin hypercube sample that is yet to be drawn."""
-
-    samples: int
-    spans: dict[str, Span]
-
-    def __len__(self) -> int:
-        return self.samples
-
-    @property
-    def keys(self) -> set[str]:
-        return set(self.spans)
+def _checked(sweep: dict[str, Any] | None, info: ValidationInfo) -> dict[str, Any] | None:
+    if not sweep:
+        return None
+    try:
+        # Python users may give arrays and ranges. Saving as TOML moves tables after lists, so do
+        # that now, and a saved scenario numbers its points as this one does.
+        sweep = tomllib.loads(tomli_w.dumps(json.loads(json.dumps(sweep, default=_as_list))))
+    except TypeError as error:
+        raise ValueError(f"holds a value that a scenario file cannot: {error}") from None
+    read_axes(sweep, info.data.get("seed", 0), takes_fractions=lambda *_: True)
+    return sweep
 
 
-@dataclass(frozen=True)
-class RandomMarkets:
-    """Markets that are yet to be drawn, which set who sells and advises and what buyers believe."""
-
-    count: int
-
-    def __len__(self) -> int:
-        return self.count
-
-    @property
-    def keys(self) -> set[str]:
-        # The keys differ from market to market, and are checked once they are drawn.
-        return set()
-
-
-class SweepKeys(Section):
-    """The part of a scenario that makes it a sweep."""
-
-    sweep: dict[str, Any] | None = None
-
-    @field_validator("sweep")
-    @classmethod
-    def _check_sweep(cls, sweep: dict[str, Any] | None) -> dict[str, Any] | None:
-        if not sweep:
-            return None
-        try:
-            # Python users may give arrays and ranges. Saving as TOML moves tables after lists, so
-            # do that now, and a saved scenario numbers its points as this one does.
-            plain = json.loads(json.dumps(sweep, default=_as_list))
-            sweep = tomllib.loads(tomli_w.dumps(plain))
-        except TypeError as error:
-            raise ValueError(f"holds a value that a scenario file cannot: {error}") from None
-        read_axes(sweep)
-        return sweep
+Sweep = Annotated[dict[str, Any] | None, AfterValidator(_checked)]
 
 
 def _as_list(values: Any) -> Any:
     return values.tolist() if hasattr(values, "tolist") else list(values)
 
 
-def read_axes(sweep: Table) -> list[Axis | Hypercube | RandomMarkets]:
+def read_axes(sweep: Table, seed: int, takes_fractions: TakesFractions) -> list[Axis]:
     """The axes of a `[sweep]` table, in the order written. A wrong table raises ValueError."""
-    axes: list[Axis | Hypercube | RandomMarkets] = []
+    axes: list[Axis] = []
     for key, value in dict(_dotted(sweep, whole=_TABLES)).items():
         if key == "together":
             axes += map(_together, value if isinstance(value, list) else [value])
         elif key == "hypercube":
-            axes.append(_hypercube(value))
+            axes.append(_hypercube(value, seed, takes_fractions))
         elif key == "cases":
             axes.append(_cases(value))
         elif key == "random":
-            axes.append(_random(value))
+            axes.append(_cases({"name": "market", **draw_markets(_markets(value), seed)}))
         else:
             values = _values(key, value)
-            axes.append(Axis(key, values, [{key: each} for each in values]))
-    swept = swept_keys(axes)
-    for axis in axes:
-        if isinstance(axis, Axis) and _repeats(axis.coordinates):
-            raise ValueError(f"{axis.name}: a value is listed twice")
-    if any(key.split(".")[0] == "sweep" for key in swept):
-        raise ValueError("a sweep cannot set 'sweep'")
-    _within_limit(" × ".join(f"{len(axis):,}" for axis in axes) + " values", prod(map(len, axes)))
+            axes.append(_listed(key, values, {key: values}))
+    for key, times in Counter(key for axis in axes for key in sorted(axis.keys)).items():
+        if times > 1:
+            raise ValueError(f"'{key}' is swept twice")
+        if key.split(".")[0] == "sweep":
+            raise ValueError("a sweep cannot set 'sweep'")
+    sizes = [len(axis.settings) for axis in axes]
+    _within_limit(" × ".join(f"{size:,}" for size in sizes) + " values", prod(sizes))
     return axes
-
-
-def swept_keys(axes: Iterable[Axis | Hypercube | RandomMarkets]) -> set[str]:
-    """The keys that these axes set. One that two of them set raises ValueError."""
-    swept: set[str] = set()
-    for axis in axes:
-        if twice := swept & axis.keys:
-            raise ValueError(f"'{min(twice)}' is swept twice")
-        swept |= axis.keys
-    return swept
 
 
 def _dotted(table: Table, whole: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
@@ -165,9 +120,12 @@ def _is_range(table: Table) -> bool:
     return "from" in table or "to" in table
 
 
-def _table(key: str, value: Any) -> dict[str, Any]:
+def _table(key: str, value: Any, allowed: list[str] | None = None) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise ValueError(f"{key}: expected a table, such as [sweep.{key}]")
+    for name in value:
+        if allowed and name not in allowed:
+            raise ValueError(f"{key}: {unknown('key', name, allowed)}")
     return dict(value)
 
 
@@ -176,6 +134,16 @@ def _name(table: dict[str, Any], default: str) -> str:
     if not isinstance(name, str) or not name.strip():
         raise ValueError(f"name: expected the axis's name as text, not {name!r}")
     return name
+
+
+def rows_of(columns: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _listed(name: str, coordinates: list[Any], columns: dict[str, list[Any]]) -> Axis:
+    if _repeats(coordinates):
+        raise ValueError(f"{name}: a value is listed twice")
+    return Axis({name: coordinates}, rows_of(columns))
 
 
 def _together(value: Any) -> Axis:
@@ -188,13 +156,12 @@ def _together(value: Any) -> Axis:
     coordinates = columns.pop("ticks", None)
     if not columns:
         raise ValueError("together: name the keys that vary together")
-    steps = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     if coordinates is None:
         coordinates = next(iter(columns.values()))
         if _repeats(coordinates):
-            coordinates = [", ".join(map(str, step.values())) for step in steps]
+            coordinates = [", ".join(map(str, step.values())) for step in rows_of(columns)]
             name = ", ".join(columns) if name in columns else name
-    return Axis(name, coordinates, steps)
+    return _listed(name, coordinates, columns)
 
 
 def _cases(value: Any) -> Axis:
@@ -208,24 +175,32 @@ def _cases(value: Any) -> Axis:
     for case, family in zip(table, families, strict=True):
         if not isinstance(family, str):
             raise ValueError(f"cases.{case}.family: expected a name as text, not {family!r}")
-    return Axis(name, list(table), steps, named=True, families=families if grouped else None)
+    return Axis({name: list(table)}, steps, "cases", families if grouped else None)
 
 
-def _random(value: Any) -> RandomMarkets:
-    table = _table("random", value)
-    for key in table.keys() - {"markets"}:
-        raise ValueError(f"random: {unknown('key', key, ['markets'])}")
-    return RandomMarkets(_count("random.markets", table.get("markets"), least=1))
+def _markets(value: Any) -> int:
+    table = _table("random", value, allowed=["markets"])
+    return _count("random.markets", table.get("markets"), least=1)
 
 
-def _hypercube(value: Any) -> Hypercube:
+def _hypercube(value: Any, seed: int, takes_fractions: TakesFractions) -> Axis:
+    """A Latin hypercube: each key's span is cut into equal slices, and each is sampled once."""
+    from scipy.stats.qmc import LatinHypercube
+
     table = dict(_dotted(_table("hypercube", value)))
     samples = _count("hypercube.samples", table.pop("samples", None), least=1)
     if not table:
         raise ValueError("hypercube: give at least one key and its span")
-    return Hypercube(
-        samples, {key: _span(key, span, ("from", "to", "log")) for key, span in table.items()}
-    )
+    sampler = LatinHypercube(len(table), rng=KeyedRNG(seed, 0).generator("hypercube"))
+    columns = {}
+    for key, shares in zip(table, sampler.random(samples).T, strict=True):
+        span = _span(key, table[key])
+        low, high = sorted([span.start, span.end])
+        if isinstance(low + high, int) and not takes_fractions(key, low + 0.5):
+            columns[key] = [int(Span(low, high + 1, span.log).at(share)) for share in shares]
+        else:
+            columns[key] = [span.at(share) for share in shares]
+    return Axis(columns, rows_of(columns), "hypercube")
 
 
 def _values(key: str, value: Any) -> list[Any]:
@@ -236,7 +211,7 @@ def _values(key: str, value: Any) -> list[Any]:
         raise ValueError(
             f"{key}: expected a list of values, or a range such as {{from = 0, to = 4, step = 1}}"
         )
-    span = _span(key, value, _RANGE_KEYS)
+    span = _span(key, value, "step", "points")
     if ("step" in value) == ("points" in value) or (span.log and "step" in value):
         raise ValueError(
             f"{key}: a range needs either 'step' or 'points', and 'log' needs 'points'"
@@ -255,12 +230,10 @@ def _values(key: str, value: Any) -> list[Any]:
     return [int(each) for each in values] if whole else values
 
 
-def _span(key: str, table: Any, allowed: tuple[str, ...]) -> Span:
+def _span(key: str, table: Any, *others: str) -> Span:
     if not isinstance(table, Mapping):
         raise ValueError(f"{key}: expected a span such as {{from = 0.6, to = 0.9}}")
-    for name in table:
-        if name not in allowed:
-            raise ValueError(f"{key}: {unknown('key', name, allowed)}")
+    _table(key, table, allowed=["from", "to", *others, "log"])
     start, end = (_number(f"{key}.{name}", table.get(name)) for name in ("from", "to"))
     log = table.get("log", False)
     if not isinstance(log, bool):

@@ -3,6 +3,7 @@
 It is a test of defences, so it is never fitted to one.
 """
 
+from itertools import cycle
 from math import exp, log
 from random import Random
 from typing import Any, get_args
@@ -10,7 +11,6 @@ from typing import Any, get_args
 from agents.attacker import Reputation
 from market.advice.attacks import Redraw, References
 from market.support.rng import KeyedRNG
-from scenarios.schema.sweep import Axis
 
 Keys = dict[str, Any]
 
@@ -33,18 +33,15 @@ _ATTACKS = (
 _STANCES = ("invert", "praise", "slander", "guess")
 
 
-def draw_markets(count: int, seed: int) -> Axis:
+def draw_markets(count: int, seed: int) -> dict[str, Keys]:
     """Named cases. Each depends on the seed and its number alone, so a larger count only adds."""
-    draws = KeyedRNG(seed, 0)
-    families = [_FAMILIES[number % len(_FAMILIES)] for number in range(count)]
-    names, settings = [], []
-    for number, family in enumerate(families):
+    draws, cases = KeyedRNG(seed, 0), {}
+    for number, family in zip(range(count), cycle(_FAMILIES)):
         random = Random(draws.bits("market", number))
         keys = _sellers(random) | _advice(random)
         attack, advisors = _advisors(random, family)
-        names.append(f"{number + 1}: {attack}")
-        settings.append(keys | advisors)
-    return Axis("market", names, settings, named=True, families=families)
+        cases[f"{number + 1}: {attack}"] = keys | advisors | {"family": family}
+    return cases
 
 
 def _uniform(random: Random, low: float, high: float) -> float:
