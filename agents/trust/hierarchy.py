@@ -154,9 +154,9 @@ class HierarchyTrust(HierarchySettings, TrustModel):
         self._prior = float(rules.advisor_prior @ rules.candour)
         self._likelihood = _likelihood(rules)
         self._limit = min(float(abs(rules.candour).max()), MAX_CANDOUR)
-        # These cache the ratings of those who have no evidence of their own.
-        self._usual_candours: dict[bool, float] = {}  # [whether an advisor may be one who left]
-        self._strangers: dict[str, float] = {}  # [category]
+        # Two caches. The first also holds the usual candour of a "new" advisor and an "old" one.
+        self._candours: dict[int | str, float] = {}
+        self._strangers: dict[str, float] = {}  # [category]: the trust in a seller never heard of
 
     def satisfaction(self, quality: float) -> float:
         """The chance that a seller of this quality satisfies."""
@@ -234,16 +234,19 @@ class HierarchyTrust(HierarchySettings, TrustModel):
                 if _holds(before, advisor):
                     self._left.enrol(advisor, *self._record(advisor))
         self._last_name = max([self._last_name, *advisors[-1:]])
-        self._usual_candours.clear()
+        self._candours.clear()
 
     def candour(self, advisor: int) -> float:
         """E over `of_advisors`, held within what the market's advisor types allow."""
-        suspect = advisor >= self._first_suspect
-        if suspect not in self._usual_candours:
-            self._usual_candours[suspect] = self._usual_candour(self.disguise * suspect)
-        confidence, value = self._record(advisor)
-        rating = confidence * value + (1 - confidence) * self._usual_candours[suspect]
-        return min(max(rating, -self._limit), self._limit)
+        candours = self._candours
+        if advisor not in candours:
+            kind = "new" if advisor >= self._first_suspect else "old"
+            if kind not in candours:
+                candours[kind] = self._usual_candour(self.disguise if kind == "new" else 0.0)
+            confidence, value = self._record(advisor)
+            rating = confidence * value + (1 - confidence) * candours[kind]
+            candours[advisor] = min(max(rating, -self._limit), self._limit)
+        return candours[advisor]
 
     def _usual_candour(self, disguise: float) -> float:
         left, every = self._left, self._advisors
@@ -284,7 +287,7 @@ class HierarchyTrust(HierarchySettings, TrustModel):
         self.grade(seller, satisfied)
         for advisor in self.reports[seller]:
             self._advisors.enrol(advisor, *self._record(advisor))
-        self._usual_candours.clear()
+        self._candours.clear()
 
     def grade(self, seller: int, satisfied: bool) -> None:
         """Count one outcome in each record, split as the advisor's reports were right and wrong."""
