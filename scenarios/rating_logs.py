@@ -17,7 +17,8 @@ def rating_log(source: "Source", replication: int = 0) -> pd.DataFrame:
     These are the reviews of that replication's platform, with the columns verified and fake too.
     With no [platform] they are the advisors' reviews alone. Of a sweep, the base scenario is used.
     """
-    from market.ratings.simulation import simulate_ratings  # late, as reading a log needs no Mesa
+    # These come late, as reading a log needs no Mesa.
+    from market.platform.reviews import Reviews, advisors_reviews
     from scenarios.language_models import require_no_calls
     from scenarios.loading import load
     from scenarios.populate import populate
@@ -28,4 +29,16 @@ def rating_log(source: "Source", replication: int = 0) -> pd.DataFrame:
     if base.platform:  # whose buyers review too
         base = load(source, {"sweep": None})
         require_no_calls(base, "a platform's rating log")
-    return simulate_ratings(populate(base, replication))
+    market = populate(base, replication)
+    reviews = market.platform.reviews if market.platform else Reviews()
+    while market.running:
+        market.step()
+        if not market.round_is_open and not market.platform:
+            for advisor, _, review in advisors_reviews(market, market.sellers, market.advisors):
+                reviews.add(market.round, advisor.name or 0, review)
+    if not len(reviews):
+        cause = "no review was posted" if market.platform else "the market has no advisors"
+        raise InputError(f"{cause}, so nobody rates")
+    if market.platform:
+        return reviews.table()
+    return reviews.table("advisor").drop(columns=["verified", "fake"])

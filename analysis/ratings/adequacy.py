@@ -1,13 +1,13 @@
 """A posterior predictive check (Gelman, Meng and Stern, 1996) of a market fitted to a log."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from agents.trust.replay.latent_classes import SHILL, TYPES
 from market.ratings.log import Log
-from market.support.arrays import Bools
+from market.support.arrays import Bools, Floats, Ints
 
 RUNS = 40
 TOLERANCE = 0.02  # a smaller gap is not worth a remark, however long the log
@@ -28,11 +28,12 @@ def compare(log: Log, draws: pd.DataFrame) -> pd.DataFrame:
 
     The market's are a median and a 95% interval, over markets drawn from the posterior `draws`.
     """
-    rng, statistics = np.random.default_rng(0), dict(_statistics(log))
-    markets = (_simulate(log, row, rng) for _, row in draws.sample(RUNS, random_state=0).iterrows())
-    runs = pd.DataFrame({name: of(good) for name, of in statistics.items()} for good in markets)
+    rng, markets = np.random.default_rng(0), draws.sample(RUNS, random_state=0)
+    logs = np.array([log.good, *(_simulate(log, market, rng) for _, market in markets.iterrows())])
+    statistics = pd.DataFrame(dict(_statistics(log, logs)))
+    runs = statistics[1:]
     table = runs.quantile([0.5, 0.025, 0.975]).T.set_axis(["market", "low", "high"], axis=1)
-    table.insert(0, "log", [of(log.good) for of in statistics.values()])
+    table.insert(0, "log", statistics.iloc[0])
     gap = (table["log"] - table["market"]).abs()
     return table.assign(differs=gap > np.maximum(3 * runs.std(), TOLERANCE))
 
@@ -58,28 +59,28 @@ def _simulate(log: Log, market: pd.Series, rng: np.random.Generator) -> Bools:
     return rng.random(len(log)) < np.where(pays & (types == SHILL), praise, chances)
 
 
-def _statistics(log: Log) -> Iterator[tuple[str, Callable[[Bools], float]]]:
-    """Those that this log allows. A spread is the standard deviation of the share of good."""
+def _statistics(log: Log, good: Bools) -> Iterator[tuple[str, Floats]]:
+    """Those that this log allows, for each row of `good`, which is [run, rating].
 
-    def shares(side: np.ndarray) -> Callable[[Bools], np.ndarray] | None:
-        counts = np.bincount(side)
-        often = counts >= SEVERAL_RATINGS
-        return (lambda good: np.bincount(side, good)[often] / counts[often]) if any(often) else None
-
-    yield "good ratings", lambda good: good.mean()
-    if got := shares(log.ratees):
-        yield "spread among ratees", lambda good: got(good).std()
-    if given := shares(log.raters):
-        yield "spread among raters", lambda good: given(good).std()
-        yield "raters who only praise", lambda good: (given(good) == 1).mean()
+    A spread is the standard deviation of the share of good ratings.
+    """
+    yield "good ratings", good.mean(1)
+    if (got := _shares(log.ratees, good)).size:
+        yield "spread among ratees", got.std(1)
+    if (given := _shares(log.raters, good)).size:
+        yield "spread among raters", given.std(1)
+        yield "raters who only praise", (given == 1).mean(1)
     order = np.argsort(log.ratees, kind="stable")
     if log.timed and (follows := np.diff(log.ratees[order]) == 0).any():
         last, then = order[:-1][follows], order[1:][follows]
-        yield (
-            "agreement with the ratee's last rating",
-            lambda good: (good[last] == good[then]).mean(),
-        )
+        yield "agreement with the ratee's last rating", (good[:, last] == good[:, then]).mean(1)
     pairs = log.raters << 32 | log.ratees, log.ratees << 32 | log.raters
     _, there, back = np.intersect1d(*pairs, return_indices=True)
     if len(there) >= 2 * SEVERAL_RATINGS:
-        yield "agreement with the rating in return", lambda good: (good[there] == good[back]).mean()
+        yield "agreement with the rating in return", (good[:, there] == good[:, back]).mean(1)
+
+
+def _shares(side: Ints, good: Bools) -> Floats:
+    """[run, trader with several ratings]: the share of them that is good."""
+    often = (counts := np.bincount(side)) >= SEVERAL_RATINGS
+    return np.array([np.bincount(side, run)[often] for run in good]) / counts[often]

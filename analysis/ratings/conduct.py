@@ -11,6 +11,7 @@ from scipy.special import expit
 from agents.trust.replay.logistic import fit_weights, log_odds
 from analysis.ratings.rings import FLAGGED
 from analysis.ratings.scores import auc, auc_interval
+from analysis.ratings.traits import traits
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats
 
@@ -22,10 +23,16 @@ PRIOR_CASES = 5  # The ranking without known raters counts as much as this many 
 class Conduct:
     """Measures of each rater. Arrays are [rater], and the raters are those of `traders`."""
 
-    def __init__(self, log: Log, signs: dict[str, Bools]) -> None:
+    def __init__(self, log: Log) -> None:
         self.traders, self._rater = np.unique(log.raters, return_inverse=True)
-        self._log, self._given = log, np.bincount(self._rater)
-        self.measures = {name: self.mean(has) for name, has in signs.items()}
+        self._log, self.given = log, np.bincount(self._rater)
+        self._pairs = pd.factorize(log.raters << 32 | log.ratees)[0]
+        lead = self._among_others(2.0 * log.good - 1)
+        self.signs = {name: has for name, (has, _) in traits(log).items()}
+        """[rating]: its traits, and whether most other raters of its ratee disagree with it."""
+        self.signs["dissent"] = np.where(log.good, lead < 0, lead > 0)
+        self.dissents = np.bincount(self._rater, self.signs["dissent"]).astype(int)
+        self.measures = {name: self.mean(has) for name, has in self.signs.items()}
         for name, way in ("praise", log.good), ("smear", ~log.good):
             usual = (way.sum() + 1) / (len(log) + 2)
             ratios = np.where(way, (1 - LAPSES * (1 - usual)) / usual, LAPSES)
@@ -35,7 +42,11 @@ class Conduct:
 
     def mean(self, values: Floats | Bools) -> Floats:
         """The mean over each rater's ratings."""
-        return np.bincount(self._rater, values) / self._given
+        return np.bincount(self._rater, values) / self.given
+
+    def among(self, marked: Bools) -> Floats:
+        """The share of its ratings that go to ratees whose other raters are mostly `marked`."""
+        return self.mean(self._among_others(2.0 * marked[self._rater] - 1) > 0)
 
     def resemblance(self, in_ring: Floats) -> Floats:
         """The chance that a rater of such conduct is in a ring, by logistic regression.
@@ -73,7 +84,7 @@ class Conduct:
         more = {
             "suspicion": suspicion,
             "log odds": log_odds(suspicion),
-            "ratings": np.log(self._given),
+            "ratings": np.log(self.given),
             "popularity": self.mean(np.log(np.bincount(ratees)[ratees])),
             "known company": self._company(labels - suspicion, 0),
         }
@@ -87,7 +98,7 @@ class Conduct:
     def _company(self, values: Floats, usual: float) -> Floats:
         """The mean value of the others who rate the same ratees, shrunk to the `usual` one."""
         each = values[self._rater]
-        total, count = among_others(self._log, each), among_others(self._log, np.ones(len(each)))
+        total, count = self._among_others(each), self._among_others(np.ones(len(each)))
         return self.mean((total + usual) / (count + 1))
 
     def _standardised(self, measures: dict[str, Floats]) -> Floats:
@@ -95,9 +106,7 @@ class Conduct:
         columns = [(each - each.mean()) / (each.std() + 0.01) for each in measures.values()]
         return np.column_stack([np.ones(len(self.traders)), *columns])
 
-
-def among_others(log: Log, values: Floats | Bools) -> Floats:
-    """[rating]: the sum of the values of other raters' ratings of its ratee."""
-    pairs = pd.factorize(log.raters << 32 | log.ratees)[0]
-    every, own = (np.bincount(group, values)[group] for group in (log.ratees, pairs))
-    return (every - own).astype(float)
+    def _among_others(self, values: Floats) -> Floats:
+        """[rating]: the sum of the values of other raters' ratings of its ratee."""
+        every, own = (np.bincount(by, values)[by] for by in (self._log.ratees, self._pairs))
+        return (every - own).astype(float)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from analysis.ratings.traits import traits
+from analysis.ratings.traits import returned, traits
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats, Ints
 
@@ -14,7 +14,7 @@ class Entries:
 
     def __init__(self, log: Log) -> None:
         targets = 2 * log.ratees + log.good
-        rows = np.sort(np.unique(log.raters << 32 | targets, return_index=True)[1])
+        rows = np.flatnonzero(~pd.Index(log.raters << 32 | targets).duplicated())
         rows = rows[~_copies(log)[log.ratees[rows]]]
         rows = rows[np.argsort(targets[rows], kind="stable")]
         self.rater, self.target, self.clock = log.raters[rows], targets[rows], log.clock[rows]
@@ -22,8 +22,7 @@ class Entries:
         self.names = list(found)
         self.has = np.array([has[rows] for has, _ in found.values()])  # [trait, entry]
         self.usual = np.array([usual[rows] for _, usual in found.values()])
-        pairs = log.raters << 32 | targets, log.ratees << 32 | 2 * log.raters + log.good
-        self.returned = np.isin(pairs[1][rows], pairs[0])
+        self.returned = returned(log.raters, log.ratees, log.good)[rows]
         self.degree = np.bincount(self.rater, minlength=len(log.names))  # [trader]
         self.size = np.bincount(self.target, minlength=2 * len(log.names))  # [target]
         self.by_target, self.by_rater = (np.append(0, n.cumsum()) for n in (self.size, self.degree))

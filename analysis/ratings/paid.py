@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.ratings.ring_search import LARGE, find_large_rings
-from analysis.ratings.rings import FLAGGED, Ring
+from analysis.ratings.rings import FLAGGED, Ring, pushing
 from market.ratings.log import Log
 from market.support.arrays import Bools
 
@@ -45,7 +45,8 @@ def find_paid(log: Log) -> Paid:
     members, targets = np.zeros((2, 2, len(log.names)), bool)
     gains = np.zeros(len(log.names))  # [trader]: the gain of its ring
     for ring in find_large_rings(log):
-        praises, taken = log.good[ring.rows(log)].mean() >= 0.5, members[0] | members[1]
+        praises = log.good[pushing(log, ring.members, ring.targets)].mean() >= 0.5
+        taken = members[0] | members[1]
         left = ~taken[log.raters] & ~np.isin(log.raters, ring.members, kind="table")
         added = (ring.gain - gains[ring.members]).sum()
         if left.sum() >= LEAST_RATINGS_LEFT and _looks_paid(log, ring, praises, added):

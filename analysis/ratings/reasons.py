@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from analysis.ratings.conduct import Conduct
 from analysis.ratings.rings import Ring
 from analysis.text import listed
 from market.ratings.log import Log
-from market.support.arrays import Bools, Floats, Ints
+from market.support.arrays import Bools, Ints
 
 HURRIED = 1.5  # the evidence of timing, in nats, from which a ring's window is called short
 MARGIN = 0.15  # A share is given as a reason if it exceeds the usual one by this much.
@@ -37,14 +38,9 @@ def of_a_ring(log: Log, ring: Ring, rows: Ints, signs: dict[str, Bools]) -> Iter
     if each >= 1.5:
         yield f"A member rates {each:.1f} of the targets on average."
     if ring.evidence.get("timing", 0) > HURRIED:
-        early, late = (
-            log.when(log.times[rows[at]]) for at in (len(rows) // 10, ~(len(rows) // 10))
-        )
-        when = (
-            f"{'on' if log.dated else 'at time'} {early}"
-            if early == late
-            else f"from {early} to {late}"
-        )
+        early, late = map(log.when, log.times[rows[[len(rows) // 10, ~(len(rows) // 10)]]])
+        moment = f"on {early}" if log.dated else f"at time {early}"
+        when = moment if early == late else f"from {early} to {late}"
         yield f"At least 80% of its ratings came {when}."
     for name, has in signs.items():
         share, usual = has[rows].mean(), has.mean()
@@ -56,12 +52,15 @@ def of_a_ring(log: Log, ring: Ring, rows: Ints, signs: dict[str, Bools]) -> Iter
         yield f"Of the {len(others):,} ratings by others, {(~agree).sum():,} go the other way."
 
 
-def of_raters(shares: dict[str, Floats], good: Floats, given: Ints) -> np.ndarray:
-    """[rater]: what marks its ratings, of which these `shares` have each sign and `good` are good.
+def of_raters(log: Log, conduct: Conduct) -> np.ndarray:
+    """[rater]: what marks its ratings.
 
     A sign is named if most of a rater's ratings have it, and most ratings in the log do not.
     """
+    given, good = conduct.given, conduct.mean(log.good)
     several = given >= SEVERAL_RATINGS
+    shares = {name: conduct.measures[name] for name in conduct.signs}
+    shares["company"] = conduct.among(several & (good % 1 == 0))
     facts = {"all good": several & (good == 1), "all bad": several & (good == 0)}
     facts |= {"over 80% good": (good > 0.8) & (good < 1), "over 80% bad": (good < 0.2) & (good > 0)}
     facts |= {

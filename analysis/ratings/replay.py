@@ -1,5 +1,6 @@
 """Scoring the trust models on a rating log."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -7,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from agents.trust.replay.bayesian import bayesian
+from agents.trust.replay.eigentrust import replay_eigentrust
 from agents.trust.replay.history import History, usual_rate
 from agents.trust.replay.logistic import calibrate
-from agents.trust.replay.prequential import replay_eigentrust
 from agents.trust.replay.stacking import stacked
 from analysis.ratings.conduct import FOLDS
 from analysis.ratings.reasons import pushes
 from analysis.ratings.rings import FLAGGED, SUSPECT
 from analysis.ratings.scores import calibration, score
 from analysis.ratings.suspects import Suspects
+from analysis.text import true_minus, visible
 from market.ratings.log import Log
 from market.support.arrays import Floats
 from market.support.words import counted
@@ -92,7 +94,7 @@ class Replay:
         for number, ratings in self.ring_ratings.groupby("ring"):
             targets = self.rings[self.rings["ring"] == number]
             size, times = targets.iloc[0][["members", "suspicion"]], self.log.times[ratings.index]
-            dates = [self.log.when(time) if self.log.timed else "" for time in times[[0, -1]]]
+            dates = map(self.log.when, times[[0, -1]])
             rows.append((number, pushes(targets), *size, *dates))
         return pd.DataFrame(rows, columns=["ring", "push", "members", "suspicion", "first", "last"])
 
@@ -110,14 +112,31 @@ class Replay:
         }
 
 
-def replay_models(log: Log, chances: dict[str, Floats], known: Floats | None) -> Replay:
-    """Score the models that gave these `chances` beside the `BUILT_IN` ones, and find suspects."""
+def as_text(table: pd.DataFrame, digits: int = 2) -> pd.DataFrame:
+    """A table for a reader, without its empty columns. A missing value is shown as a dash."""
+
+    def shown(cell: object) -> str:
+        if pd.isna(cell):
+            return "–"
+        if isinstance(cell, bool):
+            return "yes" if cell else "no"
+        return true_minus(f"{cell:.{digits}f}") if isinstance(cell, float) else visible(cell)
+
+    text = table.astype(object).map(shown).loc[:, (table.astype(str) != "").any()]
+    return text.rename(columns=lambda name: name.replace("_", " ").replace("auc", "AUC"))
+
+
+def replay_models(log: Log, others: Iterable[tuple[str, Floats]], known: Floats | None) -> Replay:
+    """Find the suspects, and score the `BUILT_IN` models beside the `others`' chances.
+
+    Those are read last, so that other processes can work them out meanwhile.
+    """
     suspects = Suspects(log, known)
     found = suspects.traders(), suspects.raters(), suspects.rings(), suspects.ring_ratings()
     check = suspects.ranking[1]
     del suspects
-    if log.timed:
-        chances = chances | _built_in(log)
+    built_in = _built_in(log) if log.timed else {}
+    chances = dict(others) | built_in
     table = pd.DataFrame(chances, copy=False)
     scored, bins = score(table, log.good, log.ratees), calibration(table, log.good)
     predictions = pd.DataFrame(dict(log.table()) | chances, copy=False)

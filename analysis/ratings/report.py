@@ -6,10 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.ratings import figures
-from analysis.ratings.replay import UNTIMED, Replay
+from analysis.ratings.replay import UNTIMED, Replay, as_text
 from analysis.report.templating import TEMPLATES
 from analysis.style import render
-from analysis.text import true_minus, visible
 
 MOST_RINGS, MOST_ROWS, MOST_RATINGS = 20, 25, 200
 
@@ -53,18 +52,7 @@ def _image(figure: Figure) -> str:
 
 
 def _cells(table: pd.DataFrame, digits: int = 2) -> dict[str, object]:
-    """A table as text, without its empty columns. A missing value is shown as a dash."""
-
-    def shown(cell: object) -> str:
-        if pd.isna(cell):
-            return "–"
-        if isinstance(cell, bool):
-            return "yes" if cell else "no"
-        return true_minus(f"{cell:.{digits}f}") if isinstance(cell, float) else visible(cell)
-
-    table = table.astype(object).loc[:, (table.astype(str) != "").any()]
-    return {
-        "header": [name.replace("_", " ").replace("auc", "AUC") for name in table],
-        "words": [any(isinstance(cell, str) for cell in column) for _, column in table.items()],
-        "rows": table.map(shown).to_numpy().tolist(),
-    }
+    """A table as text, and which of its columns hold words."""
+    text, numbers = as_text(table, digits), as_text(table.select_dtypes(["number", "bool"]))
+    words = [title not in numbers for title in text]
+    return {"header": list(text), "words": words, "rows": text.to_numpy().tolist()}

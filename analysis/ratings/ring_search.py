@@ -13,6 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit, rel_entr
 
 from analysis.ratings.entries import Entries, gather
@@ -112,7 +113,7 @@ class _Model(Entries):
     def _targets(self, raters: Ints, membership: Floats) -> Ints:
         places, owner = gather(self.by_rater, raters)
         entries = self.of_rater[places]
-        targets, which = np.unique(self.target[entries], return_inverse=True)
+        which, targets = pd.factorize(self.target[entries], sort=True)
         hits = np.bincount(which, membership[owner])
         top = np.argsort(-hits)[: 3 * self.most_targets]
         top = top[hits[top] >= 3]

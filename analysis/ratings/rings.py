@@ -71,7 +71,8 @@ class Ring:
     def members(self) -> Ints:
         return self.raters[self.membership > 0.5]
 
-    def rows(self, log: Log) -> Ints:
-        """The ratings in which its members took its targets."""
-        rows = np.flatnonzero(np.isin(log.raters, self.members, kind="table"))
-        return rows[np.isin(2 * log.ratees[rows] + log.good[rows], self.targets)]
+
+def pushing(log: Log, raters: Ints, targets: Ints) -> Ints:
+    """The ratings in which these raters took these targets."""
+    rows = np.flatnonzero(np.isin(log.raters, raters, kind="table"))
+    return rows[np.isin(2 * log.ratees[rows] + log.good[rows], targets)]

@@ -1,21 +1,20 @@
 """The traders, raters and rings of a log that deserve a look, each with its evidence."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.arrays import ArrowStringArray
 
 from agents.trust.replay.latent_classes import DECEPTIVE, RANDOM, sample_types
 from agents.trust.replay.quality import low_quality
-from analysis.ratings.conduct import Conduct, among_others
-from analysis.ratings.reasons import SEVERAL_RATINGS, of_a_ring, of_raters
+from analysis.ratings.conduct import Conduct
+from analysis.ratings.reasons import of_a_ring, of_raters
 from analysis.ratings.ring_search import find_rings
-from analysis.ratings.rings import FLAGGED, SUSPECT, Ring
+from analysis.ratings.rings import FLAGGED, SUSPECT, Ring, pushing
 from analysis.ratings.seeds import LEAST_MEMBERS
-from analysis.ratings.traits import traits
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats, Ints
 
@@ -23,29 +22,29 @@ RATINGS_QUOTED = 5
 RING_COLUMNS = "ring suspicion members target push ratings first last score_with score_without"
 
 
-@dataclass
 class Suspects:
     """What a whole log shows. Arrays are [trader] unless they say otherwise.
 
     Raters are judged with hindsight, or the first to warn of a scam would pass for a liar.
     """
 
-    log: Log
-    known: Floats | None = None  # 1 for fraud, 0 for an honest rater, and otherwise NaN
-
-    @cached_property
-    def listed(self) -> list[tuple[Ring, Ints]]:
-        """The flagged rings, most suspect first, each with the ratings that push its targets.
-
-        A rater counts in one ring only.
-        """
-        taken, found = np.zeros(len(self.log.names), bool), []
+    def __init__(self, log: Log, known: Floats | None = None) -> None:
+        """`known` is 1 for fraud, 0 for an honest rater, and otherwise NaN."""
+        self.log, self.known, self._names = log, known, pd.array(log.names, "string[pyarrow]")
+        self._fitted = find_rings(log)
+        self.listed: list[tuple[Ring, Ints]] = []
+        """The flagged rings, most suspect first, each with the ratings that push its targets."""
+        self._ring_of = np.zeros(len(log.names), int)  # the number of its one flagged ring, or 0
+        self._pushed = np.zeros(len(log), bool)  # [rating]: whether it is among those ratings
         for ring in self._fitted:
-            if ring.suspicion > FLAGGED and (~taken[ring.members]).sum() >= LEAST_MEMBERS:
-                rows = ring.rows(self.log)
-                found.append((ring, rows[~taken[self.log.raters[rows]]]))
-                taken[ring.members] = True
-        return found
+            new = ring.members[self._ring_of[ring.members] == 0]
+            if ring.suspicion > FLAGGED and len(new) >= LEAST_MEMBERS:
+                rows = pushing(log, new, ring.targets)
+                self.listed.append((ring, rows))
+                self._ring_of[new], self._pushed[rows] = len(self.listed), True
+
+        self._conduct = Conduct(log)
+        self._types = sample_types(log, draws=25, burn_in=40).types  # [rater, type]
 
     @cached_property
     def ranking(self) -> tuple[Floats, pd.Series | None]:
@@ -54,13 +53,13 @@ class Suspects:
         With none known, the members of flagged rings are above `FLAGGED`. Any other rater has the
         greatest of its part in a weaker ring, its likeness to members, and its dishonest type.
         """
-        log, raters = self.log, self._conduct.traders
-        in_ring, suspicion = np.zeros((2, len(log.names)))
+        raters = self._conduct.traders
+        in_ring, suspicion = np.zeros((2, len(self._names)))
         for ring in self._fitted:
             in_ring[ring.raters] = np.maximum(
                 in_ring[ring.raters], ring.suspicion * ring.membership
             )
-        dissents = np.bincount(log.raters, self._signs["dissent"])[raters]
+        dissents = self._conduct.dissents
         dishonest = self._types[:, DECEPTIVE:].sum(1).clip(max=1) * dissents / (dissents + 2)
         alike = self._conduct.resemblance(in_ring[raters] * (self._ring_of[raters] > 0))
         alone = FLAGGED * np.maximum(alike, dishonest**2)
@@ -79,14 +78,14 @@ class Suspects:
         log, rows = self.log, []
         for number, (ring, pushed) in enumerate(self.listed, 1):
             near = np.flatnonzero(np.isin(log.ratees, ring.targets // 2, kind="table"))
-            reasons = " ".join(of_a_ring(log, ring, pushed, self._signs))
+            reasons = " ".join(of_a_ring(log, ring, pushed, self._conduct.signs))
             who = number, ring.suspicion, np.count_nonzero(self._ring_of == number)
             targets = 2 * log.ratees[pushed] + log.good[pushed]
             for target in np.unique(targets):
                 ratee, theirs = target // 2, pushed[targets == target]
                 every = near[log.ratees[near] == ratee]
                 others = every[self._ring_of[log.raters[every]] != number]
-                dates = [log.when(time) if log.timed else "" for time in log.times[theirs[[0, -1]]]]
+                dates = map(log.when, log.times[theirs[[0, -1]]])
                 scores = [pd.Series(log.ratings[part]).mean() for part in (every, others)]
                 push = "praise" if target % 2 else "smear"
                 rows.append((*who, log.names[ratee], push, len(theirs), *dates, *scores, reasons))
@@ -100,20 +99,15 @@ class Suspects:
         if log.dated:
             table["time"] = pd.Series(log.times[rows].astype("M8[s]"), rows).astype(str)
         else:
-            table["time"] = table["time"].map(log.when) if log.timed else ""
+            table["time"] = table["time"].map(log.when).astype(str)
         table.insert(0, "ring", self._ring_of[log.raters[rows]])
         return table.sort_values("ring", kind="stable")
 
     def raters(self) -> pd.DataFrame:
         """Every rater, the most suspect first."""
-        log, conduct, dissents = self.log, self._conduct, self._signs["dissent"]
-        raters = conduct.traders
-        given, numbers = np.bincount(log.raters)[raters], self._ring_of[raters]
-        shares = {name: conduct.measures[name] for name in self._signs}
-        one_way = (conduct.mean(log.good) % 1 == 0) & (given >= SEVERAL_RATINGS)
-        lead = among_others(log, 2.0 * one_way[raters.searchsorted(log.raters)] - 1)
-        shares["company"] = conduct.mean(lead > 0)
-        reasons = of_raters(shares, conduct.mean(log.good), given)
+        log, conduct = self.log, self._conduct
+        raters, dissents = conduct.traders, conduct.signs["dissent"]
+        reasons, numbers = of_raters(log, conduct), self._ring_of[raters]
         told = self._ring_of > 0
         for ring in self._fitted:
             if ring.suspicion > SUSPECT:
@@ -131,8 +125,8 @@ class Suspects:
                 "ring": pd.array(np.where(members, numbers, np.nan), "Int64"),
                 "reasons": pd.Categorical([each.strip() for each in reasons]),
                 "chance_deceptive": self._types[:, DECEPTIVE].round(2),
-                "dissents": np.bincount(log.raters, dissents)[raters].astype(int),
-                "ratings": given,
+                "dissents": conduct.dissents,
+                "ratings": conduct.given,
                 "chance_random": self._types[:, RANDOM].round(2),
                 "latest_dissents": self._latest(log.raters, " to ", log.ratees, dissents)[raters],
             }
@@ -148,74 +142,27 @@ class Suspects:
         paid = self._pushed & (log.good | (np.bincount(log.ratees, ~self._pushed) > 0)[log.ratees])
         if self.known is not None:
             paid = np.where(np.isnan(self.known[log.raters]), paid, self.known[log.raters] == 1)
-        counts = {"bad": ~log.good, "good": log.good, "left_out": paid}
         table = pd.DataFrame(
             {
                 "trader": self._names[rated],
                 "chance_low_quality": low_quality(log, ~paid)[rated],
-                **{
-                    name: np.bincount(log.ratees, of)[rated].astype(int)
-                    for name, of in counts.items()
-                },
+                "bad": np.bincount(log.ratees, ~log.good)[rated].astype(int),
+                "good": np.bincount(log.ratees, log.good)[rated].astype(int),
+                "left_out": np.bincount(log.ratees, paid)[rated].astype(int),
                 "latest": self._latest(log.ratees, " from ", log.raters, ~paid)[rated],
             }
         )
         order = np.lexsort((-table["bad"], -table["chance_low_quality"].round(2)))
         return table.iloc[order].reset_index(drop=True)
 
-    @cached_property
-    def _fitted(self) -> list[Ring]:
-        return find_rings(self.log)
-
-    @cached_property
-    def _pushed(self) -> Bools:
-        """[rating]: whether a flagged ring pushes a target with it."""
-        pushed = np.zeros(len(self.log), bool)
-        for _, rows in self.listed:
-            pushed[rows] = True
-        return pushed
-
-    @cached_property
-    def _ring_of(self) -> Ints:
-        """The number of its flagged ring, or 0."""
-        numbers = np.zeros(len(self.log.names), int)
-        for number, (_, rows) in enumerate(self.listed, 1):
-            numbers[self.log.raters[rows]] = number
-        return numbers
-
-    @cached_property
-    def _names(self) -> pd.api.extensions.ExtensionArray:
-        return pd.array(self.log.names, "string[pyarrow]")
-
-    @cached_property
-    def _types(self) -> Floats:
-        """[rater, type], with the raters in order of number."""
-        return sample_types(self.log, draws=25, burn_in=40).types
-
-    @cached_property
-    def _signs(self) -> dict[str, Bools]:
-        """[rating]: its traits, and whether most other raters of its ratee disagree with it."""
-        log = self.log
-        lead = among_others(log, 2.0 * log.good - 1)
-        dissent = np.where(log.good, lead < 0, lead > 0)
-        return {name: has for name, (has, _) in traits(log).items()} | {"dissent": dissent}
-
-    @cached_property
-    def _conduct(self) -> Conduct:
-        return Conduct(self.log, self._signs)
-
-    def _latest(
-        self, owners: Ints, link: str, others: Ints, among: Bools
-    ) -> pd.api.extensions.ExtensionArray:
+    def _latest(self, owners: Ints, link: str, others: Ints, among: Bools) -> ArrowStringArray:
         """Each trader's last few ratings `among` these, as text, the latest first."""
         rows = np.flatnonzero(among)[::-1]
+        rows = pd.Series(rows).groupby(owners[rows]).head(RATINGS_QUOTED).to_numpy()
         rows = rows[np.argsort(owners[rows], kind="stable")]
-        rows = rows[
-            np.arange(len(rows)) - np.searchsorted(owners[rows], owners[rows]) < RATINGS_QUOTED
-        ]
         values, which = np.unique(self.log.ratings[rows], return_inverse=True)
         marks = pa.array([f"{value:g}" for value in values], pa.string()).take(which)
         names = pa.array(self._names.take(others[rows])).cast(pa.string())
         starts = np.searchsorted(owners[rows], np.arange(len(self.log.names) + 1))
         quotes = pa.ListArray.from_arrays(starts, pc.binary_join_element_wise(marks, names, link))
-        return pd.arrays.ArrowStringArray(pc.binary_join(quotes, ", "))
+        return ArrowStringArray(pc.binary_join(quotes, ", "))

@@ -1,6 +1,7 @@
 """Traits of a rating that paid ratings have more often than honest ones."""
 
 import numpy as np
+import pandas as pd
 
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats, Ints
@@ -22,12 +23,18 @@ def traits(log: Log) -> dict[str, tuple[Bools, Floats]]:
         found["new"] = log.clock - born[log.raters] <= NEW
     rates_too = np.isin(log.ratees, log.raters, kind="table")
     if rates_too.any():
-        found["unreturned"] = ~np.isin(log.ratees << 32 | log.raters, log.raters << 32 | log.ratees)
+        found["unreturned"] = ~returned(log.raters, log.ratees, 0)
     if log.verified is not None:
         found["unverified"] = ~log.verified
     group = 2 * (log.clock * PERIODS).astype(int) + log.good
     groups = dict.fromkeys(found, group) | {"unreturned": 2 * group + rates_too}
     return {name: (has, _rate(has, groups[name])) for name, has in found.items()}
+
+
+def returned(raters: Ints, ratees: Ints, kinds: Bools | int) -> Bools:
+    """[rating]: whether its ratee gave its rater a rating of the same kind."""
+    there, back = raters << 32 | 2 * ratees + kinds, ratees << 32 | 2 * raters + kinds
+    return pd.Index(back).isin(there)
 
 
 def _rate(has: Bools, group: Ints) -> Floats:

@@ -1,1 +1,1 @@
-"""A rating log as data: reading one, and the one that a simulated market leaves."""
+"""A rating log as data, and reading one."""

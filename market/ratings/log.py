@@ -61,7 +61,9 @@ class Log:
         return np.searchsorted(self.times, self.times)
 
     def when(self, time: float) -> str:
-        """A time as a date, or as the log's own number."""
+        """A time as a date, or as the log's own number. It is empty if the log has no times."""
+        if not self.timed:
+            return ""
         return str(np.datetime64(int(time), "s").astype("M8[D]")) if self.dated else f"{time:.15g}"
 
     def table(self) -> pd.DataFrame:

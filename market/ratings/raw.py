@@ -23,6 +23,7 @@ from numpy.typing import ArrayLike
 from python_calamine import CalamineError
 
 from market.support.errors import InputError
+from market.support.garbage import seldom_collecting
 
 MAX_RATINGS = 2_000_000
 TEXT = "string[pyarrow]"
@@ -114,12 +115,13 @@ def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.astype(TEXT).fillna("").apply(lambda column: column.str.strip())
 
 
+@seldom_collecting()
 def _table(rows: Rows) -> pd.DataFrame:
-    """Rows, as tuples or as dictionaries, in a table of text."""
+    """Rows, as lists or as dictionaries, in a table of text."""
     rows, parts = iter(rows), []
     while chunk := dict(islice(rows, CHUNK)):
         cells: Any = list(chunk.values())
-        if isinstance(cells[0], tuple):
+        if isinstance(cells[0], list):
             cells = dict(enumerate(zip_longest(*cells, fillvalue="")))
         parts.append(_as_text(pd.DataFrame(cells, list(chunk), dtype=object)))
     return pd.concat(parts).fillna("") if parts else pd.DataFrame()
@@ -203,7 +205,7 @@ def _split(raw: RawTable, lines: list[str], delimiter: str | None, width: int) -
     # If these lines have all the cells, no quotation mark has joined two lines or two cells.
     usual = mode([line.count(mark) for line in sample] or [0])
     if mark != " " and all(line.count(mark) == usual for line in quoting):
-        return _table(enumerate((tuple(_one_line(reader, line, mark)) for line in lines), 1))
+        return _table(enumerate(map(partial(_one_line, reader, mark), lines), 1))
     return _table(_numbered(raw, reader(lines)))
 
 
@@ -225,7 +227,7 @@ def _delimiter(sample: list[str], width: int) -> str:
     return " " if agreeing(" ") or width < 3 else _delimiter(sample, width - 1)
 
 
-def _one_line(reader: Any, line: str, mark: str) -> list[str]:
+def _one_line(reader: Any, mark: str, line: str) -> list[str]:
     try:
         return next(reader([line])) if '"' in line else line.split(mark)
     except csv.Error:
@@ -236,7 +238,7 @@ def _numbered(raw: RawTable, reader: Any) -> Rows:
     line = 1
     try:
         for row in reader:
-            yield line, tuple(row)
+            yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
         raise raw.fault(line, f"{error}; is a quotation mark left open?") from None

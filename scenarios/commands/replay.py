@@ -10,6 +10,8 @@ from scenarios.commands.log_options import READING, File
 from scenarios.commands.options import Jobs, with_options
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from analysis.ratings.replay import Replay
 
 LISTED = 5
@@ -61,47 +63,36 @@ def _show(result: "Replay") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from analysis.text import visible
+    from analysis.ratings.replay import as_text
 
-    def show(title: str, columns: dict[str, list[str]]) -> None:
-        table = Table(*columns, box=box.SIMPLE_HEAD)
-        table.show_edge = table.pad_edge = False
-        for row in zip(*columns.values(), strict=True):
-            table.add_row(*(Text(visible(cell)) for cell in row))
-        print(f"\n{title}")
-        Console().print(table)
+    def show(title: str, text: "pd.DataFrame") -> None:
+        table = Table(*text, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in text.to_numpy():
+            table.add_row(*map(Text, row))
+        if len(text):
+            print(f"\n{title}")
+            Console().print(table)
 
-    scores = result.scores
+    def measure(name: str, digits: int) -> "pd.Series":
+        half = (scores[f"{name}_high"] - scores[f"{name}_low"]) / 2
+        shown = scores[name].map(f"{{:.{digits}f}}".format) + half.map(" ± {:.3f}".format)
+        return shown.str.removesuffix(" ± nan").replace("nan", "–")
 
-    def measure(name: str, digits: int) -> list[str]:
-        pairs = zip(scores[name], scores[f"{name}_high"] - scores[f"{name}_low"], strict=True)
-        shown = [f"{value:.{digits}f} ± {width / 2:.3f}" for value, width in pairs]
-        return [cell.removesuffix(" ± nan").replace("nan", "–") for cell in shown]
-
-    if result.log.timed:
-        show(
-            "Each rating predicted from earlier ones, with 95% intervals",
-            {
-                "model": list(scores["model"]),
-                "log loss": measure("log_loss", 4),
-                "AUC": measure("auc", 3),
-                "calibration": [f"{value:.3f}" for value in scores["calibration_error"]],
-                "2nd-half loss": [f"{value:.4f}" for value in scores["second_half_log_loss"]],
-            },
-        )
+    if len(scores := result.scores):
+        columns = {
+            "log loss": measure("log_loss", 4),
+            "AUC": measure("auc", 3),
+            "calibration": scores["calibration_error"].map("{:.3f}".format),
+            "2nd-half loss": scores["second_half_log_loss"],
+        }
+        title = "Each rating predicted from earlier ones, with 95% intervals"
+        show(title, as_text(scores[["model"]].assign(**columns), 4))
     else:
         print(f"\n{result}")
     for title, table in {
         "The ratees likeliest to be of low quality": result.traders.drop(columns="latest"),
-        "The most suspect rings": result.overview().replace("", None).dropna(axis=1),
+        "The most suspect rings": result.overview(),
         "The most suspect raters in no ring": result.suspects_in_no_ring(),
     }.items():
-        columns = {
-            name.replace("_", " "): [
-                f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in column
-            ]
-            for name, column in table.head(LISTED).items()
-        }
-        if len(table):
-            show(title, columns)
+        show(title, as_text(table[:LISTED]))
     print("", *result.summary(), sep="\n")

@@ -6,6 +6,7 @@ from copy import deepcopy
 from functools import partial
 from hashlib import sha256
 from inspect import isabstract
+from itertools import chain
 from pathlib import Path
 from pkgutil import resolve_name
 from random import Random
@@ -14,7 +15,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from rich.console import Console
-from rich.progress import track
 
 from agents.buyers.trusting import TrustBuyer
 from agents.registry import STRATEGIES, TRUST_MODELS
@@ -75,8 +75,15 @@ def replay(
     if out is not None:
         _claim(Path(out), receipt)
 
-    chances = _chances(log, own, baselines, memory, window, jobs) if log.timed else {}
-    result = replay_models(log, chances, statuses)
+    own, standard = own if log.timed else {}, BASELINES if baselines and log.timed else {}
+    predict = partial(_chances, log, learned_memory(log) if memory is None else memory, window)
+    with (
+        start_workers(jobs, None, len(standard) if len(log) >= LONG else 1) as workers,
+        Console(stderr=True, force_jupyter=False).status("Replaying"),
+    ):
+        pending = workers.map(predict, ((name, make()) for name, make in standard.items()))
+        # A user's own models stay in this process, and come first, as they may be at fault.
+        result = replay_models(log, chain([*map(predict, own.items())], pending), statuses)
     if result.known is not None:
         result.known["absent"] = absent
     if out is not None:
@@ -101,31 +108,16 @@ def _statuses(log: Log, known: Any, encoding: str) -> tuple[Floats, int]:
 
 
 def _chances(
-    log: Log,
-    own: dict[str, TrustModel],
-    with_baselines: bool,
-    memory: float | None,
-    window: int,
-    jobs: int | None,
-) -> dict[str, Floats]:
-    """[model][rating]: the chance that it is good. A user's own models stay in this process."""
-    baselines = {name: make() for name, make in BASELINES.items() if with_baselines}
-    models, chances = own | baselines, {}
-    for model in models.values():
-        model.window = model.window or window
-    predict = partial(prequential, log, memory=learned_memory(log) if memory is None else memory)
-    console = Console(stderr=True)
-    hidden = not console.is_terminal
-    with start_workers(jobs, None, len(baselines) if len(log) >= LONG else 1) as workers:
-        # Each is copied, so that the evidence that it gathers is let go when it is done.
-        pending = workers.map(predict, map(deepcopy, baselines.values()))
-        for name in track(models, "Replaying", console=console, transient=True, disable=hidden):
-            with _blamed_on(name):
-                scores = predict(own[name]) if name in own else next(pending)
-            if len(wrong := scores[~((scores >= 0) & (scores <= 1))]):
-                raise InputError(f"model '{name}' gave a trust of {wrong[0]}, not one from 0 to 1")
-            chances[name] = scores if models[name].gives_chances else calibrate(log, scores)
-    return chances
+    log: Log, memory: float | Floats, window: int, named: tuple[str, TrustModel]
+) -> tuple[str, Floats]:
+    """A model's name, and its chance that each rating is good."""
+    name, model = named
+    model.window = model.window or window
+    with _blamed_on(name):
+        scores = prequential(log, model, memory)
+    if len(wrong := scores[~((scores >= 0) & (scores <= 1))]):
+        raise InputError(f"model '{name}' gave a trust of {wrong[0]}, not one from 0 to 1")
+    return name, scores if model.gives_chances else calibrate(log, scores)
 
 
 @contextmanager

@@ -2,17 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import groupby
-from operator import itemgetter
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from agents.trust import BRS, Blade, Majority, Personalized, Travos
-from agents.trust.eigentrust import PRETRUST_WEIGHT, eigentrust
 from agents.trust.model import TrustModel
 from agents.trust.replay.history import History, usual_rate
-from agents.trust.replay.logistic import stretches
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats
 from market.support.garbage import seldom_collecting
@@ -40,34 +35,15 @@ def prequential(log: Log, model: TrustModel, memory: float | Floats = 1.0) -> Fl
 
     Each rating then fades the ratee's evidence to the share `memory`: see `TrustModel.add_rating`.
     """
-    columns = log.earlier, log.raters, log.ratees, log.good, np.broadcast_to(memory, len(log))
-    rows = zip(*(column.tolist() for column in columns), strict=True)
-    expected = []
-    for _, group in groupby(rows, itemgetter(0)):
-        tied = [row[1:] for row in group]
-        expected += [model.expects(rater, ratee) for rater, ratee, _, _ in tied]
-        for rating in tied:
-            model.add_rating(*rating)
-    return np.array(expected, float)
-
-
-def replay_eigentrust(log: Log) -> Floats:
-    """[rating]: nt / (nt + 1), for its ratee's trust t among the n traders of earlier stretches."""
-    weight = PRETRUST_WEIGHT
-    scores, balances = np.full(len(log), weight / (weight + 1)), 2.0 * log.good - 1
-    local, relative, counted = csr_array((0, 0)), np.zeros(0), 0
-    for stretch in stretches(len(log), growth=0.02, least=100):
-        if (known := log.earlier[stretch.start]) > counted:
-            pairs = log.raters[counted:known], log.ratees[counted:known]
-            size = max(local.shape[0], int(np.max(pairs)) + 1)
-            local.resize((size, size))
-            local += csr_array((balances[counted:known], pairs), (size, size))
-            guess = np.pad(relative, (0, size - len(relative)), constant_values=weight)
-            relative = size * eigentrust(local, np.full(size, 1 / size), weight, guess / size)
-            counted, trust = known, np.append(relative / (relative + 1), weight / (weight + 1))
-        if counted:
-            scores[stretch] = trust.take(log.ratees[stretch], mode="clip")
-    return scores
+    columns = log.raters, log.ratees, log.good, np.full(len(log), memory, float), log.earlier
+    # A column's `data` yields Python's own numbers, without the memory that a list of them takes.
+    raters, ratees, good, kept, earlier = (column.data for column in columns)
+    expected, learned = np.empty(len(log)), 0
+    for row, known in enumerate(earlier):
+        for past in range(learned, known):
+            model.add_rating(raters[past], ratees[past], good[past], kept[past])
+        expected[row], learned = model.expects(raters[row], ratees[row]), known
+    return expected
 
 
 def learned_memory(log: Log) -> Floats:

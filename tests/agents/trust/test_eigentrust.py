@@ -1,15 +1,15 @@
+import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 
-from agents.trust.eigentrust import eigentrust
-from agents.trust.replay.prequential import replay_eigentrust
+from agents.trust.replay.eigentrust import eigentrust, replay_eigentrust
 from market.ratings.reading import read_log
 
 
 def test_the_case_in_go_eigentrusts_readme():
     local = csr_array([[0, 100, 75], [0, 0, 0], [0, 100.0, 0]])
-    trust = eigentrust(local, [1 / 3, 0, 2 / 3], 0.5)
+    trust = eigentrust(local, np.array([1 / 3, 0, 2 / 3]), np.full(3, 1 / 3))
     assert trust == pytest.approx([0.217054, 0.302326, 0.480620], abs=1e-6)
 
 
