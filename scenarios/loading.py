@@ -18,15 +18,15 @@ from scenarios.overrides import assign, label_of, within
 from scenarios.schema.base import BadKey, Section, UnknownKey, stated
 from scenarios.schema.recorded import with_full_paths
 from scenarios.schema.scenario import USERS_OF_TABLES, Scenario
-from scenarios.schema.traders import Advisors, Sellers, Traders
+from scenarios.schema.traders import OF_STANDARD_TYPES, Advisors, Sellers, Traders
 from scenarios.stored import drop_written_defaults
 from scenarios.user_code import plugins
 
 Source = str | Path | Mapping[str, Any] | Scenario
 MAX_FILE_BYTES = 10_000_000
-# A description stays true when one of these keys is changed. After any other it gets the preface.
+# A description stays true when one of these keys is changed. After any other it gets the caveat.
 _KEEP_DESCRIPTION = {"title", "seed", "replications", "rounds", "trace"}
-_PREFACE = "Before it was changed: "
+_CAVEAT = " (Some settings have been changed, so this may no longer hold.)"
 _TRADERS: dict[str, type[Traders]] = {"sellers": Sellers, "advisors": Advisors}
 
 
@@ -56,22 +56,14 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
     try:
         data = with_full_paths(gather(data, folders, code), folders)
         changes = with_full_paths(gather(dict(overrides or {}), folders, code), folders)
-        given = [key for key, value in (data | changes).items() if value is not None]
-        recorded = any(within(key, "recorded") for key in given)
         if not isinstance(source, Scenario):
             drop_written_defaults(data, code, folders[0], changes)
-        elif recorded and not source.recorded:
+        elif not source.recorded and any(within(key, "recorded") for key in changes):
             # The crowd takes the place of the usual population, as in a sweep over logs.
             for name, traders in _TRADERS.items():
                 if traders.usual.items() <= data[name].items():
-                    data[name] |= dict.fromkeys(traders.usual, 0)
-        _state_counts(data, empty=recorded)
-        lists = {fold(key) for key in data} & USERS_OF_TABLES.keys()
-        # A whole table is set before the keys in it, which it would otherwise undo.
-        for key, value in sorted(changes.items(), key=lambda item: item[0].count(".")):
-            value = [] if value is None and fold(key) in lists else value
-            assign(data, key, value)
-        _state_counts(data, empty=recorded)  # An override may have replaced a whole table.
+                    data[name] = {k: v for k, v in data[name].items() if k not in traders.usual}
+        _override(data, changes)
         _qualify_description(data, changes)
         # The points of a sweep share their code, which is then packed and digested once.
         return _check(data, code if code.adds_to(carried) else carried, source)
@@ -88,17 +80,36 @@ def load_seeded(source: Source, overrides: Mapping[str, Any] | None = None) -> S
     return load(scenario, {"seed": secrets.randbits(53)})
 
 
+def _override(data: dict[str, Any], changes: dict[str, Any]) -> None:
+    """Set the changed keys in place, and settle how many plain sellers and advisors there are."""
+    given = [key for key, value in (data | changes).items() if value is not None]
+    recorded = any(within(key, "recorded") for key in given)
+    _state_counts(data, recorded)
+    if any(fold(key) == "advisors.types" and types for key, types in changes.items()):
+        # The user's own types take the place of the standard ones.
+        changes = {f"advisors.{key}": None for key in OF_STANDARD_TYPES} | changes
+    lists = {fold(key) for key in data} & USERS_OF_TABLES.keys()
+    # A whole table is set before the keys in it, which it would otherwise undo.
+    for key, value in sorted(changes.items(), key=lambda item: item[0].count(".")):
+        assign(data, key, [] if value is None and fold(key) in lists else value)
+    _state_counts(data, recorded)
+
+
 def _qualify_description(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
     changed = set(map(fold, changes)) - _KEEP_DESCRIPTION
     text = stated(data, "description")
     if changed and "description" not in changed and text and isinstance(text, str):
-        assign(data, "description", _PREFACE + text.removeprefix(_PREFACE))
+        assign(data, "description", text.removesuffix(_CAVEAT) + _CAVEAT)
 
 
-def _state_counts(data: dict[str, Any], *, empty: bool) -> None:
+def _state_counts(data: dict[str, Any], recorded: bool) -> None:
+    """Give a table the usual population if it says nothing of who is there, and no log does."""
     for name, traders in _TRADERS.items():
         key = next((key for key in data if fold(key) == name), name)
-        data[key] = traders.with_counts(data.get(key, {}), empty=empty)
+        table = data.setdefault(key, {})
+        if isinstance(table, dict) and not recorded:
+            names_some = {*traders.usual, "groups", "types"} & set(map(fold, table))
+            data[key] = table if names_some else {**traders.usual, **table}
 
 
 def _locate(source: str | Path) -> Path:

@@ -84,6 +84,8 @@ class PlatformKeys(Section):
     def require_fit(self, levels: int) -> None:
         """Refuse keys that do not suit the market, or that would do nothing."""
         require_length("platform.costs", self.costs, levels, "quality level")
+        if self.sets("window") and "score" not in self.model_fields_set:
+            raise BadKey("platform.window", 'it applies only with a `score` other than "beta"')
         if self.sets("ban_after") and "ban_below" not in self.model_fields_set:
             raise BadKey("platform.ban_after", "it applies only with `ban_below`")
         if self.sets("purchase_cost") and "reviews" not in self.model_fields_set:

@@ -59,8 +59,8 @@ class MarketKeys(Section):
     replications: Annotated[int, Field(ge=1, le=1_000_000)] = 100
     rounds: Annotated[int, Field(ge=1, le=1_000_000)] = 50
     trace: bool = False  # whether to record every question and answer
-    sellers: Sellers = Field(default_factory=Sellers)
-    advisors: Advisors = Field(default_factory=Advisors)
+    sellers: Sellers = Sellers.model_validate(Sellers.usual)
+    advisors: Advisors = Advisors.model_validate(Advisors.usual)
     rewards: Rewards = Field(default_factory=Rewards)
     beliefs: Beliefs = Field(default_factory=Beliefs)
     platform: PlatformKeys | None = None
@@ -229,6 +229,10 @@ class Scenario(BankKeys, MarketKeys):
                 raise BadKey(key, f"{entry.role_name} needs a platform; add a [platform] table")
         if self.advisors.sets("experience") and "answers" not in self.advisors.model_fields_set:
             raise BadKey("advisors.experience", 'it applies only with answers = "counts"')
+        adds_advisors = self.advisors.states_plain_ones() or self.advisors.groups
+        if self.advisors.sets("accuracy") and not adds_advisors:
+            message = "it applies only to advisors added to [recorded]; what buyers assume of"
+            raise BadKey("advisors.accuracy", f"{message} its raters is beliefs.accuracy")
         stated = [key for key in ("purchase_rate", "history") if self.advisors.sets(key)]
         bringing = [group.label for group in self.advisors.groups if group.newcomer_history]
         stated += [f"groups.{label}.newcomer_history" for label in bringing]

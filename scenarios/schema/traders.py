@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Self, get_args
 from pydantic import Field, model_validator
 
 from agents.registry import ADVISORS, SELLERS
-from agents.settings import Count, PositiveCount, Probability, fold, one_of
+from agents.settings import Count, PositiveCount, Probability, one_of
 from analysis.metrics import DUOPOLISTS
 from market.roles import AdvisorBehaviour, SellerBehaviour
 from market.rules import STANDARD_TYPES, Answers, Knowledge
@@ -27,6 +27,7 @@ MAX_GROUPS = 1000  # of sellers, of advisors, and of buyers
 MAX_EXPERIENCE = 100
 MAX_RECORD = 1000  # an advisor's mean purchases from one seller
 MAX_LEVELS = MAX_TYPES = 10
+OF_STANDARD_TYPES = (*STANDARD_TYPES, "accuracy", "accuracy_about_advisors")
 
 Satisfaction = Annotated[tuple[Probability, ...], Field(min_length=2, max_length=MAX_LEVELS)]
 
@@ -35,18 +36,7 @@ class Traders(Section):
     """The sellers or the advisors."""
 
     usual: ClassVar[Mapping[str, int]]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _usual_counts(cls, given: Any) -> Any:
-        return cls.with_counts(given)
-
-    @classmethod
-    def with_counts(cls, given: Any, *, empty: bool = False) -> Any:
-        """Give a table the usual population, or none, only if it says nothing of who is there."""
-        if not isinstance(given, dict) or {*cls.usual, "groups", "types"} & set(map(fold, given)):
-            return given
-        return {**(dict.fromkeys(cls.usual, 0) if empty else cls.usual), **given}
+    """The counts of a table that says nothing of who is there."""
 
     def states_plain_ones(self) -> bool:
         """Whether the table counts any agents outside its groups, even as 0."""
@@ -207,7 +197,7 @@ class Advisors(Traders):
         require_at_most("", self.total, "advisors", MAX_ADVISORS)
         if not self.types:
             return self
-        for key in (*STANDARD_TYPES, "accuracy", "accuracy_about_advisors"):
+        for key in OF_STANDARD_TYPES:
             if self.sets(key):
                 raise BadKey(key, "[[advisors.types]] replace the standard types; remove this key")
         for entry in self.types:

@@ -63,7 +63,7 @@ class LateFaker(SellerBehaviour):
 def test_the_fake_reviews_that_lift_a_beta_score_from_nothing(target):
     """(f + 1) / (f + 2) > t once f > t / (1 − t) − 1."""
     seller = {"behaviour": "fraudster", "reviews": 1, "target": float(target)}
-    table = books(certain(seller, buyers=[Abstainer], window=3))
+    table = books(certain(seller, buyers=[Abstainer], score="beta", window=3))
     assert table.fake_reviews.sum() == floor(Fraction(target) / (1 - Fraction(target)))
 
 
@@ -120,7 +120,7 @@ def test_the_money_adds_up_in_every_round(reviews, replication):
 
 
 def test_a_follower_buys_from_the_best_beta_mean_of_earlier_reviews():
-    market = populate(load(BUSY, {"platform.window": 2}))
+    market = populate(load(BUSY, {"platform.score": "beta", "platform.window": 2}))
     while market.round < 20:
         market.step()
     log = market.platform.reviews.table().groupby("ratee").rating.agg(["sum", "size"])

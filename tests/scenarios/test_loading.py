@@ -136,6 +136,24 @@ def test_naming_any_advisors_leaves_out_the_usual_ones():
     assert mix({}, {"advisors.deceptive": 10}) == (15, 8, 10)
 
 
+@pytest.mark.parametrize("source", ["deceptive-majority", {"buyers": ["random"]}])
+def test_types_given_as_an_override_replace_the_standard_ones(source):
+    types = {"advisors.types": [{"name": "fan", "count": 4, "about_sellers": [[0.1, 0.9]] * 2}]}
+    for given in source, load(source, {"advisors.accuracy": 0.7}):
+        advisors = load(given, types).advisors
+        assert (advisors.type_names, advisors.total) == (("fan",), 4)
+    with pytest.raises(InputError, match=r"advisors\.honest: .* replace the standard types"):
+        load(source, types | {"advisors.honest": 3})
+
+
+def test_a_window_is_refused_under_the_usual_score_which_has_none():
+    market = {"buyers": ["follower"], "platform": {"window": 8}}
+    with pytest.raises(InputError, match=r"platform\.window: it applies only with a `score`"):
+        load(market)
+    assert load(market, {"platform.score": "brs"}).platform.window == 8
+    assert load("platform-faking", {"sweep": {}})
+
+
 def test_overrides_reach_any_key():
     typed = [
         "rounds=9",
@@ -234,7 +252,7 @@ def test_a_description_says_when_the_market_has_been_changed():
     said = descriptions()["sweep-liars"]
     assert points_of(load("sweep-liars", {"seed": 2}))[1].scenario.description == said
     changed = load("sweep-liars", {"advisors.accuracy": 0.6})
-    assert changed.description == f"Before it was changed: {said}"
+    assert changed.description.startswith(f"{said} (Some settings have been changed")
     assert load(changed, {"buyers": ["random"]}).description == changed.description
     assert load(changed, {"buyers": ["random"], "description": "Mine."}).description == "Mine."
 

@@ -65,6 +65,13 @@ def test_a_key_that_makes_no_sense_is_refused_by_name(tmp_path, key, value):
         loaded(tmp_path, **{key: value})
 
 
+def test_an_accuracy_needs_advisors_besides_the_raters(tmp_path):
+    with pytest.raises(InputError, match=r"advisors\.accuracy: .* is beliefs\.accuracy"):
+        loaded(tmp_path, **{"advisors.accuracy": 0.7})
+    for added in {"advisors.honest": 2}, {"advisors.groups": ["liar"]}:
+        assert loaded(tmp_path, **added, **{"advisors.accuracy": 0.7}).advisors.accuracy == 0.7
+
+
 def test_other_mistakes_are_named(tmp_path):
     with pytest.raises(InputError, match=r"recorded: there is no file .*gone\.csv"):
         loaded(tmp_path, **{"recorded.truth": "gone.csv"})
