@@ -241,9 +241,6 @@ def save(figure: Figure, stem: Path) -> list[Path]:
     """Write `stem`.png, .svg and .pdf. The layout is worked out once, and then stays fixed."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     figure.set_dpi(max(_DPI, ceil(_LEAST_PIXELS_ACROSS / figure.get_figwidth())))
-    # A ligature such as "fi" makes a PDF embed its font twice, which is the slowest part of saving.
-    for text in figure.findobj(Text):
-        text.set_fontfeatures(["-liga"])
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)

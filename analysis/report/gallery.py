@@ -19,6 +19,7 @@ from analysis.platform import ANSWERS, BY_GROUP, answers, by_group
 from analysis.results.statistics import TIE
 from analysis.sensitivity import gaps, ranked_keys
 from analysis.study import Analysis
+from market.support.garbage import seldom_collecting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,6 +56,7 @@ class FigureSpec:
         texts = ("", "", "") if plain else (self.title, self.note, source)
         return annotate(self.draw().figure, *texts)
 
+    @seldom_collecting()
     def save(self, folder: Path, source: str = "", plain: bool = False) -> float:
         """Save the figure in every format. Returns its width, as a multiple of the usual one."""
         from analysis.style import WIDTH, save
