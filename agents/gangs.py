@@ -63,11 +63,11 @@ class Gang(AdvisorBehaviour):
         return now.rules.types[0]
 
     def attack_at(self, now: Moment) -> Attack | None:
-        self._seen: Experience = now.memory.setdefault("seen", Experience(now.rounds))
-        self._acceptable = now.rules.acceptable
-        if self._seen.round < now.round:
-            self._seen.begin(now.round, self.choose(self._seen, now))
-        return _ATTACKS[self._seen.conduct]
+        seen = now.memory["seen"] = now.memory.get("seen") or Experience(now.rounds)
+        if seen.round < now.round:
+            seen.begin(now.round, self.choose(seen, now))
+        self._seen, self._acceptable = seen, now.rules.acceptable
+        return _ATTACKS[seen.conduct]
 
     def observe(self, event: Asked | Bought) -> None:
         counts = self._seen.last[self._seen.conduct]

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from agents.buyers.learned import ObservingBuyer
 from agents.buyers.planning import PlanningBuyer
 from agents.customers import Customers
 from agents.llm.buyer import LanguageModelBuyer
@@ -142,6 +143,7 @@ def _terms(scenario: Scenario, entry: GroupEntry) -> dict[str, Any]:
 
 def _buyers(scenario: Scenario, entry: BuyerEntry) -> BuyerGroup:
     advises = _voices(scenario, entry.label, entry.count, entry.advises) if entry.advises else None
+    sees_arrays = scenario.factory(entry).role.hear is ObservingBuyer.hear
     return BuyerGroup(
         label=entry.label,
         count=entry.count,
@@ -149,5 +151,5 @@ def _buyers(scenario: Scenario, entry: BuyerEntry) -> BuyerGroup:
         strategy=scenario.factory(entry),
         rules=scenario.rules(entry),
         advises=advises,
-        reads=entry.strategy not in STRATEGIES,
+        reads=entry.strategy not in STRATEGIES and not sees_arrays,
     )

@@ -67,18 +67,22 @@ class ObservingBuyer(Strategy):
         self._purchases = np.zeros((sellers, 2), np.float32)
         self._platform_scores = np.zeros(sellers, np.float32)
         self._decisions_mask = np.zeros(self.actions.count, np.int8)
-        self._full_mask = self._decisions_mask.copy()
+        self._masked: object = None  # This is what the masks were last made for.
 
     def begin(self, task: Task) -> None:
         self._sellers, offers = task.sellers, len(task.sellers)
-        if self._slot_of.keys() != set(task.advisors):
-            self._assign_slots(task)
+        if self._masked != (parties := (task.advisors, offers, task.witnesses)):
+            self._masked = parties
+            if self._slot_of.keys() != set(task.advisors):
+                self._assign_slots(task)
+            self._make_masks(task, offers)
         self._answers[:] = self._purchases[:] = self._platform_scores[:] = 0
         self._platform_scores[: len(task.scores)] = task.scores
         self._purchases[:offers] = [
             self._outcomes_by_seller.get(name, (0, 0)) for name in task.sellers
         ]
 
+    def _make_masks(self, task: Task, offers: int) -> None:
         actions, present = self.actions, np.array(list(self._slot_of.values()), int)
         self._decisions_mask[:] = 0
         self._decisions_mask[[actions.decline, *actions.buy[:offers]]] = 1
