@@ -14,11 +14,6 @@ from market.support.words import counted
 
 Reputation = Literal["honest", "random", "deceptive"]
 Rounds = Annotated[int, Interval(ge=0, le=50)]
-Spell = Annotated[int, Interval(ge=1, le=50)]
-Reliance = Annotated[int, Interval(ge=0, le=10)]
-Gangs = Annotated[int, Interval(ge=1, le=10)]
-Referencing = Annotated[References, one_of(*get_args(References))]
-SeenAs = Annotated[Reputation, one_of(*get_args(Reputation))]
 
 _VERBS = {
     "deceptive": "says the opposite of the truth about",
@@ -57,26 +52,20 @@ class Attacker(AdvisorBehaviour):
     redraw: Annotated[Redraw, one_of(*get_args(Redraw))] = "seller"
 
     camouflage: Probability = 0.0  # the share of the rounds for which it is honest first
-    lies_for: Spell = 8  # rounds between rests
+    lies_for: Annotated[int, Interval(ge=1, le=50)] = 8  # rounds between rests
     rests_for: Rounds = 0
     activity: Probability = 1.0  # the chance that it attacks in a round in which it is due to
     rename_after: Rounds = 0  # rounds of attack under each name; 0 keeps its name
-    reliance: Reliance = 0  # purchases on its word before it strikes
+    reliance: Annotated[int, Interval(ge=0, le=10)] = 0  # purchases on its word before it strikes
 
-    references: Referencing = "honest"  # how it speaks of other advisors while it attacks
-    seen_as: SeenAs = "honest"  # what they take it for meanwhile
-    gangs: Gangs = 1  # each has its own targets, and they take turns to rest
+    # These say how it speaks of other advisors while it attacks, and what they take it for.
+    references: Annotated[References, one_of(*get_args(References))] = "honest"
+    seen_as: Annotated[Reputation, one_of(*get_args(Reputation))] = "honest"
+    # Each gang has its own targets, and they take turns to rest.
+    gangs: Annotated[int, Interval(ge=1, le=10)] = 1
 
     def __post_init__(self) -> None:
         self._attacks_under_name = 0
-
-    @cached_property
-    def _on_good(self) -> StanceChances:
-        return _mixture(self.invert_good, self.praise_good, self.slander_good, self.guess_good)
-
-    @cached_property
-    def _on_bad(self) -> StanceChances:
-        return _mixture(self.invert_bad, self.praise_bad, self.slander_bad, self.guess_bad)
 
     def renames(self, now: Moment) -> bool:
         return 0 < self.rename_after <= self._attacks_under_name
@@ -100,9 +89,11 @@ class Attacker(AdvisorBehaviour):
 
     @cached_property
     def _attack(self) -> Attack:
+        good = self.invert_good, self.praise_good, self.slander_good, self.guess_good
+        bad = self.invert_bad, self.praise_bad, self.slander_bad, self.guess_bad
         return Attack(
-            on_bad=self._on_bad,
-            on_good=self._on_good,
+            on_bad=_mixture(*bad),
+            on_good=_mixture(*good),
             targets=self.targets,
             redraw=self.redraw,
             references=self.references,
@@ -125,7 +116,7 @@ class Attacker(AdvisorBehaviour):
         return "; ".join(clauses) + "."
 
     def _about_sellers(self) -> str:
-        good, bad = dict(self._on_good), dict(self._on_bad)
+        good, bad = dict(self._attack.on_good), dict(self._attack.on_bad)
         deeds = []
         for stance, verb in _VERBS.items():
             shares = {"good sellers": good.get(stance, 0), "bad sellers": bad.get(stance, 0)}
@@ -139,23 +130,20 @@ class Attacker(AdvisorBehaviour):
         text = _listed(deeds)
         if self.targets < 1:
             text += f" among the {_percent(self.targets)} that it targets"
-        if self.redraw != "seller" and max(len(good), len(bad)) > 1:
+        if self.redraw != "seller" and self._attack.mixed:
             text += f", choosing anew for each {self.redraw}"
         return text
 
     def _timing(self) -> list[str]:
+        camouflage, activity = _percent(self.camouflage), _percent(self.activity)
+        spell, life = counted(self.lies_for, "round"), counted(self.rename_after, "round")
+        purchases = counted(self.reliance, "purchase")
         habits = {
-            f"is honest for the first {_percent(self.camouflage)} of the rounds": self.camouflage,
-            f"attacks for {counted(self.lies_for, 'round')} between rests of {self.rests_for}": (
-                self.rests_for
-            ),
-            f"attacks with a chance of {_percent(self.activity)} a round": self.activity < 1,
-            f"waits until a buyer has made {counted(self.reliance, 'purchase')} on its word": (
-                self.reliance
-            ),
-            f"takes a new name after {counted(self.rename_after, 'round')} of attack": (
-                self.rename_after
-            ),
+            f"is honest for the first {camouflage} of the rounds": self.camouflage,
+            f"attacks for {spell} between rests of {self.rests_for}": self.rests_for,
+            f"attacks with a chance of {activity} a round": self.activity < 1,
+            f"waits until a buyer has made {purchases} on its word": self.reliance,
+            f"takes a new name after {life} of attack": self.rename_after,
         }
         return [habit for habit, holds in habits.items() if holds]
 

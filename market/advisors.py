@@ -73,9 +73,10 @@ class Advisor(Trader):
 
     def _behave(self, now: Moment) -> None:
         if self.observes:
+            shared = now.round, now.rounds, now.age, now.luck, now.rules, now.serial, now.account
             for buyer in None, *self._by_buyer:
                 memory = self.model.memories.setdefault((self.group.label, buyer), {})
-                self._settle(self._towards(buyer), replace(now, memory=memory))
+                self._settle(self._towards(buyer), Moment(*shared, memory))
         else:
             self._settle(self._usual, now)
         self.kind = self.kind_towards(None)
@@ -90,7 +91,8 @@ class Advisor(Trader):
             raise InputError(f"advisors '{self.group.label}': {problem}")
         conduct.type = now.rules.types.index(name)
         if (attack := conduct.behaviour.attack_at(now)) is not conduct.attack:
-            conduct.attack, conduct.misleads = attack, bool(attack and self._misleads(attack))
+            conduct.attack = attack
+            conduct.misleads = attack is not None and self.model.advice.misleads(attack)
 
     def _towards(self, buyer: int | None) -> _Conduct:
         return self._by_buyer.get(buyer, self._usual)
@@ -99,11 +101,6 @@ class Advisor(Trader):
         """Its `kind` for one buyer, which differs from the usual one only if it observes."""
         conduct = self._towards(buyer)
         return self.model.advice.kinds["deceptive"] if conduct.misleads else conduct.type
-
-    @property
-    def paid_by(self) -> tuple[str, ...]:
-        """The groups of sellers who pay for its praise and slander on a platform."""
-        return tuple(getattr(self.behaviour, "allies", ()))
 
     @property
     def tells_buyers_apart(self) -> bool:
@@ -180,13 +177,6 @@ class Advisor(Trader):
         key = "stance at a question", self.identity, seller.name or 0, self.model.round, *occasion
         return draw(mixture, self.model.draws.uniform(*key))
 
-    def _misleads(self, attack: Attack) -> bool:
-        return attack.targets > 0 and any(
-            self.model.advice.is_lie(stance, acceptable)
-            for acceptable in (False, True)
-            for stance, _ in attack.mixture(acceptable)
-        )
-
     def is_liar(self, sellers: Roster[Seller], buyer: int | None = None) -> bool:
         """Whether it is ready, in this round, to mislead the buyer about some seller."""
         market, conduct = self.model, self._towards(buyer)
@@ -218,17 +208,13 @@ class Advisor(Trader):
         market, rules = self.model, self.model.rules
         if rules.knowledge == "truth":
             return None
-        if (purchases := self._purchases.get(seller.name)) is None:
+        if seller.name not in self._purchases:
             met = max(self._arrived - self.group.newcomer_history, seller.named_in)
             since = met if met > 1 else 1 - rules.history
             key = "own purchase", self.identity, seller.name or 0
             rate = rules.purchase_rate * seller.group.popularity
-            purchases = Purchases(market.draws, key, rate, since)
-            self._purchases[seller.name] = purchases
-        for time, outcome, report in purchases.before(market.round):
-            then = seller.quality_at(time)
-            purchases.record.append(Purchase(outcome < then.satisfaction, report, then.levels))
-        return purchases.record
+            self._purchases[seller.name] = Purchases(market.draws, key, rate, since)
+        return self._purchases[seller.name].before(market.round, seller.qualities)
 
     def answer_model(self, seller: Seller, buyer: int | None = None) -> AnswerModel | None:
         """The chances of its answers about a disclosed seller, or None if its record is empty."""
@@ -281,7 +267,7 @@ class Peer(Advisor):
 
     def remember(self, seller: Seller, satisfied: bool) -> None:
         """Add a purchase to its record."""
-        luck = self.model.draws.uniform("report", *self.key, self.model.round)
+        luck = self.uniform("report")
         self._records.setdefault(seller.name, []).append(Purchase(satisfied, luck, seller.levels))
         if seller.levels:
             seller.customers[self.name or 0] = None

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from bisect import bisect
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
-from operator import attrgetter
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 import mesa
 
 from market.accounts import Account
+from market.advice.experience import Quality
 from market.environment import Environment
 from market.population import Group, SellerGroup
 from market.roles import MAX_FAKE_REVIEWS, Behaviour, Moment, SellerBehaviour, SellerFacts
@@ -82,14 +81,6 @@ class Trader(mesa.Agent, ABC):
     def _behave(self, now: Moment) -> None: ...
 
 
-class Quality(NamedTuple):
-    """A seller's quality from one round on."""
-
-    since: int
-    satisfaction: float
-    levels: tuple[int, ...]
-
-
 class Seller(Trader):
     """A seller, whose hidden `level` sets the chance that it satisfies."""
 
@@ -105,7 +96,7 @@ class Seller(Trader):
         self.likelihood: Floats | None = None
         """[dealt level]: the relative chance of its public reviews. Kept only for disclosures."""
         self.customers: dict[int, None] = {}  # These peers have bought under its present name.
-        self._qualities: list[Quality] = []  # This history starts anew with each name.
+        self.qualities: list[Quality] = []  # This history starts anew with each name.
         self._counterfactuals: dict[int, SellerBehaviour] = {}  # The key is the dealt level.
         self._buys_reviews = type(self.behaviour).fake_reviews is not SellerBehaviour.fake_reviews
         self.reads_account = self._buys_reviews or self.behaviour.changes
@@ -144,9 +135,9 @@ class Seller(Trader):
                 for dealt, level in enumerate(self.levels)
             )
         if now.age == 0:
-            self._qualities = []
-        if not self._qualities or self._qualities[-1][1:] != (self.satisfaction, self.levels):
-            self._qualities.append(Quality(now.round, self.satisfaction, self.levels))
+            self.qualities = []
+        if not self.qualities or self.qualities[-1][1:] != (self.satisfaction, self.levels):
+            self.qualities.append(Quality(now.round, self.satisfaction, self.levels))
 
     def fake_reviews(self) -> int:
         """How many reviews it buys in this round."""
@@ -161,10 +152,6 @@ class Seller(Trader):
     def facts(self, level: int) -> SellerFacts:
         """What an advisor would know of it at this level."""
         return SellerFacts(self.name or 0, self.group.label, level)
-
-    def quality_at(self, time: float) -> Quality:
-        """Its quality at a time under its present name. Before round 1 it was as in round 1."""
-        return self._qualities[bisect(self._qualities, time, lo=1, key=attrgetter("since")) - 1]
 
     def _quality(self, behaviour: SellerBehaviour, before: int, now: Moment) -> int:
         level = behaviour.quality(before, now)

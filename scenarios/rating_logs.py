@@ -36,9 +36,8 @@ def rating_log(source: "Source", replication: int = 0) -> pd.DataFrame:
         if not market.round_is_open and not market.platform:
             for advisor, _, review in advisors_reviews(market, market.sellers, market.advisors):
                 reviews.add(market.round, advisor.name or 0, review)
-    if not len(reviews):
+    log = reviews.table("reviewer" if market.platform else "advisor")
+    if log.empty:
         cause = "no review was posted" if market.platform else "the market has no advisors"
         raise InputError(f"{cause}, so nobody rates")
-    if market.platform:
-        return reviews.table()
-    return reviews.table("advisor").drop(columns=["verified", "fake"])
+    return log if market.platform else log.drop(columns=["verified", "fake"])

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from market.actions import Answer
-from market.advice.attacks import StanceChances
+from market.advice.attacks import Attack, StanceChances
 from market.advice.disclosure import AnswerModel, distances
 from market.rules import STANDARD_TYPES, SURE_IN_A_SURVEY, Rules
 from market.support.arrays import Floats
@@ -66,8 +66,16 @@ class Advice:
         """Whether this stance on a seller of this quality is meant to mislead."""
         kind, pretended = self._stances.get(stance, (0, None))
         if pretended is None:
-            return bool(self._rules.liars[kind])
-        return bool(self._rules.acceptable[pretended]) != acceptable
+            return self._rules.liars.item(kind)
+        return self._rules.acceptable.item(pretended) != acceptable
+
+    def misleads(self, attack: Attack) -> bool:
+        """Whether some stance of this attack is a lie."""
+        return attack.targets > 0 and any(
+            self.is_lie(stance, good)
+            for good in (False, True)
+            for stance, _ in attack.mixture(good)
+        )
 
     def on_seller(self, stance: str, level: int, key: Key, *, survey: bool = False) -> Answer:
         """An answer about a seller. In a survey, an advisor with no counts may be unsure."""

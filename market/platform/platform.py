@@ -27,9 +27,6 @@ LEAST_WEIGHT = 0.01
 """Of a seller in the ranking, so that a score of 0 still leaves enough offers."""
 _UNREVIEWED = -1  # No seller has this name.
 
-Post = tuple[Hashable, Review]
-"""A review after its author: a buyer, an advisor's name, or None for an account used once."""
-
 
 class Voice(Peer):
     """The platform as an advisor. It gives the score as counts of good and bad purchases."""
@@ -72,7 +69,8 @@ class Platform:
         for voice in advisors.everybody:
             if isinstance(voice, Voice):
                 voice.members = self.members
-        self._posts: list[Post] = []  # These are published as the round closes.
+        self.posted: list[Review] = []  # These are the last closed round's reviews.
+        self._from_buyers: list[Review] = []  # These wait for the open round to close.
         self._reviewer_names: dict[Hashable, int] = {}
         self._next_name = 0
         offers = len(buyers) * min(per_task / len(sellers.everybody), 1)
@@ -130,7 +128,7 @@ class Platform:
         ]
         if seller.levels:
             make_public(seller, 1 - fee / np.maximum(profits[1:], fee))
-        return fee <= profits[0] * market.draws.uniform("entry", *seller.key, market.round)
+        return fee <= profits[0] * seller.uniform("entry")
 
     def _open_account(self, member: Member) -> None:
         fee, restarts = self.terms.account_fee, member.attacker
@@ -160,17 +158,18 @@ class Platform:
                 key = "rating", *buyer.voice.key, self._market.round
                 good = self._market.advice.on_purchase(buyer.voice.stance(seller), good, key)
             self.members[seller].sales += 1
-            self._posts.append((buyer, Review(seller.name or 0, good, verified=True)))
+            self._from_buyers.append(Review(buyer, seller.name or 0, good, verified=True))
 
     def close_round(self) -> None:
         """Post the round's reviews in random order, settle the money, and score and ban."""
         market = self._market
         members = [member for member in self.members.values() if not member.kept_out]
-        posts, self._posts = [*self._posts, *self._from_advisors(), *self._from_sellers()], []
+        self.posted = posts = [*self._from_buyers, *self._from_advisors(), *self._from_sellers()]
+        self._from_buyers = []
         for place in market.draws.generator("posting", market.round).permutation(len(posts)):
-            self._post(*posts[place])
+            self._post(posts[place])
         if market.discloses:
-            self._disclose(posts)
+            self._disclose()
         for member in members:
             self._settle(member)
         self._rescore([member for member in members if not member.seller.barred])
@@ -182,36 +181,37 @@ class Platform:
                     self.terms, self._new.offers, self._new.score, *standing
                 )
 
-    def _post(self, author: Hashable, review: Review) -> None:
+    def _post(self, review: Review) -> None:
         """Publish a review. Reviewers are named in order of arrival, so a name tells no more."""
         name = self._next_name
-        if author is not None:
-            name = self._reviewer_names.setdefault(author, name)
+        if review.author is not None:
+            name = self._reviewer_names.setdefault(review.author, name)
         self._next_name += name == self._next_name
         self.reviews.add(self._market.round, name, review)
         self.scoring.add_rating(2 * name + 1, _ratee(review.seller), review.good, self._memory)
         self.members[self._sellers.by_name[review.seller]].reviews += 1
 
-    def _disclose(self, posts: Iterable[Post]) -> None:
+    def _disclose(self) -> None:
         """Work out what the reviews tell an informed buyer, who knows who is behind each."""
         purchases: dict[tuple[Hashable, int], list[tuple[Advisor | None, bool]]] = defaultdict(list)
-        for author, review in posts:
+        for author, name, good, *_ in self.posted:
             if isinstance(author, Buyer):  # Buyers with one index share the luck of a purchase.
-                purchases[author.index, review.seller].append((author.voice, review.good))
+                purchases[author.index, name].append((author.voice, good))
             elif isinstance(author, int):
                 advisor = self._advisors.by_name[author]
-                purchases[advisor, review.seller].append((advisor, review.good))
+                purchases[advisor, name].append((advisor, good))
         for (_, name), reviews in purchases.items():
             seller = self._sellers.by_name[name]
             make_public(seller, review_chances(seller, reviews))
 
-    def _from_advisors(self) -> Iterator[Post]:
+    def _from_advisors(self) -> Iterator[Review]:
         """An advisor's praise or slander is paid for by an ally, if it has one on the platform."""
         market, listed = self._market, self._sellers.by_name
         verified = self.terms.reviews == "verified"
         by_groups: dict[tuple[str, ...], list[Seller]] = {}
         for advisor, stance, review in advisors_reviews(market, self._sellers, self._advisors):
-            groups = advisor.paid_by if stance in ("praise", "slander") else ()
+            partisan = stance in ("praise", "slander")
+            groups = tuple(getattr(advisor.behaviour, "allies", ())) if partisan else ()
             if groups and groups not in by_groups:
                 by_groups[groups] = [s for s in listed.values() if s.group.label in groups]
             if allies := by_groups.get(groups):
@@ -220,17 +220,17 @@ class Platform:
                     lot = market.draws.bits("payer", *advisor.key, market.round)
                     payer = allies[lot % len(allies)]
                 self.members[payer].fakes += 1
-                yield advisor.name, review._replace(verified=verified, fake=True)
+                yield review._replace(verified=verified, fake=True)
             elif not verified:
-                yield advisor.name, review
+                yield review
 
-    def _from_sellers(self) -> Iterator[Post]:
+    def _from_sellers(self) -> Iterator[Review]:
         """Each review that a seller buys is good, and comes from a new buyer's account."""
         verified = self.terms.reviews == "verified"
         for name, seller in self._sellers.by_name.items():
             for _ in range(seller.fake_reviews()):
                 self.members[seller].fakes += 1
-                yield None, Review(name, True, verified, fake=True)
+                yield Review(None, name, True, verified, fake=True)
 
     def _settle(self, member: Member) -> None:
         sales, fakes = member.sales, member.fakes

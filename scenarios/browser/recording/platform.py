@@ -51,15 +51,13 @@ class PlatformHistory:
         """The most important change in this tick: a ban, a new name, or else the longest move."""
         self.ranking: list[Member] = []
         self._standings: dict[Hashable, Standing] = {}
-        self._reviews_read = 0
         self.note_changes(0)
 
     def close_round(self, round: int) -> None:
         self.reviews = Counter()
-        for review in self.platform.reviews.since(self._reviews_read):
+        for review in self.platform.posted:
             kind = "bought" if review.fake else "good" if review.good else "bad"
             self.reviews[review.seller, kind] += 1
-        self._reviews_read = len(self.platform.reviews)
         self.note_changes(round, reviewed=True)
 
     def note_changes(self, round: int, *, reviewed: bool = False) -> None:
