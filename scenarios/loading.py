@@ -66,7 +66,7 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario
         _override(data, changes)
         _qualify_description(data, changes)
         # The points of a sweep share their code, which is then packed and digested once.
-        return _check(data, code if code.adds_to(carried) else carried, source)
+        return _check(data, carried if code == carried else code, source)
     except InputError as error:
         raise InputError(f"{origin}{error}") from None
 

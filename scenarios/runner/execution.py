@@ -2,36 +2,33 @@
 
 from pathlib import Path
 
-from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.text import Text
 
 from analysis.folder import Results
 from analysis.results import parts
 from analysis.results.parts import Part
-from analysis.results.record import Failure, Record
-from analysis.text import visible
+from analysis.results.record import Failure
 from scenarios.runner.batches import RemoteError
 from scenarios.runner.calling import calling
 from scenarios.runner.dispatch import WAITING, dispatch
 from scenarios.runner.points import Point
+from scenarios.runner.store import Store
 from scenarios.runner.workers import Workers
 
 _MOST_TRACEBACKS = 20
 
 
 def execute(
+    store: Store,
     folder: Path,
-    record: Record,
     points: list[Point],
     wanted: list[Part],
     workers: Workers,
-    *,
     report: bool,
-    console: Console,
-    way_on: str,
 ) -> Results:
     """Play the wanted replications into a claimed folder, and write what is made from its rows."""
+    record, console = store.record, store.console
+    way_on = store.reuse.way_on(bool(record.own_code))
     stored = record.runs - sum(map(len, wanted))
     progress = Progress(
         TextColumn("{task.description:<19}"),
@@ -51,12 +48,9 @@ def execute(
             console.print(activity)
         progress.update(bar, description=activity)
 
-    def tell(line: str) -> None:
-        console.print(Text(visible(line)), soft_wrap=True)
-
     failures: dict[tuple[int, str], Failure] = {}
     try:
-        with progress, calling(workers, points, wanted, folder, tell) as players:
+        with progress, calling(workers, points, wanted, folder, store.tell) as players:
             for batch in dispatch(points, wanted, players, announce):
                 for part, files in batch.parts.items():
                     parts.write(folder, part, files)
@@ -79,10 +73,10 @@ def execute(
         safe = f"{stored:,} of {record.runs:,} runs are safe in {folder}. To go on, {way_on}."
         if isinstance(stop, OSError):
             raise OSError(f"{stop}. {safe}") from stop
-        console.print(Text(f"Stopped. {safe}"))
+        store.tell(f"Stopped. {safe}")
         raise
     if record.failures and record.own_code:
-        console.print(f"To play only what failed, {way_on}.")
+        store.tell(f"To play only what failed, {way_on}.")
     return results
 
 

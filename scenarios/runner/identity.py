@@ -99,7 +99,7 @@ def scenario_file(scenario: Scenario, points: list[Point], folder: Path = Path()
     keys = tomllib.loads(scenario.to_toml())
     sample = points[:: len(points) // _POINTS_CHECKED + 1]
     if scenario.sweep and not all(_gives(keys, point) for point in sample):
-        keys = scenario.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+        keys = scenario.stated_keys()
     return scenario.code.with_notice(tomli_w.dumps(with_relative_paths(keys, folder)))
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
-from rich.text import Text
 
 from analysis.files import table_encoder, write_output
 from analysis.results.record import Place, Record
@@ -76,19 +75,13 @@ def run(
         with started as workers:
             workers.prepare(identity.with_objects(points))
             import_players()
-            from analysis.report.tables import printable
             from scenarios.runner.execution import execute
             from scenarios.runner.store import Store
 
-            console.print(printable(record.title), style="bold")
+            store = Store(record, origin if origin and origin.is_file() else None, reuse, console)
+            store.tell(record.title, style="bold")
             for line in *record.notes, record.size:
-                console.print(printable(line), soft_wrap=True)
-            store = Store(
-                record,
-                origin if origin and origin.is_file() else None,
-                reuse,
-                tell=lambda line: console.print(Text(line), soft_wrap=True),
-            )
+                store.tell(line)
             with store.claim(folder, default) as (folder, wanted):
                 if ratings and encode:
                     from scenarios.rating_logs import rating_log
@@ -97,16 +90,7 @@ def run(
                         log = rating_log(checked)
                     write_output(home / Path(ratings).expanduser(), encode(log))
                     store.tell(f"Ratings: {ratings}")
-                results = execute(
-                    folder,
-                    record,
-                    points,
-                    wanted,
-                    workers,
-                    report=report,
-                    console=console,
-                    way_on=reuse.way_on(bool(record.own_code)),
-                )
+                results = execute(store, folder, points, wanted, workers, report)
     if results.failures:
         failed = f"{counted(results.missing, 'replication')} failed; see `failures`"
         warnings.warn(f"{failed}. {results.failures[0]}", FailedReplications, stacklevel=2)

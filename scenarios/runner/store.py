@@ -2,17 +2,21 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
 
 from agents.llm.calls import CALLS_FILE
 from analysis.files import backup_of, locked, write_atomically
 from analysis.results import parts
 from analysis.results.parts import Part
 from analysis.results.record import Record
+from analysis.text import visible
 from market.support.errors import InputError
 from market.support.words import counted
 from scenarios.runner import identity, provenance
@@ -32,7 +36,10 @@ class Store:
     record: Record
     origin: Path | None
     reuse: identity.Reuse
-    tell: Callable[[str], object]
+    console: Console
+
+    def tell(self, line: str, style: str = "") -> None:
+        self.console.print(Text(visible(line), style), soft_wrap=True)
 
     @contextmanager
     def claim(self, out: Path | None, default: Path) -> Iterator[tuple[Path, list[Part]]]:

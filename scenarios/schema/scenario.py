@@ -16,7 +16,6 @@ from market.rules import Rules, advisor_advice, seller_advice
 from scenarios.schema.bank import BankKeys, models_of
 from scenarios.schema.base import BadKey, Section, require_at_most, require_length, require_unique
 from scenarios.schema.buyers import Beliefs, BuyerEntry, Rewards
-from scenarios.schema.display import scenario_html
 from scenarios.schema.platform import MAX_REVIEWS, MAX_ROWS, MAX_SCORES, PlatformKeys
 from scenarios.schema.recorded import SENSELESS, RecordedKeys, require_a_task, require_sense
 from scenarios.schema.roles import Factory, RoleEntry
@@ -336,11 +335,13 @@ class Scenario(BankKeys, MarketKeys):
         """The scenario as a file, with every default written out."""
         return self.code.with_notice(tomli_w.dumps(self._written(self)))
 
-    def _repr_html_(self) -> str:
-        return scenario_html(self.title, self._written(self))
+    def stated_keys(self) -> dict[str, Any]:
+        """The keys that were given, as a file holds them."""
+        return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(self.to_toml())
+        """A notebook shows the scenario as one would write it."""
+        printer.text(tomli_w.dumps(self.stated_keys()))
 
     def _written(self, value: Any) -> Any:
         if isinstance(value, tuple):

@@ -65,10 +65,6 @@ class Code:
         """A copy to add to."""
         return type(self)(dict(self.files), dict(self._objects()))
 
-    def adds_to(self, other: Self) -> bool:
-        """Whether this copy of `other` has been added to."""
-        return len(self.files) + len(self.objects) > len(other.files) + len(other.objects)
-
     def add(self, given: Any) -> str:
         """Take in a class or an instance, and return its reference."""
         name = re.sub(r"\W", "_", (given if isinstance(given, type) else type(given)).__name__)

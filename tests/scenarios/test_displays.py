@@ -1,15 +1,19 @@
 """What a notebook shows."""
 
+import tomllib
+
 import pytest
+from IPython.lib.pretty import pretty
 
 import scenarios
 from market import InputError
 
 
-def test_a_scenario_shows_the_tables_in_use_and_users_text_as_text():
-    html = scenarios.load("tiny", {"title": "<i>", "buyers.sale.label": "<u>"})._repr_html_()
-    assert "honest = 1, random = 1" in html and "buyers.&lt;u&gt;" in html
-    assert "<i>" not in html and "customers" not in html
+def test_a_scenario_shows_the_keys_that_it_states():
+    scenario = scenarios.load("tiny", {"title": "<i>"})
+    shown = pretty(scenario)
+    assert "honest = 1\nrandom = 1" in shown and "customers" not in shown
+    assert scenarios.load(tomllib.loads(shown)).to_toml() == scenario.to_toml()
 
 
 def test_a_policy_shows_its_first_steps():
