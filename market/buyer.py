@@ -52,6 +52,9 @@ class Offer:
 class Buyer(mesa.Agent):
     """A buyer. Buyers with the same `index` in different groups meet the same offers and luck."""
 
+    # Without slots, attributes that are set after `__init__` cost each agent a large dictionary.
+    __slots__ = ("advisors", "offer", "task")
+
     model: Environment
     offer: Offer
     task: Task

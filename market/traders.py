@@ -24,8 +24,6 @@ class Trader(mesa.Agent, ABC):
 
     model: Environment
     role: str
-    account: Account | None = None
-    barred = False  # A platform may keep it from trading.
 
     def __init__(self, model: Environment, group: Group, serial: int) -> None:
         super().__init__(model)
@@ -34,6 +32,8 @@ class Trader(mesa.Agent, ABC):
         self.name: int | None = None  # It has none while absent, or waiting for a new one.
         self.present = False
         self.named_in = 0
+        self.barred = False  # A platform may keep it from trading.
+        self.account: Account | None = None
         self.changes = behaviour.changes or group.turnover or group.arrives > 1 or group.leaves
         """Whether anything about it can differ from one round to the next."""
         self._may_rename = type(behaviour).renames is not Behaviour.renames
@@ -84,6 +84,9 @@ class Trader(mesa.Agent, ABC):
 class Seller(Trader):
     """A seller, whose hidden `level` sets the chance that it satisfies."""
 
+    # All that an offer reads lies side by side, which keeps a large market in the CPU's cache.
+    __slots__ = ("acceptable", "dishonest", "group", "name", "satisfaction", "score")
+
     role = "seller"
     group: SellerGroup
     behaviour: SellerBehaviour
@@ -91,6 +94,7 @@ class Seller(Trader):
     def __init__(self, model: Environment, group: SellerGroup, serial: int) -> None:
         super().__init__(model, group, serial)
         self.level = 0
+        self.score = 0.0  # A platform sets it.
         self.levels: tuple[int, ...] = ()
         """[dealt level]: its level now, had it been dealt that one. Kept only for disclosures."""
         self.likelihood: Floats | None = None

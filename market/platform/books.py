@@ -41,7 +41,6 @@ class Member:
     seller: Seller
     identity: Hashable  # It stays the same under every name.
     name: int
-    score: float
     reviews: int = 0
     top: bool = False
     banned: bool = False
@@ -52,6 +51,10 @@ class Member:
     sales: int = 0  # This counts the open round's sales.
     fakes: int = 0  # This counts the reviews that it has paid for in the open round.
     profit: float = 0.0  # This is the round's profit, before any account fee.
+
+    @property
+    def score(self) -> float:
+        return self.seller.score
 
 
 class Books:

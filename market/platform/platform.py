@@ -99,7 +99,8 @@ class Platform:
         self._sellers.relist()
 
     def _admit(self, seller: Seller, before: Member | None, rivals: int) -> Member:
-        member = Member(seller, seller.identity, seller.name or 0, self._new.score)
+        member = Member(seller, seller.identity, seller.name or 0)
+        seller.score = self._new.score
         if before and before.identity == seller.identity:
             member.kept_out = before.kept_out
             member.was_honest = before.kept_out and before.was_honest
@@ -148,7 +149,7 @@ class Platform:
 
     def scores(self, sellers: Iterable[Seller]) -> tuple[float, ...]:
         """The public scores of these sellers."""
-        return tuple([self.members[seller].score for seller in sellers])
+        return tuple([seller.score for seller in sellers])
 
     def note_purchase(self, buyer: Buyer) -> None:
         """A buyer says how its purchase went, unless it advises: then it reports as its type."""
@@ -260,7 +261,7 @@ class Platform:
         new = self._score(_UNREVIEWED)
         self._market.new_account = self._new = replace(self._new, score=new, new_score=new)
         for member in listed:
-            member.score = self._score(member.name) if member.reviews else new
+            member.seller.score = self._score(member.name) if member.reviews else new
         best_first = [*sorted([member.score for member in listed], reverse=True), -1]
         bar = best_first[ceil(len(listed) * TOP)]
         for member in listed:
