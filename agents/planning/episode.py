@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from agents.planning.layout import as_points
 from agents.planning.problem import Problem, Question
-from agents.planning.symmetry import as_points
 from agents.planning.value_function import ValueFunction
 from market.actions import Action, AskAdvisor, AskSeller, Buy, Decline, Survey
 from market.rules import Rules

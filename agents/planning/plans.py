@@ -2,7 +2,6 @@
 
 A plan is an action and, for each answer, an earlier plan to go on with. Every vector that the
 solver holds is the value of such a plan, rounded down, which is why its lower bound is sound.
-Vectors and kernels count money in multiples of `Problem.unit`.
 """
 
 from typing import Any, NamedTuple
@@ -11,22 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.planning.kernels import NEVER, Rows, helper, kernel
+from agents.planning.layout import Layout, Order, trace_sources
 from agents.planning.problem import Problem
-from agents.planning.symmetry import Layout, Order, trace_sources
-from market.support.arrays import Floats, Floats32, Ints
+from market.support.arrays import Floats32, Ints
 
 # Taking this share off a number makes sure that float32 rounds it down.
 _ROUNDING = 2.0**-23
-
-
-class Dynamics(NamedTuple):
-    """What queries cost and tell, and room to add up a vector in."""
-
-    likelihoods: Floats  # [answer of any query, state]
-    first_answer: Ints  # [query + 1]
-    cost: float
-    discount: float
-    total: Floats  # [width]
 
 
 class Plans(NamedTuple):
@@ -46,14 +35,6 @@ class Plans(NamedTuple):
         for new, old in zip(grown, self.columns, strict=True):
             new[: len(old)] = old
         return Plans(*grown)
-
-
-def dynamics_of(problem: Problem, layout: Layout) -> Dynamics:
-    """A problem's dynamics as kernels see them."""
-    rules = problem.normalised.rules
-    cost, discount = float(rules.query_cost), float(rules.discount)
-    total = np.zeros(len(layout.source))
-    return Dynamics(problem.likelihoods, problem.first_answer, cost, discount, total)
 
 
 def basic_plans(problem: Problem, layout: Layout) -> tuple[Plans, Floats32]:
@@ -89,43 +70,39 @@ def needed(plans: Plans, wanted: Ints) -> tuple[Plans, Ints]:
 
 
 @helper
-def compose(
-    layout: Layout, dynamics: Dynamics, plans: Plans, plan: int, vectors: Floats32, after: Rows
-) -> None:
+def compose(layout: Layout, plans: Plans, plan: int, vectors: Floats32, after: Rows) -> None:
     """Write α = −cost + γ Σₒ P(o | s, query) αₒ to the last of `vectors`. `after` picks each αₒ.
 
     The sum is taken in float64 and rounded down to float32.
     """
-    query, total, source = plans.action[plan], dynamics.total, layout.source
-    first, out = dynamics.first_answer[query], vectors[-1]
+    query, total, source = plans.action[plan], layout.total, layout.source
+    first, out = layout.first_answer[query], vectors[-1]
     for s in range(len(total)):
         total[s] = 0
-    for answer in range(dynamics.first_answer[query + 1] - first):
+    for answer in range(layout.first_answer[query + 1] - first):
         trace_sources(layout, plans.order[plan, answer])
-        chance, vector = dynamics.likelihoods[first + answer], vectors[after[answer]]
+        chance, vector = layout.likelihoods[first + answer], vectors[after[answer]]
         for s in range(layout.states):
             total[source[s]] += chance[source[s]] * vector[s]
         for s in range(layout.states, len(total)):
             total[source[s]] += vector[s]
     for s in range(layout.states):
-        value = dynamics.discount * total[s] - dynamics.cost
+        value = layout.discount * total[s] - layout.cost
         out[s] = value - abs(value) * _ROUNDING
     for s in range(layout.states, len(total)):
         out[s] = NEVER if total[s] < 0 or (layout.once and s == layout.states + query) else 0
 
 
 @kernel
-def _compose_all(
-    layout: Layout, dynamics: Dynamics, plans: Plans, basic: int, vectors: Floats32
-) -> None:
+def _compose_all(layout: Layout, plans: Plans, basic: int, vectors: Floats32) -> None:
     """Fill in `vectors`, [plan, width], of which the first `basic` are given."""
     for plan in range(basic, len(vectors)):
-        compose(layout, dynamics, plans, plan, vectors[: plan + 1], plans.successor[plan])
+        compose(layout, plans, plan, vectors[: plan + 1], plans.successor[plan])
 
 
-def values_of(layout: Layout, dynamics: Dynamics, plans: Plans, basic: Floats32) -> Floats32:
+def values_of(layout: Layout, plans: Plans, basic: Floats32) -> Floats32:
     """[plan, width]: the vector of each plan, given those of the basic plans."""
     vectors = np.empty((len(plans.action), basic.shape[1]), np.float32)
     vectors[: len(basic)] = basic
-    _compose_all(layout, dynamics, plans, len(basic), vectors)
+    _compose_all(layout, plans, len(basic), vectors)
     return vectors

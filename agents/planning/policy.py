@@ -13,9 +13,9 @@ import numpy as np
 
 from agents.planning.episode import Episode, Evaluation, Return, horizon, in_words, simulate
 from agents.planning.large_problem import LargeProblem
-from agents.planning.plans import Plans, basic_plans, dynamics_of, values_of
+from agents.planning.layout import as_points
+from agents.planning.plans import Plans, basic_plans, values_of
 from agents.planning.problem import Problem
-from agents.planning.symmetry import as_points
 from agents.planning.value_function import ValueFunction
 from market.support.arrays import Floats
 from market.support.errors import InputError
@@ -86,8 +86,8 @@ class Policy(ValueFunction, BasePolicy):
         if not basic.any():
             return 0.0
         plan, order, _ = self.best_plan(as_points(self.layout, problem.prior))
-        counting = dynamics_of(problem, self.layout)._replace(cost=0.0, discount=1.0)
-        chances = values_of(self.layout, counting, self.plans, basic)[plan, : problem.states]
+        counting = self.layout._replace(cost=0.0, discount=1.0)
+        chances = values_of(counting, self.plans, basic)[plan, : problem.states]
         return float(chances @ problem.prior.reshape(problem.shape).transpose(order).ravel())
 
     def to_bytes(self, **more: Any) -> bytes:

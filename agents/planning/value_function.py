@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from agents.planning.kernels import NEGLIGIBLE, NEVER, aligned, best_vector, copy_rows, kernel
-from agents.planning.plans import Plans, basic_plans, dynamics_of, values_of
+from agents.planning.layout import Layout, Order, layout_of, rename, sort_point
+from agents.planning.plans import Plans, basic_plans, values_of
 from agents.planning.problem import Problem
-from agents.planning.symmetry import Layout, Order, layout_of, rename, sort_point
 from market.support.arrays import Bools, Floats, Floats32, Ints
 
 
@@ -23,7 +23,7 @@ class ValueFunction:
     def vectors(self) -> Floats32:
         """[plan, width]: what each plan earns in each state, in `problem.unit`s, rounded down."""
         _, basic = basic_plans(self.problem, self.layout)
-        return values_of(self.layout, dynamics_of(self.problem, self.layout), self.plans, basic)
+        return values_of(self.layout, self.plans, basic)
 
     def best_plan(self, point: Floats) -> tuple[int, Order, float]:
         """The best active plan at a point, its order of agents, and its value in `vectors`."""

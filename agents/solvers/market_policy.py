@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from agents.planning.layout import as_points, layout_of
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
-from agents.planning.symmetry import as_points, layout_of
 from agents.solvers.lower.bound import LowerBound
 from market.support.arrays import Floats
 

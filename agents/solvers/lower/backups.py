@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.planning.kernels import Rows, best_vectors, helper, kernel
-from agents.planning.plans import Dynamics, Plans, compose
-from agents.planning.symmetry import Layout, Order, is_spent, sort_point
+from agents.planning.layout import Layout, Order, is_spent, observe, sort_point
+from agents.planning.plans import Plans, compose
 from market.support.arrays import Bools, Floats, Floats32, Ints
 
 VECTORS, PLANS, POINTS, WORK, RNG_STATE = range(5)
@@ -48,6 +48,7 @@ class Scratch(NamedTuple):
     chances: Floats32  # [answer of any query, state]: the likelihoods
     point: Floats32  # [width]
     children: Floats32  # [row, width]
+    masses: Floats32  # [row]: the answer's chance
     orders: Order  # [row, place]
     best: Rows  # [row]
     values: Floats32  # [row]
@@ -62,19 +63,9 @@ def uniform(counters: Ints) -> float:
     return ((counters[RNG_STATE] >> 33) & 0x7FFFFFFF) / 2.0**31
 
 
-@helper
-def observe(layout: Layout, point: Floats32, query: int, chance: Floats32, out: Floats32) -> None:
-    """Write the paper's equation 1, without its normalization, to `out`."""
-    for s in range(layout.states):
-        out[s] = point[s] * chance[s]
-    for s in range(layout.states, len(point)):
-        out[s] = 1 if layout.once and s == layout.states + query else point[s]
-
-
 @kernel
 def back_up(
     layout: Layout,
-    dynamics: Dynamics,
     plans: Plans,
     pool: Pool,
     beliefs: BeliefSet,
@@ -87,7 +78,7 @@ def back_up(
 
     A query whose wins, times the point's visits, are below `usual` is weighed only now and then.
     """
-    counters, first_answer = pool.counters, dynamics.first_answer
+    counters, first_answer = pool.counters, layout.first_answer
     for row in rows:
         point = beliefs.points[row]
         sort_point(layout, point, scratch.orders[0], scratch.children[0])
@@ -102,27 +93,26 @@ def back_up(
         children = 1
         for query in scratch.tried[:tried]:
             for answer in range(first_answer[query], first_answer[query + 1]):
-                observe(layout, point, query, scratch.chances[answer], scratch.point)
-                if layout.once:
-                    _scale_flags(layout, scratch.point)
+                chance = scratch.chances[answer]
+                scratch.masses[children] = observe(layout, point, query, chance, scratch.point)
                 order, child = scratch.orders[children], scratch.children[children]
                 sort_point(layout, scratch.point, order, child)
                 children += 1
         vectors = pool.vectors[: counters[VECTORS]]
-        best_vectors(vectors, scratch.children[:children], scratch.best, scratch.values)
+        best_vectors(vectors, scratch.children, children, scratch.best, scratch.values)
         counters[WORK] += children * layout.states * (len(vectors) + SORTING)
 
         winner, winner_at, most, at = -1, 0, -np.inf, 1
         for query in scratch.tried[:tried]:
             value, answers = 0.0, first_answer[query + 1] - first_answer[query]
             for child in range(at, at + answers):
-                value += scratch.values[child]
+                value += scratch.masses[child] * scratch.values[child]
             if value > most:
                 winner, winner_at, most = query, at, value
             at += answers
-        gain = dynamics.discount * most - dynamics.cost - scratch.values[0]
+        gain = layout.discount * most - layout.cost - scratch.values[0]
         if gain * beliefs.weight[row] > tolerance and gain > 1e-6 * abs(most):
-            _adopt(layout, dynamics, plans, pool, scratch, winner, winner_at)
+            _adopt(layout, plans, pool, scratch, winner, winner_at)
             scratch.wins[winner] += 1
         else:
             pool.used[scratch.best[0]] = True
@@ -136,36 +126,18 @@ def _mirrors_another(layout: Layout, query: int) -> bool:
 
 
 @helper
-def _scale_flags(layout: Layout, point: Floats32) -> None:
-    """Scale the spent flags like the unnormalized chances, so that the agents sort as usual."""
-    mass = 0.0
-    for s in range(layout.states):
-        mass += point[s]
-    for s in range(layout.states, len(point)):
-        point[s] *= mass
-
-
-@helper
-def _adopt(
-    layout: Layout,
-    dynamics: Dynamics,
-    plans: Plans,
-    pool: Pool,
-    scratch: Scratch,
-    query: int,
-    at: int,
-) -> None:
+def _adopt(layout: Layout, plans: Plans, pool: Pool, scratch: Scratch, query: int, at: int) -> None:
     """Add the plan that puts `query` and goes on with the best vectors of the rows from `at`."""
     plan, new = pool.counters[PLANS], pool.counters[VECTORS]
     plans.action[plan] = query
-    answers = dynamics.first_answer[query + 1] - dynamics.first_answer[query]
+    answers = layout.first_answer[query + 1] - layout.first_answer[query]
     for answer in range(plans.successor.shape[1]):
         # Spare columns repeat the last answer.
         row = at + min(answer, answers - 1)
         plans.successor[plan, answer] = pool.plan[scratch.best[row]]
         for place in range(len(layout.sizes)):
             plans.order[plan, answer, place] = scratch.orders[row, place]
-    compose(layout, dynamics, plans, plan, pool.vectors[: new + 1], scratch.best[at:])
+    compose(layout, plans, plan, pool.vectors[: new + 1], scratch.best[at:])
     pool.plan[new], pool.used[new] = plan, True
     pool.counters[PLANS] += 1
     pool.counters[VECTORS] += 1

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from agents.planning.kernels import aligned, copy_rows
-from agents.planning.plans import basic_plans, dynamics_of, needed
+from agents.planning.layout import as_points, layout_of
+from agents.planning.plans import basic_plans, needed
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
-from agents.planning.symmetry import as_points, layout_of
 from agents.planning.value_function import look_up
 from agents.solvers.lower.backups import (
     PLANS,
@@ -51,7 +51,6 @@ class LowerBound:
         self.problem = problem
         self.rounds = 0
         self._layout = layout_of(problem)
-        self._dynamics = dynamics_of(problem, self._layout)
         self._prior = as_points(self._layout, problem.prior)
         self._starts = np.array([self._prior] if starts is None else starts, np.float32)
         self._tolerance = tolerance * float(np.ptp(problem.normalised.rewards))
@@ -132,7 +131,7 @@ class LowerBound:
         self._repack(np.sort(np.argsort(-visits, kind="stable")[:most]), room=0)
 
     def _tables(self, beliefs: BeliefSet) -> tuple[object, ...]:
-        return self._layout, self._dynamics, self._plans, self._pool, beliefs, self._scratch
+        return self._layout, self._plans, self._pool, beliefs, self._scratch
 
     def _step_size(self) -> int:
         """How many backups or episodes to do before the next pause."""
@@ -141,7 +140,7 @@ class LowerBound:
 
     def _new_scratch(self) -> Scratch:
         problem, width = self.problem, len(self._layout.source)
-        rows = len(problem.likelihoods) + 1
+        rows = len(problem.likelihoods) + 4
         # Until wins are counted, favour asking the best advisors about the best sellers.
         asked, subject = self._layout.parties.T - problem.sellers
         topic = np.where(subject < 0, 0.1 ** (subject + problem.sellers), 0.2 * 0.5**subject)
@@ -149,6 +148,7 @@ class LowerBound:
             chances=problem.likelihoods.astype(np.float32),
             point=aligned(width),
             children=aligned(rows, width),
+            masses=aligned(rows),
             orders=np.zeros((rows, problem.agents), np.uint8),
             best=np.zeros(rows, np.int32),
             values=aligned(rows),

@@ -1,8 +1,8 @@
 """Finding the beliefs worth backing up, by playing the current policy ε-greedily."""
 
-from agents.planning.kernels import NEGLIGIBLE, best_vector, helper, kernel
-from agents.planning.plans import Dynamics, Plans
-from agents.planning.symmetry import Layout, is_spent, sort_point
+from agents.planning.kernels import best_vector, helper, kernel
+from agents.planning.layout import Layout, is_spent, observe, sort_point
+from agents.planning.plans import Plans
 from agents.solvers.lower.backups import (
     MULTIPLIER,
     POINTS,
@@ -12,7 +12,6 @@ from agents.solvers.lower.backups import (
     BeliefSet,
     Pool,
     Scratch,
-    observe,
     uniform,
 )
 from market.support.arrays import Floats32
@@ -29,7 +28,6 @@ _RESOLUTION = 1e-4
 @kernel
 def sample(
     layout: Layout,
-    dynamics: Dynamics,
     plans: Plans,
     pool: Pool,
     beliefs: BeliefSet,
@@ -61,13 +59,13 @@ def sample(
             point, query = beliefs.points[row], plans.action[pool.plan[beliefs.vector[row]]]
             beliefs.depth[row] = min(beliefs.depth[row], depth)
             beliefs.weight[row] += weight
-            weight *= dynamics.discount
+            weight *= layout.discount
             if query >= queries and uniform(counters) >= keep_asking:
                 break
             first = of_sellers if depth < opening else 0
             if not first <= query < queries or uniform(counters) < epsilon:
                 query = _explore(layout, scratch, point, first, uniform(counters))
-            if query < 0 or not _ask(layout, dynamics, pool, scratch, point, query):
+            if query < 0 or not _ask(layout, pool, scratch, point, query):
                 break
 
 
@@ -109,22 +107,14 @@ def _explore(layout: Layout, scratch: Scratch, point: Floats32, first: int, draw
 
 
 @helper
-def _ask(
-    layout: Layout, dynamics: Dynamics, pool: Pool, scratch: Scratch, point: Floats32, query: int
-) -> bool:
+def _ask(layout: Layout, pool: Pool, scratch: Scratch, point: Floats32, query: int) -> bool:
     """Draw a state, then an answer, and write the new belief to `scratch.point` if there is one."""
     state, draw = 0, uniform(pool.counters)
     while state + 1 < layout.states and draw >= point[state]:
         draw -= point[state]
         state += 1
-    answer, draw = dynamics.first_answer[query], uniform(pool.counters)
-    while answer + 1 < dynamics.first_answer[query + 1] and draw >= scratch.chances[answer, state]:
+    answer, draw = layout.first_answer[query], uniform(pool.counters)
+    while answer + 1 < layout.first_answer[query + 1] and draw >= scratch.chances[answer, state]:
         draw -= scratch.chances[answer, state]
         answer += 1
-    out, mass = scratch.point, 0.0
-    observe(layout, point, query, scratch.chances[answer], out)
-    for s in range(layout.states):
-        mass += out[s]
-    for s in range(layout.states):
-        out[s] = out[s] * (1 / mass) if out[s] > NEGLIGIBLE * mass else 0
-    return mass > 0
+    return observe(layout, point, query, scratch.chances[answer], scratch.point) > 0

@@ -20,7 +20,8 @@ from agents.solvers.upper.pair_tables import (
     fitting_tables,
     queries_of,
 )
-from agents.solvers.upper.revealed import OracleBound, oracle_value
+from agents.solvers.upper.paired import PairedBound, paired_value
+from agents.solvers.upper.revealed import OracleBound
 from market.rules import Rules
 from market.support.arrays import Floats
 
@@ -64,8 +65,9 @@ class LargeBound:
         if sellers <= ALL_SELLERS and states <= _MOST_ORACLE_STATES:
             known = Problem(rules, sellers, types, False, advisor_priors=np.eye(types))
             revealed = OracleBound(known)
+            unpaired = PairedBound(known, revealed).pairs
             for _ in revealed.sweeps():
-                yield oracle_value(revealed.oracle, known.prior)
+                yield paired_value(unpaired, known.prior)
 
     def _oracle_of_unlimited_sellers(self) -> Iterator[float]:
         """The same with unlimited sellers, where M is the value of turning to a new one.

@@ -6,22 +6,32 @@ U(b) = max(best decision at b, max over queries of −cost + γ Σₒ P(o | b, q
 Every number is a bound at all times, so it can stop anywhere.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.planning.kernels import helper, kernel
-from agents.planning.plans import Dynamics
-from agents.planning.symmetry import Layout, Order, is_spent, sort_point
-from agents.solvers.lower.backups import MULTIPLIER, observe, uniform
-from agents.solvers.upper.paired import Pairs, paired_sums, paired_value
-from agents.solvers.upper.revealed import OracleGrid, oracle_value
+from agents.planning.layout import (
+    Layout,
+    Order,
+    as_points,
+    is_spent,
+    layout_of,
+    observe,
+    sort_point,
+)
+from agents.planning.problem import Problem
+from agents.solvers.lower.backups import MULTIPLIER, uniform
+from agents.solvers.upper.paired import Pairs, paired_value
 from market.support.arrays import Floats, Ints
 
 # Beliefs may share a node if all their chances agree this closely.
 CELL = 2.0**-40
 TRIAL_DEPTH = 400
+# The nodes may take this many bytes, and their edges as many. Only what is used is touched.
+_MEMORY = 2**29
 NODE = np.dtype(
     [
         ("key", np.int64),  # the hash of its belief
@@ -33,9 +43,9 @@ NODE = np.dtype(
 )
 
 # These are the places in `Graph.counters`. The random state comes after them.
-NODES, _OPENED, _, _WORK = range(4)
+NODES, _OPENED, _REFRESHED, _WORK = range(4)
 _WORK_BETWEEN_PAUSES = 2**18
-_IMPOSSIBLE, ROOT, _UNASKED = 0, 1, -1
+_IMPOSSIBLE, ROOT = 0, 1
 
 
 class Graph(NamedTuple):
@@ -49,71 +59,79 @@ class Graph(NamedTuple):
     chance: Floats  # [open node, answer of any query]
     counters: Ints
     rewards: Floats  # [decision, state]
-    margin: float  # covers rounding, and the difference between beliefs that share a node
-    path: Ints  # [depth, 2]: the trial's node and query
+    margin: float
+    path: Ints  # [depth]: the trial's nodes
     unsorted: Floats  # [width]: at first the prior
     order: Order
 
 
-class Leaves(NamedTuple):
-    """The two bounds that hold at any belief."""
+def margin_of(problem: Problem) -> float:
+    """What covers rounding, and the difference between beliefs that share a node."""
+    return float(4 * np.abs(problem.rewards).max() * problem.states * CELL)
 
-    oracle: OracleGrid
-    pairs: Pairs
+
+def look_ahead(problem: Problem, pairs: Pairs) -> Iterator[float]:
+    """Ever lower bounds at the prior, one every few milliseconds, until the memory is full."""
+    layout = layout_of(problem)
+    prior = as_points(layout, problem.prior)
+    rows, queries = len(problem.likelihoods), len(problem.queries)
+    nodes = _MEMORY // (prior.nbytes + NODE.itemsize)
+    opened = min(nodes, _MEMORY // (12 * rows + 8 * queries))
+    graph = Graph(
+        slots=np.zeros(2 << nodes.bit_length(), np.int32),
+        nodes=np.zeros(nodes, NODE),
+        points=np.zeros((nodes, len(prior))),
+        bounds=np.zeros((opened, queries)),
+        child=np.zeros((opened, rows), np.int32),
+        chance=np.zeros((opened, rows)),
+        counters=np.array([ROOT, 0, 0, 0, 0]),
+        rewards=np.ascontiguousarray(problem.rewards),
+        margin=margin_of(problem),
+        path=np.zeros(TRIAL_DEPTH, np.int64),
+        unsorted=prior,
+        order=np.zeros(problem.agents, np.uint8),
+    )
+    has_room = True
+    while has_room:
+        has_room = _search(layout, pairs, graph)
+        yield float(graph.nodes[ROOT]["value"])
 
 
 @kernel
-def search(layout: Layout, dynamics: Dynamics, leaves: Leaves, graph: Graph) -> bool:
+def _search(layout: Layout, pairs: Pairs, graph: Graph) -> bool:
     """Run trials for a few milliseconds. Returns False once the graph is full."""
     counters = graph.counters
     if counters[NODES] == ROOT:
-        _node(layout, leaves, graph)
+        _node(layout, pairs, graph)
     counters[_WORK] = 0
     while counters[_WORK] < _WORK_BETWEEN_PAUSES:
+        if counters[NODES] + len(layout.likelihoods) > len(graph.nodes):
+            return False
         node = ROOT
         for depth in range(TRIAL_DEPTH):
-            here = graph.nodes[node]
-            fresh = here.opened < 0
-            if fresh:
+            graph.path[depth] = node
+            counters[_WORK] += 4 + len(layout.likelihoods) // len(layout.parties)
+            if graph.nodes[node].opened < 0:
                 if counters[_OPENED] == len(graph.bounds):
                     return False
-                _open(layout, dynamics, leaves, graph, node)
-            query, best = -1, _best_query(graph, node)
-            # A stale bound may fall once it is looked at, and then another query is the best.
-            while best >= 0 and best != query:
-                query = best
-                if graph.child[here.opened, dynamics.first_answer[query]] == _UNASKED:
-                    answers = dynamics.first_answer[query + 1] - dynamics.first_answer[query]
-                    if counters[NODES] + answers > len(graph.nodes):
-                        return False
-                    _ask(layout, dynamics, leaves, graph, node, query)
-                best = _update(dynamics, graph, node, query)
-            counters[_WORK] += 4 + len(dynamics.likelihoods) // len(layout.parties)
-            if fresh or best < 0:
+                _open(layout, pairs, graph, node)
                 break
-            graph.path[depth, 0], graph.path[depth, 1] = node, query
-            node = _draw_child(dynamics, graph, node, query)
+            node = _draw_child(layout, graph, node, _update(layout, graph, node))
             if node == _IMPOSSIBLE:
                 break
-        for back in range(depth - 1, -1, -1):
-            _update(dynamics, graph, graph.path[back, 0], graph.path[back, 1])
+        for back in range(depth, -1, -1):
+            _update(layout, graph, graph.path[back])
+    # A trial updates only one of a node's parents, so all are updated now and then.
+    if counters[NODES] > 1.2 * counters[_REFRESHED]:
+        counters[_REFRESHED] = counters[NODES]
+        for node in range(counters[NODES] - 1, _IMPOSSIBLE, -1):
+            if graph.nodes[node].opened >= 0:
+                _update(layout, graph, node)
     return True
 
 
-@kernel
-def refresh(dynamics: Dynamics, graph: Graph) -> None:
-    """Update every open node, newest first, as a trial updates only one of a node's parents."""
-    for node in range(graph.counters[NODES] - 1, _IMPOSSIBLE, -1):
-        opened = graph.nodes[node].opened
-        query, best = -1, _best_query(graph, node) if opened >= 0 else -1
-        while best >= 0 and best != query:
-            query = best
-            if graph.child[opened, dynamics.first_answer[query]] != _UNASKED:
-                best = _update(dynamics, graph, node, query)
-
-
 @helper
-def _node(layout: Layout, leaves: Leaves, graph: Graph) -> int:
+def _node(layout: Layout, pairs: Pairs, graph: Graph) -> int:
     """The node of the belief in `graph.unsorted`, which is a new leaf if need be."""
     node = graph.counters[NODES]
     point, key = graph.points[node], 0
@@ -138,8 +156,7 @@ def _node(layout: Layout, leaves: Leaves, graph: Graph) -> int:
         for s in range(layout.states):
             reward += graph.rewards[decision, s] * point[s]
         leaf.deciding = max(leaf.deciding, reward)
-    leaf.value = min(oracle_value(leaves.oracle, point), paired_value(leaves.pairs, point))
-    leaf.value += graph.margin
+    leaf.value = paired_value(pairs, point) + graph.margin
     leaf.excess = max(leaf.value - leaf.deciding - graph.margin, 0.0) ** 0.5
     return node
 
@@ -153,81 +170,59 @@ def _agree(point: Floats, other: Floats) -> bool:
 
 
 @helper
-def _open(layout: Layout, dynamics: Dynamics, leaves: Leaves, graph: Graph, node: int) -> None:
-    """Give a leaf its first bounds. An answer about an advisor would teach the oracle nothing."""
-    leaf, point = graph.nodes[node], graph.points[node]
-    leaf.opened = graph.counters[_OPENED]
+def _open(layout: Layout, pairs: Pairs, graph: Graph, node: int) -> None:
+    """Give a leaf a child for each answer to each query that is not spent."""
+    opened = graph.nodes[node].opened = graph.counters[_OPENED]
     graph.counters[_OPENED] += 1
-    bounds, oracle = graph.bounds[leaf.opened], oracle_value(leaves.oracle, point)
-    paired_sums(leaves.pairs, point, layout.parties, bounds)
-    for query in range(len(bounds)):
-        asked, subject = layout.parties[query, 0], layout.parties[query, 1]
-        after = bounds[query]
-        if subject >= layout.sellers and subject != asked:
-            after = min(after, oracle)
-        bounds[query] = min(leaf.value, dynamics.discount * after - dynamics.cost + graph.margin)
+    point = graph.points[node]
+    for query in range(len(layout.parties)):
         if is_spent(layout, point, query):
-            bounds[query] = -np.inf
-        graph.child[leaf.opened, dynamics.first_answer[query]] = _UNASKED
+            graph.bounds[opened, query] = -np.inf
+            continue
+        graph.bounds[opened, query] = np.inf
+        for row in range(layout.first_answer[query], layout.first_answer[query + 1]):
+            mass = observe(layout, point, query, layout.likelihoods[row], graph.unsorted)
+            graph.chance[opened, row] = mass
+            graph.child[opened, row] = _node(layout, pairs, graph) if mass > 0 else _IMPOSSIBLE
 
 
 @helper
-def _best_query(graph: Graph, node: int) -> int:
-    """The query with the highest bound, or -1 if deciding beats it. Tightens the node's bound."""
-    here = graph.nodes[node]
-    best, most = -1, here.deciding
-    for query in range(graph.bounds.shape[1]):
-        if graph.bounds[here.opened, query] > most:
-            best, most = query, graph.bounds[here.opened, query]
-    here.value = min(here.value, most)
-    if best < 0:
-        here.excess = 0
-    return best
+def _update(layout: Layout, graph: Graph, node: int) -> int:
+    """Apply Bellman's equation to an open node. Returns its best query, or -1 if it should decide.
+
+    Only the highest bound matters. It may fall when it is worked out anew, and then another's is.
+    """
+    here, query = graph.nodes[node], -1
+    opened = here.opened
+    bounds, children, chances = graph.bounds[opened], graph.child[opened], graph.chance[opened]
+    while True:
+        best, most = -1, here.deciding
+        for other in range(len(bounds)):
+            if bounds[other] > most:
+                best, most = other, bounds[other]
+        here.value = min(here.value, most)
+        if best < 0:
+            here.excess = 0
+        if best < 0 or best == query:
+            return best
+        query, value, excess = best, 0.0, 0.0
+        for row in range(layout.first_answer[query], layout.first_answer[query + 1]):
+            child, chance = graph.nodes[children[row]], chances[row]
+            value += chance * child.value
+            # The chance is squared, to favour one likely leaf over many unlikely ones.
+            excess += chance * chance * child.excess
+        bounds[query] = layout.discount * value - layout.cost + graph.margin
+        here.excess = excess
 
 
 @helper
-def _ask(
-    layout: Layout, dynamics: Dynamics, leaves: Leaves, graph: Graph, node: int, query: int
-) -> None:
-    """Give an open node the edges of one query."""
-    opened, belief = graph.nodes[node].opened, graph.unsorted
-    for row in range(dynamics.first_answer[query], dynamics.first_answer[query + 1]):
-        observe(layout, graph.points[node], query, dynamics.likelihoods[row], belief)
-        mass = 0.0
-        for s in range(layout.states):
-            mass += belief[s]
-        for s in range(layout.states):
-            belief[s] /= mass
-        graph.chance[opened, row] = mass
-        graph.child[opened, row] = _node(layout, leaves, graph) if mass > 0 else _IMPOSSIBLE
-
-
-@helper
-def _update(dynamics: Dynamics, graph: Graph, node: int, query: int) -> int:
-    """Apply Bellman's equation to one query of a node, and return the node's best query."""
-    here = graph.nodes[node]
-    value = excess = 0.0
-    for row in range(dynamics.first_answer[query], dynamics.first_answer[query + 1]):
-        child, chance = graph.nodes[graph.child[here.opened, row]], graph.chance[here.opened, row]
-        value += chance * child.value
-        # The chance is squared, to favour one likely leaf over many unlikely ones.
-        excess += chance * chance * child.excess
-    bound = dynamics.discount * value - dynamics.cost + graph.margin
-    graph.bounds[here.opened, query] = min(graph.bounds[here.opened, query], bound)
-    here.excess = excess
-    best = _best_query(graph, node)
-    # Another query is now the best. Its excess is unknown, so invite another visit.
-    if best >= 0 and best != query:
-        here.excess = max(excess, 1e-3 * (here.value - here.deciding))
-    return best
-
-
-@helper
-def _draw_child(dynamics: Dynamics, graph: Graph, node: int, query: int) -> int:
+def _draw_child(layout: Layout, graph: Graph, node: int, query: int) -> int:
     """A child by the query that was just updated, drawn by its share of the node's excess."""
+    if query < 0:
+        return _IMPOSSIBLE
     opened, chosen = graph.nodes[node].opened, _IMPOSSIBLE
     draw = uniform(graph.counters) * graph.nodes[node].excess
-    for row in range(dynamics.first_answer[query], dynamics.first_answer[query + 1]):
+    for row in range(layout.first_answer[query], layout.first_answer[query + 1]):
         share = graph.chance[opened, row] ** 2 * graph.nodes[graph.child[opened, row]].excess
         if draw >= 0 and share > 0:
             draw, chosen = draw - share, graph.child[opened, row]

@@ -138,7 +138,7 @@ class PairTable:
 
     def sweeps(self, values: Floats32) -> Iterator[None]:
         """Fill in `values` [row, weight] and improve them until they settle, pausing often."""
-        rows = _multisets(len(self._cells), self._slots)
+        rows = multisets(len(self._cells), self._slots)
         weights = np.linspace([0.0, 1], [1, 0], values.shape[1])  # [weight, profile]
         highs = [self.grid[np.array(group)] for group in self._cells]  # [label][cell, profile]
         decisions = self._decisions(highs)
@@ -249,7 +249,7 @@ def rank_table(labels: int, slots: int) -> Ints:
     return np.array([[comb(n + k, k + 1) for n in range(labels)] for k in range(slots)])
 
 
-def _multisets(labels: int, slots: int) -> Ints:
+def multisets(labels: int, slots: int) -> Ints:
     """[row, slot]: every multiset of labels, as `rank_table` numbers them."""
     rows = np.zeros((1, 0), np.int64)
     for slot in range(slots):

@@ -8,7 +8,6 @@ the grid starts from above, and every sweep is a bound.
 
 from collections.abc import Iterator
 from functools import reduce
-from itertools import combinations_with_replacement
 from math import comb
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ import numpy as np
 
 from agents.planning.kernels import helper, kernel
 from agents.planning.problem import Problem
+from agents.solvers.upper.pair_tables import multisets, rank_table, row_of
 from market.support.arrays import Floats, Ints
 
 _SELLER_POINTS = 201
@@ -33,10 +33,11 @@ class OracleGrid(NamedTuple):
     values: Floats  # [table, each seller's grid point, flattened]
     table_of: Ints  # [profile]
     levels: Ints  # [seller, the sellers' part of a state]: that seller's level
-    rank: Ints  # [level, steps at that level or above]: summed over levels, a grid point's number
+    ranks: Ints
     side: int  # grid points for one seller
-    marginals: Floats  # [seller, level]
-    steps: Ints  # [level]
+    marginals: Floats  # [seller, level, profile]: see `factorise`
+    cuts: Ints  # [level but the last]: the steps at that level or below
+    rests: Floats  # [level but the last]: the fraction of a step that is left over
     corners: Ints  # [level]
     shares: Floats  # [level]
     cells: Ints  # [corner of all sellers' cells]
@@ -61,15 +62,9 @@ class OracleBound:
         steps, room = 1, min(room, _SELLER_POINTS)
         while steps < _SELLER_POINTS and comb(steps + levels, levels - 1) <= room:
             steps += 1
-        # A grid point gives each level a whole number of steps; `above` counts them from the top.
-        rising = np.array(list(combinations_with_replacement(range(steps + 1), levels - 1)), int)
-        above = np.column_stack([np.full(len(rising), steps), rising[:, ::-1]])
-        rank = np.array(
-            [[comb(n + k - 1, k) for n in range(steps + 2)] for k in range(levels, 0, -1)]
-        )
-        rank[0] = 0
-        above = above[np.argsort(rank[np.arange(levels), above].sum(axis=1))]
-        self.grid = np.array(-np.diff(above, append=0) / steps, order="C")  # [grid point, level]
+        # A grid point shares the steps out among the levels, so it is a multiset of cuts.
+        cuts = multisets(steps + 1, levels - 1)
+        self.grid = np.diff(cuts, prepend=0, append=steps) / steps  # [grid point, level]
 
         rewards = problem.rewards[:, ::profiles].reshape(-1, *problem.shape[:sellers])
         self._deciding = reduce(np.maximum, map(self._on_grid, rewards))
@@ -81,10 +76,11 @@ class OracleBound:
             ),
             table_of=np.array([self._types[kinds] for kinds in present]),
             levels=np.ascontiguousarray(problem.truths[:sellers, ::profiles]),
-            rank=rank,
+            ranks=rank_table(steps + 1, levels),
             side=len(self.grid),
-            marginals=np.zeros((sellers, levels)),
-            steps=np.zeros(levels, np.int64),
+            marginals=np.zeros((sellers, levels, profiles)),
+            cuts=np.zeros(levels - 1, np.int64),
+            rests=np.zeros(levels - 1),
             corners=np.zeros(levels, np.int64),
             shares=np.zeros(levels),
             cells=np.zeros(levels**sellers, np.int64),
@@ -137,69 +133,76 @@ def _along_each_axis(matrix: Floats, values: Floats) -> Floats:
 
 
 @helper
-def _split(oracle: OracleGrid, belief: Floats, mass: float) -> None:
-    """Fill in the `corners` and `shares` of the Freudenthal cell around one seller's belief."""
-    levels, steps, rests = len(belief), oracle.rank.shape[1] - 2, belief
-    above, corner = 0.0, 0
-    for level in range(levels - 1, 0, -1):
-        above += belief[level]
-        place = min(above / mass, 1.0) * steps
-        oracle.steps[level] = min(int(place), steps - 1)
-        rests[level] = place - oracle.steps[level]
-        corner += oracle.rank[level, oracle.steps[level]]
+def _split(oracle: OracleGrid, belief: Floats) -> float:
+    """Fill in the `corners` and `shares` of the Freudenthal cell around one seller's belief.
+
+    The belief's chances need not sum to 1. Returns their sum.
+    """
+    cuts, rests, steps = oracle.cuts, oracle.rests, oracle.ranks.shape[1] - 1
+    mass = below = 0.0
+    for level in range(len(belief)):
+        mass += belief[level]
+    for level in range(len(cuts)):
+        below += belief[level]
+        place = below / mass * steps if below < mass else steps
+        cuts[level] = min(int(place), steps - 1)
+        rests[level] = place - cuts[level]
+    # From corner to corner, one more cut is rounded up: the one with the most left over.
     left = 1.0
-    for vertex in range(levels - 1):
-        level = 1
-        for other in range(2, levels):
+    for corner in range(len(cuts)):
+        level = 0
+        for other in range(len(cuts)):
             if rests[other] > rests[level]:
                 level = other
-        oracle.corners[vertex], oracle.shares[vertex] = corner, left - rests[level]
-        left, rests[level], at = rests[level], -1, oracle.steps[level]
-        corner += oracle.rank[level, at + 1] - oracle.rank[level, at]
-    oracle.corners[levels - 1], oracle.shares[levels - 1] = corner, left
+        oracle.corners[corner] = row_of(oracle.ranks, cuts)
+        oracle.shares[corner], left = left - rests[level], rests[level]
+        cuts[level], rests[level] = cuts[level] + 1, -1
+    oracle.corners[-1], oracle.shares[-1] = row_of(oracle.ranks, cuts), left
+    return mass
 
 
 @kernel
 def _fill_moves(oracle: OracleGrid, starts: Floats, table: Floats, moves: Floats) -> None:
-    belief = oracle.marginals[0]
+    belief = oracle.marginals[0, :, 0]
     for kind in range(len(table)):
         for point in range(len(starts)):
             for answer in range(table.shape[2]):
-                mass = 0.0
                 for level in range(len(belief)):
                     belief[level] = starts[point, level] * table[kind, level, answer]
-                    mass += belief[level]
-                if mass > 0:
-                    _split(oracle, belief, mass)
-                    for k in range(len(belief)):
-                        moves[kind, point, oracle.corners[k]] += mass * oracle.shares[k]
+                mass = _split(oracle, belief)
+                for k in range(len(belief)):
+                    moves[kind, point, oracle.corners[k]] += mass * oracle.shares[k]
 
 
-@kernel
-def oracle_value(oracle: OracleGrid, belief: Floats) -> float:
-    """The bound at a belief that answers can lead to from independent priors."""
-    marginals, cells, weights = oracle.marginals, oracle.cells, oracle.weights
-    (sellers, levels), profiles, total = marginals.shape, len(oracle.table_of), 0.0
-    for profile in range(profiles):
-        mass = 0.0
-        for seller in range(sellers):
-            for level in range(levels):
-                marginals[seller, level] = 0
-        for market in range(len(cells)):
-            chance = belief[market * profiles + profile]
-            mass += chance
-            for seller in range(sellers):
-                marginals[seller, oracle.levels[seller, market]] += chance
-        if mass == 0:
-            continue
-        cells[0], weights[0], count = 0, mass, 1
-        for seller in range(sellers):
-            _split(oracle, marginals[seller], mass)
-            for k in range(levels - 1, -1, -1):
-                for c in range(count):
-                    cells[k * count + c] = cells[c] * oracle.side + oracle.corners[k]
-                    weights[k * count + c] = weights[c] * oracle.shares[k]
-            count *= levels
-        for c in range(count):
-            total += weights[c] * oracle.values[oracle.table_of[profile], cells[c]]
-    return total
+@helper
+def factorise(oracle: OracleGrid, belief: Floats) -> None:
+    """Fill in `marginals` with the joint chance of each profile and each seller's level."""
+    (sellers, levels, profiles), marginals = oracle.marginals.shape, oracle.marginals
+    for seller in range(sellers):
+        for level in range(levels):
+            for profile in range(profiles):
+                marginals[seller, level, profile] = 0
+        for market in range(len(oracle.cells)):
+            part, sums = (
+                belief[market * profiles :],
+                marginals[seller, oracle.levels[seller, market]],
+            )
+            for profile in range(profiles):
+                sums[profile] += part[profile]
+
+
+@helper
+def profile_value(oracle: OracleGrid, profile: int) -> float:
+    """The oracle's value under a profile, times the profile's chance, by `marginals`."""
+    cells, weights, levels = oracle.cells, oracle.weights, len(oracle.shares)
+    cells[0], weights[0], count, total = 0, 1, 1, 0.0
+    for seller in range(len(oracle.marginals)):
+        mass = _split(oracle, oracle.marginals[seller, :, profile])
+        for k in range(levels - 1, -1, -1):
+            for c in range(count):
+                cells[k * count + c] = cells[c] * oracle.side + oracle.corners[k]
+                weights[k * count + c] = weights[c] * oracle.shares[k]
+        count *= levels
+    for c in range(count):
+        total += weights[c] * oracle.values[oracle.table_of[profile], cells[c]]
+    return mass * total

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from agents.planning.layout import as_points
 from agents.planning.policy import Policy
-from agents.planning.symmetry import as_points
 from agents.planning.window_policy import WindowPolicy
 from market import AskSeller, Buy
 

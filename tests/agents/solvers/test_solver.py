@@ -4,7 +4,7 @@ import os
 import signal
 from dataclasses import replace
 from functools import cache
-from itertools import islice, product
+from itertools import chain, islice, product
 
 import numpy as np
 import pytest
@@ -14,6 +14,7 @@ from agents.solvers.lower.bound import LowerBound
 from agents.solvers.solver import solve
 from agents.solvers.upper.bound import UpperBound
 from agents.solvers.upper.paired import PairedBound, paired_value
+from agents.solvers.upper.revealed import OracleBound
 from market import AskAdvisor, AskSeller, Buy, Decline, InputError, Rules, Survey
 from scenarios.solving import selection_problem
 
@@ -251,8 +252,9 @@ def test_a_meaningless_time_is_refused(seconds):
 @pytest.mark.parametrize("prior", [(0.5, 0.5, 0), (0.5, 0.25, 0.25)])
 def test_the_paired_bound_lies_above_the_policy_at_later_beliefs_too(prior):
     problem = selection_problem(sellers=2, advisors=3, advisor_prior=prior)
-    policy, paired = worked(problem, steps=0)[0].policy(), PairedBound(problem, seconds=1)
-    list(paired.sweeps())
+    policy, revealed = worked(problem, steps=0)[0].policy(), OracleBound(problem)
+    paired = PairedBound(problem, revealed, seconds=1)
+    list(chain(revealed.sweeps(), paired.sweeps()))
     assert paired_value(paired.pairs, problem.prior) < 5  # the oracle earns more
     random = np.random.default_rng(0)
     for _ in range(30):

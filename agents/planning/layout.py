@@ -1,7 +1,8 @@
-"""Sorting agents, so that one vector serves all J!·I! mirror images of a belief.
+"""A problem and its beliefs as kernels see them, with the agents sorted.
 
 All sellers share their tables, and so do all advisors. Renaming them therefore turns any plan into
-another real plan, whatever the priors are. Nothing else is assumed to be symmetric.
+another real plan, whatever the priors are, and one vector serves all J!·I! mirror images of a
+belief. Nothing else is assumed to be symmetric.
 
 Kernels hold a belief as a *point*: the states' chances, then, where a query can be put only once, a
 1 for each query that is spent, then zeros to fill whole cache lines. A vector has `NEVER` at each
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planning.kernels import CACHE_LINE, aligned, dot, helper
+from agents.planning.kernels import CACHE_LINE, NEGLIGIBLE, aligned, dot, helper
 from agents.planning.problem import Problem
 from market.support.arrays import Bools, Floats, Floats32, Indices, Ints
 
@@ -24,11 +25,15 @@ _TIE_BREAK = 0.01
 
 
 class Layout(NamedTuple):
-    """A problem's agents and queries as kernels see them, and room to sort in."""
+    """A problem's tables, and room to work in. Money counts in multiples of `Problem.unit`."""
 
     sellers: int
     states: int
     once: bool  # whether a query can be put only once
+    cost: float
+    discount: float
+    likelihoods: Floats  # [answer of any query, state]
+    first_answer: Ints  # [query + 1]
     sizes: Ints  # [agent]: its number of levels or types
     strides: Ints  # [agent]: its step in a state's number
     parties: Ints  # [query, 2]: who is asked, and about whom
@@ -36,11 +41,13 @@ class Layout(NamedTuple):
     sort_keys: Floats32  # [agent, width]: a point times this is the agent's score
     scores: Floats32  # [place]: the agents' scores at the last sorting
     source: Indices  # [width]: see `trace_sources`
+    total: Floats  # [width]: for adding up a vector
 
 
 def layout_of(problem: Problem) -> Layout:
     """Lay a problem out for the kernels."""
-    once = not problem.rules.repeats_inform
+    rules = problem.normalised.rules
+    once = not rules.repeats_inform
     parties = np.array([problem.parties(query) for query in problem.queries])
     query_of = np.zeros((problem.agents, problem.agents), np.int64)
     query_of[parties[:, 0], parties[:, 1]] = np.arange(len(parties))
@@ -57,9 +64,11 @@ def layout_of(problem: Problem) -> Layout:
         sort_keys[subject, spent] -= _TIE_BREAK / 17
 
     sizes = np.array(problem.shape)
-    tables = sizes, problem.states // np.cumprod(sizes), parties, query_of, sort_keys
-    scratch = aligned(problem.agents), np.arange(width, dtype=np.uint32)
-    return Layout(problem.sellers, problem.states, once, *tables, *scratch)
+    cost, discount = float(rules.query_cost), float(rules.discount)
+    queries = cost, discount, problem.likelihoods, problem.first_answer
+    agents = sizes, problem.states // np.cumprod(sizes), parties, query_of, sort_keys
+    scratch = aligned(problem.agents), np.arange(width, dtype=np.uint32), np.zeros(width)
+    return Layout(problem.sellers, problem.states, once, *queries, *agents, *scratch)
 
 
 def _sort_keys(problem: Problem) -> Floats:
@@ -88,6 +97,18 @@ def as_points(layout: Layout, beliefs: Floats, spent: Bools | None = None) -> Fl
 def is_spent(layout: Layout, point: Floats32, query: int) -> bool:
     """Whether the query can be put only once, and has been."""
     return layout.once and point[layout.states + query] > 0
+
+
+@helper
+def observe(layout: Layout, point: Floats32, query: int, chance: Floats32, out: Floats32) -> float:
+    """Write the point after an answer to `out` (the paper's equation 1), and return its chance."""
+    mass = dot(point, chance)
+    for s in range(layout.states):
+        joint = point[s] * chance[s]
+        out[s] = joint / mass if joint > NEGLIGIBLE * mass else 0
+    for s in range(layout.states, len(point)):
+        out[s] = 1 if layout.once and s == layout.states + query else point[s]
+    return mass
 
 
 @helper
