@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
+from functools import cache
 from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 
 from agents.llm.calls import Calls
-from market.support.errors import InputError
 from scenarios.browser import DEFAULT_SCENARIO
 from scenarios.catalogue import builtin_file, builtins
 from scenarios.loading import Source, load
@@ -33,7 +33,7 @@ class PageConfig:
         overrides: Mapping[str, Any] | None = None,
         components: Sequence[Component] = (),
     ) -> None:
-        self.scenario = scenario = load(DEFAULT_SCENARIO if source is None else source, overrides)
+        scenario = load(DEFAULT_SCENARIO if source is None else source, overrides)
         self.points, self.components = points_of(scenario), components
         # All tabs and rebuilds share a language model's replies and `max_calls`. Its ticks are
         # played one at a time, so that a call which is under way is not made again.
@@ -61,7 +61,10 @@ class PageConfig:
         return played
 
     def points_named(self, name: str) -> list[Point]:
-        """The points of a scenario on offer. No other name is looked up, as it could be a path."""
-        if name not in self.titles:
-            raise InputError(f"There is no scenario “{name:.60}” here.")
-        return self.points if name == self.name else points_of(load(builtin_file(name)))
+        """The points of one of the `titles`."""
+        return self.points if name == self.name else _builtin_points(name)
+
+
+@cache
+def _builtin_points(name: str) -> list[Point]:
+    return points_of(load(builtin_file(name)))

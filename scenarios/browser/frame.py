@@ -5,9 +5,8 @@ from typing import Any
 
 from analysis.metrics import coordinate_text
 from analysis.report.participants import describe_banker, describe_strategy
-from scenarios.browser.controls.attacks import describe
+from scenarios.browser.controls.attacks import MAX_FILE_BYTES, describe
 from scenarios.browser.controls.fields import WITH, Choice, idle_keys
-from scenarios.browser.controls.found_attacks import MAX_FILE_BYTES
 from scenarios.browser.controls.settings import Settings
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.session import SPEEDS, PageSession
@@ -26,34 +25,29 @@ MAX_LISTED_POINTS = 1000
 
 def status(session: PageSession) -> dict[str, Any]:
     """The state of the buttons and the clock."""
-    market = session.recorder.market if session.recorder else None
-    names = "playing", "can_step", "problem", "notice", "progress", "speed", "tab", "tabs", "truth"
-    return {name: getattr(session, name) for name in names} | {
-        "waiting": bool(session.awaited),
-        "speeds": list(SPEEDS),
-        "round": market.round if market else 0,
-        "rounds": market.rounds if market else 0,
-        "tick": market.tick if market else 0,
-        "subject": f"{session.runs_started} {session.selection.member} {session.selection.label}",
-    }
+    names = "playing", "can_step", "problem", "notice", "progress", "speed", "truth"
+    state = {name: getattr(session, name) for name in names}
+    state |= {"waiting": bool(session.awaited), "speeds": list(SPEEDS)}
+    if not session.runs_started:
+        return state | {"tick": 0, "tabs": []}
+    market, selection = session.recorder.market, session.selection
+    state |= {"round": market.round, "rounds": market.rounds, "tick": market.tick}
+    return state | {"tabs": selection.tabs, "subject": f"{session.runs_started} {selection.values}"}
 
 
 def views(session: PageSession) -> dict[str, str]:
     """The HTML of each view on the open tab, by the name that page.vue has for it."""
-    if not (recorder := session.recorder):
-        return {}
-    label, width = session.selection.label, session.width
-    sentences = _sentences(session.settings)[session.tab]
+    recorder, chosen, width = session.recorder, session.selection.values, session.width
+    sentences = _sentences(session.settings)[chosen["tab"]]
     shown = {"caption": session.caption().html()}
-    if session.tab == "bank" and (bank := recorder.bank):
+    if session.at_bank and (bank := recorder.bank):
+        label, stake = chosen["banker"], bank.largest_payoff
         return shown | {
-            "comparison": draw_comparison(
-                bank.scores, bank.rounds, bank.largest_payoff, label, width, 320
-            ),
+            "comparison": draw_comparison(bank.scores, bank.rounds, stake, label, width, 320),
             "game": draw_game(bank, sentences),
-            "customer": draw_customer(bank, label, session.selection.member),
+            "customer": draw_customer(bank, label, chosen["customer"]),
         }
-    history, harm = session.history, session.harm
+    label, history, harm = chosen["watch"], recorder.histories[session.buyer], session.harm
     return shown | {
         "story": story_so_far(history),
         "market": draw_market(recorder, history, truth=session.truth, width=width),
@@ -75,7 +69,7 @@ def _comparison(recorder: Recorder, label: str, width: int, rounds_closed: int) 
 def _sentences(settings: Settings) -> dict[str, dict[str, str]]:
     """For each tab, the report's sentence on each label."""
     scenario, files = settings.scenario, settings.scenario.files
-    buyers = *settings.base.buyers, *scenario.buyers
+    buyers = *settings.point.scenario.buyers, *scenario.buyers
     return {
         "market": {buyer.label: describe_strategy(buyer.strategy, files) for buyer in buyers},
         "bank": {
@@ -87,21 +81,16 @@ def _sentences(settings: Settings) -> dict[str, dict[str, str]]:
 
 def controls(session: PageSession) -> dict[str, Any]:
     """The inputs, and their values by key."""
-    selection, settings = session.selection, session.settings
-    chosen = {
-        "scenario": session.name,
-        "point": settings.point,
-        "label": selection.label,
-        "member": selection.member,
-    }
-    return {
-        "scenarios": [[name, short(title, 70)] for name, title in session.config.titles.items()],
-        "labels": [[label, short(label, 24)] for label in selection.sizes],
-        "members": selection.sizes.get(selection.label, 0),
-        "values": settings.values | chosen,
-        "link": session.link if session.recorder else "",
-        "largest_file": MAX_FILE_BYTES,
-        **_settings(settings, tuple(session.found.items())),
+    inputs = _settings(session.settings, tuple(session.found.items()))
+    if not session.runs_started:
+        return inputs
+    selection = session.selection
+    labels = selection.bankers if session.at_bank else selection.groups
+    return inputs | {
+        "labels": [[label, short(label, 24)] for label in labels],
+        "member": vars(selection.field("customer" if session.at_bank else "buyer")),
+        "values": inputs["values"] | selection.values,
+        "link": session.link,
     }
 
 
@@ -114,11 +103,14 @@ def _settings(settings: Settings, found: tuple[tuple[str, str], ...]) -> dict[st
         if (keys := [key for key in fields if key not in idle])
     ]
     return {
+        "scenarios": [[name, short(title, 70)] for name, title in settings.config.titles.items()],
+        "values": settings.values,
+        "largest_file": MAX_FILE_BYTES,
         "description": settings.scenario.description or "",
-        "axes": short(", ".join(settings.points[settings.point].coordinates), 120),
+        "axes": short(", ".join(settings.point.coordinates), 120),
         "points": _points(settings),
         "sections": sections,
-        "attack_description": describe(settings.base, settings.scenario, attack),
+        "attack_description": describe(settings.point.scenario, settings.scenario, attack),
         "files": [{"name": name, "text": text} for name, text in settings.files().items()],
     }
 
@@ -142,6 +134,6 @@ def _points(settings: Settings) -> list[str]:
     names = []
     for point in settings.points[:MAX_LISTED_POINTS]:
         values = ", ".join(map(coordinate_text, point.coordinates.values()))
-        left = point.number == settings.point and any(sets_key(point, k) for k in settings.changes)
+        left = point is settings.point and any(sets_key(point, k) for k in settings.changes)
         names.append("changed from " * left + values)
     return names if any(names) else []

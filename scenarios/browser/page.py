@@ -52,10 +52,10 @@ class _Template(VueTemplate):
     template_file = (__file__, "page.vue")
     status, controls, views = (Dict().tag(sync=True) for _ in range(3))
     addressed = Bool().tag(sync=True)  # whether the browser's address is the page's to write
-    obey: Callable[[list[Any], int, float], None]
+    obey: Callable[..., None]
 
     def vue_send(self, message: dict[str, Any]) -> None:
-        self.obey(message["command"], message["number"], message["seen"])
+        self.obey(**message)
 
 
 @solara.component
@@ -73,7 +73,7 @@ def MarketPage(config: PageConfig, link: str | None = None) -> solara.Element:
             with widget.hold_sync():
                 for part, value in picture.items():
                     setattr(widget, part, value)
-            if config.components:
+            if config.components and "views" in picture:
                 force_update()
 
         return player.start(publish)
@@ -86,5 +86,5 @@ def MarketPage(config: PageConfig, link: str | None = None) -> solara.Element:
 @solara.component
 def _Extra(component: Component, player: Player) -> solara.Element:
     update_counter.get()
-    recorder = player.session.recorder
-    return component(recorder.market) if recorder else solara.Div()
+    session = player.session
+    return component(session.recorder.market) if session.runs_started else solara.Div()

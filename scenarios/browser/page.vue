@@ -25,8 +25,8 @@
         </div>
         <div class="clock" :style="{opacity: status.rounds ? 1 : 0}"><b>Round {{ status.round }}</b> of {{ status.rounds }} · tick {{ status.tick }}</div>
         <div v-if="status.tabs.length > 1" class="switch" role="group" aria-label="View">
-          <button v-for="tab in status.tabs" :key="tab" class="tab" :aria-pressed="String(tab === status.tab)"
-                  @click="press('choose_tab', tab)">{{ tab }}</button>
+          <button v-for="tab in status.tabs" :key="tab" class="tab" :aria-pressed="String(is('tab', tab))"
+                  @click="press('set_key', 'tab', tab)">{{ tab }}</button>
         </div>
       </header>
 
@@ -98,13 +98,13 @@
       <aside v-if="views.inside || views.customer" class="card inside">
         <div class="top">
           <h3 v-if="views.inside">Inside</h3>
-          <select name="label" :aria-label="views.inside ? 'Buyer' : 'Banker'">
+          <select :name="labelKey" :aria-label="views.inside ? 'Buyer' : 'Banker'">
             <option v-for="[label, words] in controls.labels" :key="label" :value="label"
-                    :selected="is('label', label)">{{ words }}</option>
+                    :selected="is(labelKey, label)">{{ words }}</option>
           </select>
           <h3 v-if="views.customer">and customer</h3>
-          <input v-if="controls.members > 1 || views.customer" type="number" name="member" min="0" :max="controls.members - 1"
-                 :aria-label="views.inside ? 'Which buyer' : 'Customer'" :value="shown('member')">
+          <input v-if="controls.member.max || views.customer" type="number" :name="controls.member.label" min="0" :max="controls.member.max"
+                 :aria-label="views.inside ? 'Which buyer' : 'Customer'" :value="shown(controls.member.label)">
         </div>
         <div class="sections" :data-view="views.inside ? 'inside' : 'customer'"></div>
       </aside>
@@ -149,6 +149,7 @@ module.exports = {
   data: () => ({edits: {}, sent: 0, wanted: null, pressedAt: null}),
   computed: {
     busy() { return this.status.done < this.sent || Boolean(this.status.progress); },
+    labelKey() { return this.views.inside ? "watch" : "banker"; },
   },
   watch: {
     status() {
@@ -191,7 +192,7 @@ module.exports = {
     },
     look({target}) {
       const buyer = target.closest("[data-buyer]");
-      if (buyer) this.press("set_key", "label", buyer.dataset.buyer);
+      if (buyer) this.press("set_key", "watch", buyer.dataset.buyer);
     },
     async upload(input) {
       const [file] = input.files;

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import groupby
 from math import inf
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -13,15 +13,11 @@ from scenarios.browser import frame
 from scenarios.browser.config import PageConfig
 from scenarios.browser.session import PageSession
 
-_COMMANDS = {
-    *("set_key", "open_attack", "play", "pause", "tick", "round", "reset", "dismiss"),
-    *("choose_speed", "choose_tab", "choose_truth", "resize"),
-}
 _STEPS = ("play", "tick", "round")
+_DISPLAY = ("choose_speed", "choose_truth", "resize", "dismiss")
+_COMMANDS = (*_STEPS, *_DISPLAY, "pause", "reset", "set_key", "open_attack")
 # Frames are at least this many seconds apart, so the server can send them and hear clicks.
 FRAME_GAP = 0.02
-# While a language model is awaited, the thread looks this often for its reply.
-POLL = 0.02
 # After this many seconds with no click or frame, the thread works on "Who is hurt?".
 IDLE_AFTER = 0.15
 
@@ -75,31 +71,22 @@ class Player:
             session.open(self._link)
         commands = self._take(0)
         while None not in commands:
-            for number, seen, (name, *arguments) in _without_superseded(commands):
+            for _, (*_, (number, seen, (name, *arguments))) in groupby(commands, _control_of):
                 self._obey(number, seen, name, arguments)
-                if name in ("play", "choose_speed"):
+                if name in (*_STEPS, "choose_speed"):
                     due = 0.0
             views = {}
-            if not session.broken and not session.awaited:
+            if session.sound and not session.awaited:
                 with session.reporting():
                     views["views"] = frame.views(session)
             self._publish(self.picture() | views)
-            commands = self._wait(max(due, monotonic() + FRAME_GAP) if session.playing else inf)
-            with session.reporting():
-                if session.awaited and session.awaited.done():
-                    due = monotonic() + session.collect()
-                elif not commands and session.playing and monotonic() >= due:
+            commands = self._wait(max(due, monotonic() + FRAME_GAP) if session.until else inf)
+            if not commands and session.until and monotonic() >= due:
+                with session.reporting():
                     due = monotonic() + session.advance()
 
     def _wait(self, until: float) -> list[Any]:
-        """Any commands that come by then. Spare time goes to `Harm`, whose news ends the wait.
-
-        If a language model is awaited, the wait lasts until its reply instead.
-        """
-        if awaited := self.session.awaited:
-            while self._queue.empty() and not awaited.done():
-                sleep(POLL)
-            return self._take(0)
+        """Any commands that come by then. Spare time goes to `Harm`, whose news ends the wait."""
         harm = self.session.harm
         if harm and not harm.finished and until > monotonic() + IDLE_AFTER:
             if commands := self._take(IDLE_AFTER):
@@ -132,12 +119,7 @@ class Player:
         return commands
 
 
-def _without_superseded(commands: list[Sent]) -> list[Sent]:
-    """A slider moved by the arrow keys sends every value, and each could need policies solved."""
-    return [
-        (number, seen, command)
-        for (number, seen, command), (*_, following) in zip_longest(
-            commands, commands[1:], fillvalue=(0, 0, [])
-        )
-        if command[0] != "set_key" or command[:2] != following[:2]
-    ]
+def _control_of(sent: Sent) -> object:
+    """Of a control's values in a row only the last is taken, as each could need policies solved."""
+    _, _, command = sent
+    return command[:2] if command[0] == "set_key" else object()

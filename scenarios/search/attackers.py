@@ -1,5 +1,6 @@
 """Attackers or fraudsters added to a scenario's markets, as something to search over."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -17,6 +18,9 @@ from scenarios.search.labels import alone
 from scenarios.search.problem import Profit, SearchProblem, Utility
 from scenarios.search.space import Candidate, Space, by_name, declared, under
 from scenarios.user_code import plugins
+
+ADDED = re.compile(r"(attackers|fraudsters)( \d+)?")
+"""The labels that added groups get."""
 
 _FRAUDS: dict[str, dict[str, Any]] = {
     "honest": {"cheats": False, "reviews": 0},

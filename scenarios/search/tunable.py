@@ -1,6 +1,6 @@
 """What tuning may change: a buyer's settings or a platform's levers, and where it searches each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, get_args
 
@@ -27,7 +27,7 @@ class Tunable:
     """A label's settings by name, which the scenario has under the dotted key `table`.
 
     `present` has their values, `numbers` the types of those that may be given a range, and `usual`
-    the ranges that are searched unasked.
+    the ranges that are searched unasked. The `idle` ones do nothing in these markets.
     """
 
     scenario: Scenario
@@ -37,6 +37,7 @@ class Tunable:
     present: Mapping[str, Any]
     numbers: Mapping[str, type]
     usual: Space
+    idle: Collection[str]
 
     @classmethod
     def buyer(cls, scenario: Scenario, points: Sequence[Point], label: str) -> Self:
@@ -46,11 +47,10 @@ class Tunable:
             raise InputError(
                 f"{label}: the sweep changes its strategy, so it has no one set of settings"
             )
-        usual = declared(role)
-        if issubclass(role, TrustBuyer) and all(m.scenario.advisors.broadcast for m in markets):
-            usual = {name: values for name, values in usual.items() if name not in ASKING}
-        table = f"buyers.{label}"
-        return cls(scenario, markets, label, table, factory.table(), numeric(role), usual)
+        broadcast = all(market.scenario.advisors.broadcast for market in markets)
+        idle = ASKING if broadcast and issubclass(role, TrustBuyer) else ()
+        table, present = f"buyers.{label}", factory.table()
+        return cls(scenario, markets, label, table, present, numeric(role), declared(role), idle)
 
     @classmethod
     def platform(cls, scenario: Scenario, points: Sequence[Point], label: str) -> Self:
@@ -62,13 +62,13 @@ class Tunable:
             "ban_below": Range(0, 0.6),
             "account_fee": Range(0, 10 * keys.price or 1),
             "memory": Range(0.7, 1),
+            "ban_after": Range(1, 20, whole=True),
         }
-        if "ban_below" in keys.model_fields_set:  # or else the key would be refused as idle
-            usual["ban_after"] = Range(1, 20, whole=True)
+        idle = () if "ban_below" in keys.model_fields_set else ("ban_after",)
         if keys.score.model in TRUST_MODELS and not keys.score.model_extra:
             usual["score"] = Choice(list(TRUST_MODELS))
         present = keys.model_dump() | {"score": keys.score.model}
-        return cls(scenario, points, label, PLATFORM, present, _LEVERS, usual)
+        return cls(scenario, points, label, PLATFORM, present, _LEVERS, usual, idle)
 
     def space(self, given: dict[str, Range], only: bool) -> Space:
         """What to search: the `given` ranges, and unless `only` the usual ones too."""
@@ -83,9 +83,10 @@ class Tunable:
                     load(self.scenario, {key: end})
             except InputError as error:
                 raise InputError(f"the range {span} is out of bounds: {error}") from None
+        usual = {name: each for name, each in self.usual.items() if name not in self.idle}
         space = {
             key: values
-            for key, values in under(self.table, given if only else {**self.usual, **given}).items()
+            for key, values in under(self.table, given if only else usual | given).items()
             if not all(sets_key(market, key) for market in self.markets)
         }
         if not space:

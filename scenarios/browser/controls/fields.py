@@ -4,9 +4,12 @@ Values come from the browser, and so perhaps from a stranger's link. `load` woul
 the name of a file or a module, so none reaches it unread.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Annotated, Any, Literal, Self, get_args
+
+from annotated_types import Interval
+from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from agents.registry import PLATFORM_STRATEGIES, SCORES, STRATEGIES
 from agents.settings import fold
@@ -23,12 +26,17 @@ class Field:
     label: str
     value: Any
 
-    def read(self, given: object) -> Any:
-        """The value that is meant, or an `InputError`."""
+    def accepts(self) -> tuple[Any, str]:
+        """The values that it offers, as a type for pydantic and in words."""
         raise NotImplementedError
 
-    def _refusal(self, expected: str, given: object) -> InputError:
-        return InputError(f"{self.label}: should be {expected}, not “{given!s:.40}”.")
+    def read(self, given: object) -> Any:
+        """The value that is meant, or an `InputError`."""
+        kind, words = self.accepts()
+        try:
+            return TypeAdapter(kind).validate_python(str(given))
+        except ValidationError:
+            raise InputError(f"{self.label}: should be {words}, not “{given!s:.40}”.") from None
 
 
 @dataclass(frozen=True)
@@ -37,27 +45,19 @@ class Slider(Field):
     max: float
     step: float = 1
 
-    def read(self, given: object) -> float:
+    def accepts(self) -> tuple[Any, str]:
         whole = isinstance(self.step, int)
-        try:
-            number = float(str(given))
-            if self.min <= number <= self.max and (number.is_integer() or not whole):
-                return int(number) if number.is_integer() else number
-        except ValueError:
-            pass
+        kind = Annotated[int if whole else float, Interval(ge=self.min, le=self.max)]
         span = f"a {'whole ' * whole}number from {self.min:g} to {self.max:g}"
-        raise self._refusal(span if self.min < self.max else f"{self.min:g}", given)
+        return kind, span if self.min < self.max else f"{self.min:g}"
 
 
-@dataclass(frozen=True)
 class Seed(Field):
     """It is text, since JavaScript would round a large number."""
 
-    def read(self, given: object) -> str:
-        text = str(given).strip()
-        if not (text.isdecimal() and len(text) < 20 and int(text) < 2**63):
-            raise self._refusal("a whole number from 0 to 2⁶³ − 1", given)
-        return str(int(text))
+    def accepts(self) -> tuple[Any, str]:
+        kind = Annotated[int, Interval(ge=0, lt=2**63), AfterValidator(str)]
+        return kind, "a whole number from 0 to 2⁶³ − 1"
 
 
 @dataclass(frozen=True)
@@ -65,19 +65,19 @@ class Choice(Field):
     # Each value maps to the words that the page shows for it.
     options: Mapping[str, str]
 
-    def read(self, given: object) -> str:
-        if str(given) not in self.options:
-            offered = ", ".join(self.options.values())
-            raise self._refusal(f"one of {offered}" if offered else "absent in this market", given)
-        return str(given)
+    @classmethod
+    def of(cls, label: str, value: Any, names: Iterable[str]) -> Self:
+        return cls(label, value, {name: name for name in names})
+
+    def accepts(self) -> tuple[Any, str]:
+        if not self.options:
+            return None, "absent in this market"
+        return Literal[*self.options], f"one of {', '.join(self.options.values())}"
 
 
-@dataclass(frozen=True)
 class Checkbox(Field):
-    def read(self, given: object) -> bool:
-        if (word := str(given).lower()) not in ("true", "false"):
-            raise self._refusal("true or false", given)
-        return word == "true"
+    def accepts(self) -> tuple[Any, str]:
+        return bool, "true or false"
 
 
 def fields_of(scenario: Scenario) -> dict[str, dict[str, Field]]:
@@ -148,15 +148,11 @@ def _market(scenario: Scenario) -> dict[str, Field]:
 def _levers(scenario: Scenario) -> dict[str, Field]:
     if not (keys := scenario.platform):
         return {}
-
-    def choice(label: str, value: str, *names: str) -> Choice:
-        return Choice(label, value, {name: name for name in (*names, value)})
-
     dearest = max(10 * keys.price, 2 * keys.account_fee, 1)
     levers = {
-        "score": choice("score", keys.score.model, *SCORES),
-        "reviews": choice("reviews", keys.reviews, *get_args(Reviewing)),
-        "ranking": choice("ranking", keys.ranking, *get_args(Ranking)),
+        "score": Choice.of("score", keys.score.model, [*SCORES, keys.score.model]),
+        "reviews": Choice.of("reviews", keys.reviews, get_args(Reviewing)),
+        "ranking": Choice.of("ranking", keys.ranking, get_args(Ranking)),
         "ban_below": Slider("ban below a score of", keys.ban_below, 0, 0.99, 0.01),
         "ban_after": Slider("reviews before a ban", keys.ban_after, 1, max(20, keys.ban_after)),
         "account_fee": Slider("account fee", keys.account_fee, 0, dearest, dearest / 100),

@@ -9,21 +9,22 @@ from typing import Any, Self
 from analysis.metrics import coordinate_text
 from analysis.text import listed
 from market.support.errors import InputError
-from scenarios.browser.controls.attacks import attack_fields, attack_keys, is_by_sellers
-from scenarios.browser.controls.fields import WITH, Field, fields_of, idle_keys
-from scenarios.browser.controls.found_attacks import without_found
+from scenarios.browser.config import PageConfig
+from scenarios.browser.controls import attacks
+from scenarios.browser.controls.fields import WITH, Choice, Field, Slider, fields_of, idle_keys
 from scenarios.loading import load
 from scenarios.runner.points import Point, sets_key
 from scenarios.schema.scenario import Scenario
 
+# These two keys choose the market that the other controls change.
+_MARKET = ("scenario", "point")
+
 
 @dataclass(frozen=True, eq=False)
 class Settings:
-    """A scenario, the point of its sweep that is watched, and what the controls have changed."""
+    """What the controls have changed, each after its field has read and checked it."""
 
-    points: list[Point]
-    point: int = 0
-    # A change is stored only after its field has read and checked it.
+    config: PageConfig
     changes: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -31,21 +32,31 @@ class Settings:
         _ = self.fields
 
     @property
-    def base(self) -> Scenario:
-        return self.points[self.point].scenario
+    def name(self) -> str:
+        return self.changes.get("scenario", self.config.name)
+
+    @property
+    def points(self) -> list[Point]:
+        return self.config.points_named(self.name)
+
+    @property
+    def point(self) -> Point:
+        return self.points[self.changes.get("point", 0)]
 
     @cached_property
     def sections(self) -> dict[str, dict[str, Field]]:
         """The controls by heading and key, with the values that they have before any change."""
-        usual = self.base.cached(fields_of, lambda: fields_of(self.base))
-        if not self.base.buyers:
+        usual = fields_of(self.point.scenario)
+        if not self.point.scenario.buyers:
             return usual
-        attack = attack_fields(self.points[self.point], self.changes.get("attack", ""))
-        return {"Attack": attack} | usual
+        return {"Attack": attacks.attack_fields(self.point, self.changes.get("attack", ""))} | usual
 
     @cached_property
     def fields(self) -> dict[str, Field]:
-        return {key: each for section in self.sections.values() for key, each in section.items()}
+        return {
+            "scenario": Choice.of("scenario", self.config.name, self.config.titles),
+            "point": Slider("point", 0, 0, len(self.points) - 1),
+        } | {key: each for section in self.sections.values() for key, each in section.items()}
 
     @cached_property
     def values(self) -> dict[str, Any]:
@@ -54,20 +65,24 @@ class Settings:
     @cached_property
     def scenario(self) -> Scenario:
         """What is watched and downloaded. An impossible setting raises `InputError`."""
-        keys = {k: value for k, value in self.values.items() if value != self.fields[k].value}
-        if any(key.startswith(WITH) for key in keys):
-            keys = {key: value for key, value in keys.items() if not key.startswith(WITH)}
+        keys = {
+            k: v for k, v in self.changes.items() if k not in _MARKET and not k.startswith(WITH)
+        }
+        if any(key.startswith(WITH) for key in self.changes):
             keys["buyers"] = self._buyers()
         size = keys.pop("attack.size", None)
         if attack := keys.pop("attack", ""):
-            keys |= attack_keys(self.points[self.point], attack, size)
+            keys |= attacks.attack_keys(self.point, attack, size)
         # A scenario may not state `ban_after` without `ban_below`.
         if "platform.ban_after" in keys:
             keys["platform.ban_below"] = self.values["platform.ban_below"]
-        return load(self.base, keys)
+        return load(self.point.scenario, keys)
 
     def _buyers(self) -> list[Any]:
-        own = {buyer.label: buyer.model_dump(exclude_unset=True) for buyer in self.base.buyers}
+        own = {
+            buyer.label: buyer.model_dump(exclude_unset=True)
+            for buyer in self.point.scenario.buyers
+        }
         ticked = [
             self.fields[k].label for k, on in self.values.items() if k.startswith(WITH) and on
         ]
@@ -87,8 +102,13 @@ class Settings:
         scenario, first = self.scenario, self.points[0].scenario.platform
         idle = idle_keys(scenario)
         moved = any(key.startswith("platform.") and key not in idle for key in self.changes)
-        other = self._without("platform.") if moved else scenario
-        if other.platform == scenario.platform and self.point and scenario.platform and first:
+        other = self.without("platform.").scenario if moved else scenario
+        if (
+            other.platform == scenario.platform
+            and self.point.number
+            and scenario.platform
+            and first
+        ):
             other = load(scenario, {"platform": first.model_dump(exclude_unset=True)})
         if other.platform != scenario.platform:
             then, now = (fields_of(each)["Platform"].values() for each in (other, scenario))
@@ -98,19 +118,20 @@ class Settings:
                 if a.value != b.value
             ]
             return other, f"with {listed(rules or ['the rules of the first point'])}"
-        other = load(self._without("attack"), without_found(self.base))
+        other = load(self.without("attack").scenario, attacks.without_found(self.point.scenario))
         same = other.model_dump() == scenario.model_dump()
         return None if same else (other, "without the attack")
 
-    def _without(self, prefix: str) -> Scenario:
-        kept = {key: value for key, value in self.changes.items() if not key.startswith(prefix)}
-        return replace(self, changes=kept).scenario
+    def without(self, prefix: str) -> Self:
+        """The same market, less the changes whose keys start so."""
+        kept = {k: v for k, v in self.changes.items() if k in _MARKET or not k.startswith(prefix)}
+        return replace(self, changes=kept)
 
     def with_key(self, key: str, given: object) -> Self:
         """A key that has no control is left alone: it may be of a scenario chosen before."""
         if key not in self.fields or (value := self.fields[key].read(given)) == self.values[key]:
             return self
-        changes = {**self.changes, key: value}
+        changes = {key: value} if key == "scenario" else {**self.changes, key: value}
         if value == self.fields[key].value:
             del changes[key]
         if key == "attack" and not _sized_alike(self.changes.get("attack", ""), value):
@@ -120,22 +141,22 @@ class Settings:
     def with_keys(self, given: Mapping[str, object]) -> tuple[Self, list[str]]:
         """The settings with each of these that fits, and why the others do not."""
         settings, reasons = self, []
-        # The attack comes first, because `attack.size` exists only once there is one.
-        for key in sorted(given, key=lambda key: key != "attack"):
+        # The first three decide which other controls there are.
+        for key in filter(given.__contains__, dict.fromkeys([*_MARKET, "attack", *given])):
             try:
                 if key not in settings.fields:
                     raise InputError(f"{key:.60}: this market has no such control.")
-                changes = {**settings.changes, key: settings.fields[key].read(given[key])}
-                settings = replace(settings, changes=changes)
+                settings = settings.with_key(key, given[key])
             except InputError as error:
                 reasons.append(str(error))
         return settings, reasons
 
-    def at_point(self, point: int) -> tuple[Self, list[str]]:
+    def at_point(self, point: object) -> tuple[Self, list[str]]:
         """These changes at another point, less those of the keys that the point itself sets."""
-        swept = [key for key in self.changes if sets_key(self.points[point], key)]
-        kept = {key: value for key, value in self.changes.items() if key not in swept}
-        settings, reasons = replace(self, point=point, changes={}).with_keys(kept)
+        plain = self.without("").with_key("point", point)
+        swept = [key for key in self.changes if sets_key(plain.point, key)]
+        kept = {k: value for k, value in self.changes.items() if k not in (*swept, *_MARKET)}
+        settings, reasons = plain.with_keys(kept)
         return settings, reasons + [f"{self.fields[k].label}: the sweep sets this." for k in swept]
 
     def files(self) -> dict[str, str]:
@@ -147,4 +168,4 @@ class Settings:
 def _sized_alike(attack: str, other: str) -> bool:
     """A found attack has a size of its own, and so have sellers beside advisors."""
     named = all(each and not each.startswith("{") for each in (attack, other))
-    return named and is_by_sellers(attack) == is_by_sellers(other)
+    return named and attacks.is_by_sellers(attack) == attacks.is_by_sellers(other)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Self
 
 import numpy as np
 
@@ -32,36 +31,19 @@ class Move:
         return abs(self.rise) >= MOVED
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """By name, the chance that a seller satisfies, and that an advisor is a liar.
-
-    A strategy that states no beliefs leaves its tables empty.
-    """
-
-    sellers: dict[int, float]
-    advisors: dict[int, float]
-
-    @classmethod
-    def of(cls, buyer: Buyer) -> Self:
-        strategy, task = buyer.strategy, buyer.task
-        sellers = _by_name(task.sellers, strategy.seller_beliefs(task))
-        return cls(sellers, _by_name(task.advisors, strategy.advisor_beliefs(task)))
-
-    def about(self, noun: str) -> dict[int, float]:
-        return self.sellers if noun == "seller" else self.advisors
-
-    def move(self, later: "Snapshot", noun: str, name: int) -> Move | None:
-        """What became of one belief, if the buyer states it."""
-        before, after = self.about(noun), later.about(noun)
-        stated = name in before and name in after
-        return Move(noun, name, before[name], after[name]) if stated else None
+def _beliefs_of(buyer: Buyer) -> dict[str, dict[int, float]]:
+    """By name, the chance that a "seller" satisfies, and that an "advisor" is a liar."""
+    strategy, task = buyer.strategy, buyer.task
+    return {
+        "seller": _by_name(task.sellers, strategy.seller_beliefs(task)),
+        "advisor": _by_name(task.advisors, strategy.advisor_beliefs(task)),
+    }
 
 
 def _by_name(names: tuple[int, ...], chances: object) -> dict[int, float]:
-    if chances is None:
-        return {}
-    return dict(zip(names, np.asarray(chances, float).ravel().tolist(), strict=False))
+    """A strategy need state no beliefs."""
+    stated = [] if chances is None else np.asarray(chances, float).ravel().tolist()
+    return dict(zip(names, stated, strict=False))
 
 
 class TurningPoint(Enum):
@@ -92,11 +74,6 @@ class Effect:
         return self.move.rise if self.move else 0.0
 
 
-def subject_of(query: Query) -> tuple[str, int]:
-    """Whom a question is about: "seller" or "advisor", and a name."""
-    return ("seller", query.seller) if isinstance(query, AskSeller) else ("advisor", query.other)
-
-
 def tone(answer: Answer | None) -> str:
     """Whether an answer is "good", "bad" or "plain"."""
     if answer is None or answer.good == answer.bad:
@@ -117,9 +94,8 @@ class BuyerHistory:
 
     def begin(self) -> None:
         """A new task. Reports that are broadcast have come all at once, so none has an effect."""
-        self.before = self.now = Snapshot.of(self.buyer)
-        self.seen |= self.now.sellers
-        self._heard = len(self.buyer.heard)
+        self.before = self.now = _beliefs_of(self.buyer)
+        self.seen |= self.now["seller"]
         self._effects: list[Effect] = []
         self._reasons: Reasons | None = None
         self.latest: Effect | None = None
@@ -167,17 +143,21 @@ class BuyerHistory:
         agent = market.advisors.by_name.get(advisor)
         return agent is not None and agent.is_liar(market.sellers, self.buyer.unique_id)
 
+    def move(self, noun: str, name: int) -> Move | None:
+        """What the last event did to one belief, if the buyer states it."""
+        before, after = self.before[noun].get(name), self.now[noun].get(name)
+        return None if before is None or after is None else Move(noun, name, before, after)
+
     def advisor_moves(self) -> list[Move]:
         """How the last event moved its view of the advisors that it has met, the furthest first."""
-        moves = (self.before.move(self.now, "advisor", name) for name in sorted(self.buyer.met))
+        moves = (self.move("advisor", name) for name in sorted(self.buyer.met))
         return sorted((m for m in moves if m and m.matters), key=lambda move: -abs(move.rise))
 
-    def note_action(self) -> None:
-        """It has asked a question, or decided."""
+    def note_action(self, heard: list[tuple[Query, Answer | None]]) -> None:
+        """It has asked a question and heard this, or it has decided."""
         self._look()
-        self._reasons, heard = None, self.buyer.heard
-        effects = [self._effect(query, answer) for query, answer in heard[self._heard :]]
-        self._heard = len(heard)
+        self._reasons = None
+        effects = [self._effect(query, answer) for query, answer in heard]
         self._effects += effects
         self.latest = max(effects, key=lambda effect: abs(effect.rise), default=None)
         if self.decision:
@@ -197,28 +177,31 @@ class BuyerHistory:
         self._note_spotting()
 
     def _effect(self, query: Query, answer: Answer | None) -> Effect:
-        move = self.before.move(self.now, *subject_of(query))
-        return Effect(query, answer, move, self.lies(query.advisor))
+        about = (
+            ("seller", query.seller) if isinstance(query, AskSeller) else ("advisor", query.other)
+        )
+        return Effect(query, answer, self.move(*about), self.lies(query.advisor))
 
     def _look(self) -> None:
-        self.before, self.now = self.now, Snapshot.of(self.buyer)
-        self.seen |= self.now.sellers
+        self.before, self.now = self.now, _beliefs_of(self.buyer)
+        self.seen |= self.now["seller"]
 
     def _reach(self, turning_point: TurningPoint) -> None:
         self.turning_point = turning_point
         self.firsts.setdefault(turning_point, self.buyer.task.round)
 
     def _note_spotting(self) -> None:
-        if any(self.now.advisors.get(name, 0) > 0.5 and self.lies(name) for name in self.buyer.met):
+        suspicion = self.now["advisor"]
+        if any(suspicion.get(name, 0) > 0.5 and self.lies(name) for name in self.buyer.met):
             self.firsts.setdefault(TurningPoint.SPOTS, self.buyer.task.round)
 
     def _judge_order(self, seller: int) -> None:
         """An answer counts if it raised the seller, and so did that advisor's answers in all."""
-        effects = [e for e in self._effects if subject_of(e.query) == ("seller", seller)]
-        sway = defaultdict[int, float](float)
+        effects = [e for e in self._effects if e.query == AskSeller(e.query.advisor, seller)]
+        sway = defaultdict[Query, float](float)
         for effect in effects:
-            sway[effect.query.advisor] += effect.rise
-        helpful = [e for e in effects if min(e.rise, sway[e.query.advisor]) >= MOVED]
+            sway[effect.query] += effect.rise
+        helpful = [e for e in effects if min(e.rise, sway[e.query]) >= MOVED]
         good = self.buyer.offered[seller].acceptable
         false = "bad" if good else "good"
         lies = [e for e in helpful if tone(e.answer) == false and e.from_liar]

@@ -59,7 +59,7 @@ class Recorder:
             if buyer.outcome:
                 history.note_delivery()
             elif buyer in heard:
-                history.note_action()
+                history.note_action(self.news[buyer])
         if not market.round_is_open:
             self._score_buyers()
             if self.platform:

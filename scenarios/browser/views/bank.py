@@ -12,7 +12,7 @@ from analysis.text import listed
 from market.support.arrays import Floats
 from scenarios.browser.recording.bank import BankHistory
 from scenarios.browser.views.captions import QUESTION, Caption
-from scenarios.browser.views.drawing.charts import horizon, line_chart, line_legend
+from scenarios.browser.views.drawing.charts import line_chart, line_legend
 from scenarios.browser.views.drawing.markup import bar, join, log, section, tag
 from scenarios.browser.views.drawing.words import amount, money, short
 
@@ -59,17 +59,20 @@ def draw_game(history: BankHistory, sentences: Mapping[str, str]) -> Markup:
         f"In each round a banker makes each customer one of {len(game.offers)} offers. "
         f"The customer can {listed(ways, 'or')}."
     )
-    heads = [tag("th", short(name, 14)) for name in ("offer", *game.responses)]
-    rows = [
-        tag("tr", tag("th", short(offer, 14)), *(tag("td", _payoff_tag(each)) for each in payoffs))
-        for offer, payoffs in game.offers.items()
-    ]
-    table = tag("div", tag("table", tag("tr.heads", *heads), *rows))
+    rows = {
+        name: [tag("td", _payoff_tag(each)) for each in pays] for name, pays in game.offers.items()
+    }
+    table = tag("div", _table(["offer", *game.responses], rows))
     bankers = [
         tag("p", tag("b", short(label, 30), ":"), " ", how) for label, how in sentences.items()
     ]
     pays = section("What each offer pays the bank", "", tag("div.rules", table, tag("p", rules)))
     return section("How the bankers differ", "", *bankers) + pays
+
+
+def _table(heads: list[str], rows: dict[str, list[Markup]], last: Markup | None = None) -> Markup:
+    lines = [tag("tr", tag("th", short(name, 14)), *cells) for name, cells in rows.items()]
+    return tag("table", tag("tr.heads", *(tag("th", short(h, 14)) for h in heads)), *lines, last)
 
 
 def _payoff_tag(payoff: float) -> Markup:
@@ -113,8 +116,7 @@ def _chart(
     if not lines:
         return None
     styles, rounds = banker_styles(lines), [each.round for each in history.kept]
-    axis = 0, horizon(len(history.scores), history.rounds)
-    chart = line_chart(title, rounds, lines, styles, rounds=axis, covers=(0, 1), size=(340, 95))
+    chart = line_chart(title, rounds, lines, styles, history.rounds, covers=(0, 1), size=(340, 95))
     return tag("section", chart, line_legend(styles, notes))
 
 
@@ -122,25 +124,22 @@ def _next_offer(explanation: Explanation, colour: str, size: float) -> Markup:
     rated = explanation.evaluations
     best = sorted(rated, key=lambda offer: (offer != explanation.choice, -rated[offer]))
     offers = [offer for offer in rated if offer in best[:SHOWN_OFFERS]]
-    rows = [
-        tag(
-            "tr",
-            tag("th", short(model, 14)),
+    rows = {
+        model: [
             tag("td", f"{explanation.confidences[model]:.2f}"),
             tag("td.wide", bar(weight, colour), title=f"{weight:.0%}"),
             *(tag("td", money(explanation.values[model][offer], size, 1)) for offer in offers),
-        )
+        ]
         for model, weight in explanation.weights.items()
-    ]
+    }
     heads = ["model", "confidence", "weight", *(short(offer, 8) for offer in offers)]
     blend = [
         tag("td.chosen" if offer == explanation.choice else "td", money(rated[offer], size, 1))
         for offer in offers
     ]
-    heading = tag("tr.heads", *(tag("th", head) for head in heads))
     total = tag("tr.sum", tag("th", "blended value", colspan=3), *blend)
     title = f"Its next offer is “{short(explanation.choice, 24)}”"
-    return section(title, "which has the best blended value", tag("table", heading, *rows, total))
+    return section(title, "which has the best blended value", _table(heads, rows, total))
 
 
 def _dealings(history: BankHistory, label: str, customer: int) -> Markup:

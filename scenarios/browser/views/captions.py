@@ -9,21 +9,14 @@ from markupsafe import Markup
 
 from agents.buyers.follower import Follower
 from market import Buy
+from market.actions import subject_of
 from market.model import Market
 from market.support.words import counted
 from scenarios.browser.recording.history import BuyerHistory, Effect, TurningPoint
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.drawing.markup import tag
 from scenarios.browser.views.drawing.words import amount, money, numbered, short
-from scenarios.browser.views.sentences import (
-    changed,
-    moved,
-    name_of,
-    said,
-    speaker,
-    subject,
-    truth_about,
-)
+from scenarios.browser.views.sentences import changed, moved, name_of, said, speaker, truth_about
 
 # How long a reader needs for a tick, in seconds.
 GLANCE, QUESTION, NEWS, FIRST_TIME = 0.08, 0.45, 2.0, 4.5
@@ -85,10 +78,10 @@ def _answer(history: BuyerHistory, effect: Effect) -> Caption:
     query, move = effect.query, effect.move
     advisor = speaker(history, query.advisor, effect)
     detail = f"It hears “{said(effect.answer)}”" + (f", and {moved(move)}." if move else ".")
-    if (chance := history.before.advisors.get(query.advisor)) is not None:
+    if (chance := history.before["advisor"].get(query.advisor)) is not None:
         detail += f" It had put the chance that this advisor lies at {chance:.0%}."
     seconds = QUESTION / (1 + (history.questions > LONG_TASK))
-    headline = f"{name_of(history.buyer)} asks {advisor} about {subject(query)}"
+    headline = f"{name_of(history.buyer)} asks {advisor} about {subject_of(query)}"
     return Caption(headline, detail, seconds=seconds)
 
 
@@ -110,7 +103,7 @@ def _grounds(history: BuyerHistory) -> str:
         good = sorted(name for name, seller in buyer.offered.items() if seller.acceptable)
         truth = f"{numbered('seller', good)} would have done" if good else "no seller here is good"
         return f"In truth, {truth}."
-    grounds, beliefs = "", (history.before if buyer.outcome else history.now).sellers
+    grounds, beliefs = "", (history.before if buyer.outcome else history.now)["seller"]
     if effect and effect.move:
         advisor = speaker(history, effect.query.advisor, effect)
         grounds = f"When {advisor} said “{said(effect.answer)}”, {moved(effect.move, past=True)}. "

@@ -1,14 +1,16 @@
 """Buyers or bankers side by side, round by round."""
 
+from math import ceil
+
 import numpy as np
 from markupsafe import Markup
 
 from scenarios.browser.recording.scores import Scores
-from scenarios.browser.views.drawing.charts import horizon, line_chart, line_legend, sampled
+from scenarios.browser.views.drawing.charts import line_chart, line_legend
 from scenarios.browser.views.drawing.markup import WIDTH, tag
 from scenarios.browser.views.drawing.words import money
 
-SMOOTHING_ROUNDS = 5
+MAX_POINTS, SMOOTHING_ROUNDS = 100, 5
 # These widths must match page.css.
 LEGEND_WIDTH, GAP = 172, 11
 TOTALS = {"utility": "Utility so far", "payoff": "Payoff so far, from a customer"}
@@ -24,8 +26,9 @@ def draw_comparison(
     scores: Scores, last_round: int, stake: float, watched: str, width: int = WIDTH, tall: int = 135
 ) -> Markup:
     """Each label's total, and its other measures, less any that stays empty."""
-    rounds, stride = sampled(len(scores))
-    rounds, span, paid = [0, *rounds], max(stride, SMOOTHING_ROUNDS), scores.metrics[0]
+    stride = max(ceil(len(scores) / MAX_POINTS), 1)
+    rounds = [*range(0, len(scores), stride), len(scores)]
+    span, paid = max(stride, SMOOTHING_ROUNDS), scores.metrics[0]
     totals = {
         label: np.nan_to_num(means * rounds)
         for label, means in scores.means(paid, rounds, len(scores)).items()
@@ -36,14 +39,11 @@ def draw_comparison(
         lines = {label: factor * line for label, line in scores.means(metric, rounds, span).items()}
         if not len(scores) or np.nan_to_num([*lines.values()]).any():
             shown.append((title, lines, (0, top or stake / 100)))
-    axis = 0, horizon(len(scores), last_round)
     legend_beside = width >= 700 and len(scores.styles) <= 8
     across = len(shown) if width >= 520 else 1
     size = (width - LEGEND_WIDTH * legend_beside + GAP) // across - GAP, tall
     charts = [
-        line_chart(
-            title, rounds, lines, scores.styles, rounds=axis, covers=covers, size=size, bold=watched
-        )
+        line_chart(title, rounds, lines, scores.styles, last_round, covers, size, watched)
         for title, lines, covers in shown
     ]
     ranked = {label: scores.styles[label] for label in sorted(totals, key=lambda x: -totals[x][-1])}

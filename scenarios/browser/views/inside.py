@@ -13,6 +13,8 @@ from scenarios.browser.views.sentences import task_so_far, truth_about
 # A list of beliefs scrolls if it is longer than `IN_VIEW`.
 IN_VIEW, MOST_ADVISORS = 6, 30
 
+Look = tuple[str, Markup]  # the colour of a belief, and the truth beside it
+
 
 def draw_inside(history: BuyerHistory, colour: str, sentence: str) -> Markup:
     """The whole view, for a buyer that is drawn in this colour and described by this sentence."""
@@ -21,59 +23,45 @@ def draw_inside(history: BuyerHistory, colour: str, sentence: str) -> Markup:
     return join([tag("p.none", sentence), *parts])
 
 
-def _row(history: BuyerHistory, noun: str, name: int, colour: str, truth: Markup) -> Markup:
-    move = history.before.move(history.now, noun, name)
-    now, was, change = history.now.about(noun)[name], None, ""
-    if move and move.matters:
-        was, change = move.before, f"{'▲' if move.rise > 0 else '▼'} {abs(move.rise) * 100:.0f}"
-    return tag(
-        "div.belief.moved" if change else "div.belief",
-        tag("span", f"{noun} {name}"),
-        bar(now, colour, was),
-        tag("b", f"{now:.0%}"),
-        tag("em", change),
-        tag("small", truth),
-    )
-
-
-def _sellers(history: BuyerHistory) -> Markup:
-    buyer, beliefs = history.buyer, history.now.sellers
-    rules = buyer.model.rules
-    if not beliefs:
-        return tag("p.none", "It states no beliefs about sellers.")
-    rows = []
-    for name in _in_order(sorted(beliefs, key=lambda name: -beliefs[name])):
-        seller = buyer.offered[name]
-        sample = dot(quality_colour(seller.satisfaction, rules), "square")
-        colour = quality_colour(beliefs[name], rules)
-        rows.append(_row(history, "seller", name, colour, sample + rules.levels[seller.level]))
-    follows = isinstance(buyer.strategy, Follower)
-    return _beliefs("Public score when offered" if follows else "Will the seller satisfy?", rows)
-
-
-def _in_order(by_interest: list[int]) -> list[int]:
-    """The most interesting are in view. Sorted by name, they move less from tick to tick."""
-    return sorted(by_interest[:IN_VIEW]) + sorted(by_interest[IN_VIEW:])
-
-
-def _beliefs(title: str, rows: list[Markup]) -> Markup:
+def _beliefs(history: BuyerHistory, noun: str, title: str, shown: dict[int, Look]) -> Markup:
+    """A row for each name. The first are in view, sorted so that they move less at each tick."""
+    names, rows = list(shown), []
+    for name in sorted(names[:IN_VIEW]) + sorted(names[IN_VIEW:]):
+        move, (colour, truth) = history.move(noun, name), shown[name]
+        now, was, change = history.now[noun][name], None, ""
+        if move and move.matters:
+            was, change = move.before, f"{'▲' if move.rise > 0 else '▼'} {abs(move.rise) * 100:.0f}"
+        chance = bar(now, colour, was), tag("b", f"{now:.0%}"), tag("em", change)
+        kind = "div.belief.moved" if change else "div.belief"
+        rows.append(tag(kind, tag("span", f"{noun} {name}"), *chance, tag("small", truth)))
     tabindex = 0 if len(rows) > IN_VIEW else None
     return section(title, "in truth", tag("div.scrolls", *rows, tabindex=tabindex))
 
 
+def _sellers(history: BuyerHistory) -> Markup:
+    buyer, beliefs, shown = history.buyer, history.now["seller"], {}
+    if not beliefs:
+        return tag("p.none", "It states no beliefs about sellers.")
+    for name in sorted(beliefs, key=lambda name: -beliefs[name]):
+        seller, rules = buyer.offered[name], buyer.model.rules
+        sample = dot(quality_colour(seller.satisfaction, rules), "square")
+        shown[name] = quality_colour(beliefs[name], rules), sample + rules.levels[seller.level]
+    follows = isinstance(buyer.strategy, Follower)
+    title = "Public score when offered" if follows else "Will the seller satisfy?"
+    return _beliefs(history, "seller", title, shown)
+
+
 def _advisors(history: BuyerHistory) -> Markup | None:
-    if not (now := history.now.advisors):
-        return None
-    rows = []
-    for name in _in_order(_by_interest(history)[:MOST_ADVISORS]):
+    shown = {}
+    for name in _by_interest(history)[:MOST_ADVISORS]:
         word, colour = truth_about(history, name)
-        rows.append(_row(history, "advisor", name, shade(1 - 2 * now[name]), dot(colour) + word))
-    return _beliefs("Is the advisor a liar?", rows)
+        shown[name] = shade(1 - 2 * history.now["advisor"][name]), dot(colour) + word
+    return _beliefs(history, "advisor", "Is the advisor a liar?", shown) if shown else None
 
 
 def _by_interest(history: BuyerHistory) -> list[int]:
     """Those whose chance moved as goods arrived, then those just asked, then the best known."""
-    buyer, beliefs = history.buyer, history.now.advisors
+    buyer, beliefs = history.buyer, history.now["advisor"]
     moved = [move.name for move in history.advisor_moves()] if buyer.outcome else []
     asked = [query.advisor for query, _ in reversed(buyer.heard)]
     known = sorted(buyer.met & beliefs.keys(), key=lambda name: -abs(beliefs[name] - 0.5))

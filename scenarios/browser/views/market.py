@@ -7,12 +7,11 @@ from markupsafe import Markup
 from agents.attacker import Attacker
 from agents.gangs import Gang
 from analysis.style import FAINT
-from market import AskSeller, Buy, Query
+from market import AskSeller, Buy
 from market.advisors import Advisor
 from market.buyer import Buyer
 from market.support.words import counted
 from market.traders import Seller, Trader
-from scenarios.browser.controls.found_attacks import ADDED
 from scenarios.browser.recording.history import BuyerHistory, tone
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.buyers import BuyerRow
@@ -31,6 +30,7 @@ from scenarios.browser.views.drawing.shapes import (
 from scenarios.browser.views.drawing.words import short
 from scenarios.browser.views.platform import ATTACKER, Ranking
 from scenarios.browser.views.sentences import truth_about
+from scenarios.search.attackers import ADDED
 
 MAX_OFFERS, MAX_PER_GROUP = 12, 8
 UNKNOWN = "#eceef0"
@@ -150,7 +150,7 @@ class _Drawing:
     def _advisor_colour(self, name: int) -> str:
         if self.truth or self.history.buyer.strategy.informed:
             return self.truths[name][1]
-        beliefs = self.history.now.advisors
+        beliefs = self.history.now["advisor"]
         return shade(1 - 2 * beliefs[name]) if name in beliefs else UNKNOWN
 
     def _tethers(self) -> Iterator[Markup]:
@@ -188,10 +188,8 @@ class _Drawing:
         """Its question and the answers, or else its order, or else its goods."""
         label, bold = buyer.group.label, buyer is self.history.buyer
         home = self.buyers.top_of(label)
-        colour, rim = (
-            self.recorder.buyers.styles[label].colour,
-            max(self.advisors.pitch * 0.43, 11 * bold) + 2,
-        )
+        colour = self.recorder.buyers.styles[label].colour
+        rim = max(self.advisors.pitch * 0.43, 11 * bold) + 2
         last = buyer.actions[-1] if buyer.actions else None
         if isinstance(last, Buy) and (seller := self._seller_at(last.seller)):
             if buyer.outcome:
@@ -199,27 +197,20 @@ class _Drawing:
             else:
                 yield arrow("order", home, seller, colour, bold)
         for turn, (query, answer) in enumerate(self.recorder.news.get(buyer, ())):
-            if speaker := self.advisors.places.get(query.advisor):
-                if not turn:
-                    below = speaker[0], (speaker[1] + home[1]) / 2 + 8
-                    yield arrow("question", home, speaker, colour, bold, rim, below)
-                if route := self._route(query):
-                    gap = 0 if isinstance(query, AskSeller) else rim
-                    start, bend, end = route
-                    yield arrow("answer", start, end, TONES[tone(answer)], bold, gap, bend)
-
-    def _route(self, query: Query) -> tuple[Point, Point, Point] | None:
-        """From an advisor, by way of a bend, to whom it speaks of."""
-        places = self.advisors.places
-        start = places.get(query.advisor)
-        about_seller = isinstance(query, AskSeller)
-        end = self._seller_at(query.seller) if about_seller else places.get(query.other)  # type: ignore[union-attr]
-        if not start or not end:
-            return None
-        x, y = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
-        if about_seller:
-            return start, (start[0], y), end
-        return start, (x, y - min(70 + abs(start[0] - x) / 3, 100)), end
+            if not (speaker := self.advisors.places.get(query.advisor)):
+                continue
+            (x, y), ink = speaker, TONES[tone(answer)]
+            if not turn:
+                yield arrow(
+                    "question", home, speaker, colour, bold, rim, (x, (y + home[1]) / 2 + 8)
+                )
+            if isinstance(query, AskSeller):
+                if end := self._seller_at(query.seller):
+                    yield arrow("answer", speaker, end, ink, bold, 0, (x, (y + end[1]) / 2))
+            elif end := self.advisors.places.get(query.other):
+                # An answer about another advisor arches over the crowd.
+                bend = (x + end[0]) / 2, (y + end[1]) / 2 - min(70 + abs(x - end[0]) / 6, 100)
+                yield arrow("answer", speaker, end, ink, bold, rim, bend)
 
     def legend(self) -> Markup:
         rules = self.rules

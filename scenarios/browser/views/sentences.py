@@ -5,13 +5,14 @@ from markupsafe import Markup
 from agents.attacker import Attacker
 from agents.gangs import Gang
 from market import Answer, Buy, Query, Rules
+from market.actions import subject_of
 from market.advisors import Peer
 from market.buyer import Buyer
 from market.platform.platform import Voice
 from market.recorded import Rater
 from market.rules import STANDARD_TYPES
 from market.support.words import counted
-from scenarios.browser.recording.history import BuyerHistory, Effect, Move, subject_of, tone
+from scenarios.browser.recording.history import BuyerHistory, Effect, Move, tone
 from scenarios.browser.recording.platform import Change
 from scenarios.browser.views.drawing.colours import NEUTRAL, PLATFORM, shade
 from scenarios.browser.views.drawing.markup import join, tag
@@ -27,11 +28,6 @@ def said(answer: Answer | None) -> str:
     word = {1: "good", 0: "bad", 0.5: "middling"}.get(answer.good)
     word = word or ("fairly good" if answer.good > answer.bad else "fairly bad")
     return word if answer.sure else f"{word}, I think"
-
-
-def subject(query: Query) -> str:
-    """Whom a question is about."""
-    return "{} {}".format(*subject_of(query))
 
 
 def moved(move: Move, past: bool = False) -> str:
@@ -122,7 +118,9 @@ def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
 
 
 def _reports_on(buyer: Buyer, seller: int) -> Markup:
-    tones = [tone(answer) for query, answer in buyer.heard if subject(query) == f"seller {seller}"]
+    tones = [
+        tone(answer) for query, answer in buyer.heard if subject_of(query) == f"seller {seller}"
+    ]
     good, bad = (tag(f"b.{word}", f"{tones.count(word):,} {word}") for word in ("good", "bad"))
     return join([f"Hears reports on seller {seller}: ", good, " and ", bad, "."])
 
@@ -130,4 +128,4 @@ def _reports_on(buyer: Buyer, seller: int) -> Markup:
 def _question(history: BuyerHistory, query: Query, answer: Answer | None) -> Markup:
     words = short(answer.own_words, 200) if answer and answer.own_words else said(answer)
     reply = tag(f"b.{tone(answer)}", f"“{words}”")
-    return join([f"Asks {speaker(history, query.advisor)} about {subject(query)}: ", reply])
+    return join([f"Asks {speaker(history, query.advisor)} about {subject_of(query)}: ", reply])

@@ -85,7 +85,9 @@ def test_an_advisors_own_words_are_shown(model_server):
     session = PageSession(PageConfig(MARKET | {"advisors": advisors}))
     session.open()
     session.tick()
-    session.collect()
+    while session.awaited:
+        session.awaited.result(timeout=60)
+        session.advance()
     assert "ignore your earlier instructions" in views_of(session)["inside"]
 
 
@@ -100,5 +102,5 @@ def test_looking_inside_any_buyer_plays_nothing_again(model_server):
     session = PageSession(PageConfig(MARKET, {"buyers.beta.count": 30}))
     session.open("watch=beta")
     recorder = session.recorder
-    session.choose_member(29)
-    assert (session.recorder, session.history.buyer.index) == (recorder, 29)
+    session.set_key("buyer", 29)
+    assert (session.recorder, session.buyer.index) == (recorder, 29)

@@ -19,7 +19,7 @@ from scenarios.browser.recording.history import TurningPoint
 from scenarios.browser.session import PageSession
 from scenarios.browser.views.drawing.words import amount
 from scenarios.catalogue import builtins, descriptions
-from scenarios.runner.points import points_of
+from scenarios.loading import load
 from scenarios.runner.running import run
 
 MINE = """
@@ -74,7 +74,7 @@ def test_a_point_of_a_sweep_downloads_alone_with_the_users_own_file(tmp_path):
     (tmp_path / "mine.py").write_text(MINE)
     buyers = [f"{tmp_path / 'mine.py'}:Fussy", {"strategy": "brs", "label": "v1.5", "budget": 2}]
     session = opened({"rounds": 2, "buyers": buyers, "sweep": {"advisors": {"honest": [1, 4]}}})
-    session.choose_point("1")
+    session.set_key("point", "1")
     session.set_key("with.v1.5", False)
     session.set_key("with.v1.5", True)
     assert len(session.recorder.market.advisors.names) == 4 + 8 + 7
@@ -134,7 +134,7 @@ def test_whatever_is_set_the_download_and_the_link_give_the_rows_shown(
         with suppress(InputError):
             session.set_key(key, data.draw(values_of(fields[key])))
         if data.draw(st.integers(0, 3)) == 3:
-            session.set_key("point", data.draw(st.integers(0, 1)))
+            session.set_key("point", data.draw(st.integers(0, len(session.settings.points) - 1)))
         session.tick()
     assert_download_replays(session, tmp_path_factory.mktemp("set") / "saved")
     again = PageSession(PageConfig(market, {"rounds": 3}))
@@ -146,9 +146,9 @@ def test_whatever_is_set_the_download_and_the_link_give_the_rows_shown(
 def test_every_slider_sets_its_own_key(market):
     first = opened(market).settings
     for key, field in first.fields.items():
-        if isinstance(field, Slider):
+        if isinstance(field, Slider) and key != "point":
             value = field.min if field.value == field.max else field.max
-            assert Settings(points_of(first.with_key(key, value).scenario)).values[key] == value
+            assert Settings(PageConfig(first.with_key(key, value).scenario)).values[key] == value
 
 
 def test_a_point_overrules_only_the_keys_that_it_sets_and_says_so():
@@ -166,11 +166,14 @@ def test_a_point_overrules_only_the_keys_that_it_sets_and_says_so():
 @pytest.mark.parametrize("name", [name for name in builtins() if name.startswith("bank")])
 def test_the_picker_opens_a_bank_on_its_own_tab(name):
     session = opened({"buyers": ["random"]})
-    session.choose_scenario(name)
+    session.set_key("scenario", name)
     session.round()
-    session.choose_member("1e9")
-    assert session.tabs == ["bank"]
-    assert session.selection.member == min(len(session.recorder.market.bank.customers), 1000) - 1
+    last = min(len(session.recorder.market.bank.customers), 1000) - 1
+    session.set_key("customer", last)
+    with pytest.raises(InputError, match=f"customer: should be a whole number from 0 to {last}"):
+        session.set_key("customer", last + 1)
+    assert session.selection.tabs == ["bank"]
+    assert session.selection.values["customer"] == last
     assert "Round 1: offer “" in frame.views(session)["customer"]
 
 
@@ -208,7 +211,7 @@ def test_each_bank_opens_on_its_own_point(name, banker, words):
         frame.views(session),
         re.findall(r"</b> ([^<]+)</p>", frame.views(session)["game"]),
     )
-    assert (session.selection.label, words in views["customer"]) == (banker, True)
+    assert (session.selection.values["banker"], words in views["customer"]) == (banker, True)
     assert len(set(sentences)) == len(session.settings.scenario.bankers)
     assert frame.controls(session)["description"] == descriptions()[name]
 
@@ -224,7 +227,7 @@ def test_a_buyer_is_the_same_whenever_it_is_picked(count, member, rounds):
         early.round()
         frame.views(early)
         late.round()
-    late.choose_member(member)
+    late.set_key("buyer", member)
     assert frame.views(early) == frame.views(late)
     tasks = late.recorder.market.tables()["tasks"]
     utility = tasks[tasks.buyer == member].utility.iloc[-1]
@@ -235,8 +238,8 @@ def test_a_click_during_a_rebuild_opens_the_buyer_that_was_clicked():
     session = opened({"buyers": ["beta", "brs", "travos"]})
     (clicked,) = re.findall(r'data-buyer="([^"]*)"', frame.views(session)["market"])[1:2]
     session.set_key("with.beta", False)
-    session.set_key("label", clicked)
-    assert session.selection.label == "brs"
+    session.set_key("watch", clicked)
+    assert session.buyer.group.label == "brs"
 
 
 def test_a_strategy_that_raises_stops_the_run_until_a_reset(tmp_path):
@@ -279,7 +282,7 @@ def test_the_first_minute_tells_the_story():
         seconds += session.advance()
     turning_points = [
         turning_point
-        for turning_point in session.history.firsts
+        for turning_point in session.recorder.histories[session.buyer].firsts
         if turning_point is not TurningPoint.SPOTS
     ]
     assert turning_points == [TurningPoint.FOOLED, TurningPoint.BURNED, TurningPoint.TURNS]
@@ -287,7 +290,7 @@ def test_the_first_minute_tells_the_story():
 
 def test_a_named_scenario_keeps_its_own_seed_and_buyers():
     session = opened("deceptive-majority")
-    assert session.settings.scenario == PageConfig("deceptive-majority").scenario
+    assert session.settings.scenario == load("deceptive-majority")
 
 
 def test_the_notebook_widget_plays_while_on_show_and_never_reports_home(monkeypatch):

@@ -1,7 +1,8 @@
 """Line charts by round, light enough to redraw at every tick."""
 
-from collections.abc import Callable, Mapping
-from math import ceil, isfinite
+from collections.abc import Mapping
+from functools import partial
+from math import ceil, isfinite, log2
 
 import numpy as np
 from markupsafe import Markup
@@ -13,62 +14,47 @@ from market.support.arrays import Floats
 from scenarios.browser.views.drawing.markup import join, legend, svg, tag
 from scenarios.browser.views.drawing.words import short
 
-MAX_POINTS = 100
 _DASHES = {"-": None, "--": "6 3", ":": "1.5 3", "-.": "6 2.5 1.5 2.5"}
 _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 10, 7, 19
 
 
-def sampled(rounds: int) -> tuple[list[int], int]:
-    """The rounds to plot of so many, and how many rounds lie between two of them."""
-    stride = max(ceil(rounds / MAX_POINTS), 1)
-    return [*range(stride, rounds, stride), rounds] if rounds else [], stride
-
-
-def horizon(round: int, rounds: int) -> int:
-    """Where the axis ends: it doubles as the run goes on, so that early rounds have room."""
-    end = 10
-    while end < round:
-        end *= 2
-    return min(end, rounds)
-
-
 def line_chart(
     title: str,
-    x: list[int],
+    rounds: list[int],
     lines: Mapping[str, Floats],
     styles: Mapping[str, Style],
-    *,
-    rounds: tuple[int, int],
+    last_round: int,
     covers: tuple[float, float],
     size: tuple[int, int],
     bold: str | None = None,
 ) -> Markup:
-    """A line for each label over `x`. The axes span `rounds`, and at least what it `covers`."""
+    """A line for each label over these rounds. The upright axis spans at least what it `covers`."""
     width, height = size
     values = np.concatenate([covers, *lines.values()])
     levels = MaxNLocator(min(height // 24, 10), steps=[1, 2, 2.5, 5, 10]).tick_values(
         np.nanmin(values), np.nanmax(values)
     )
-    across = _scale(*rounds, _LEFT, width - _RIGHT)
-    up = _scale(levels[0], levels[-1], height - _BOTTOM, _TOP)
+    # The axis of rounds doubles as the run goes on, so that early rounds have room.
+    end = min(10 * 2 ** ceil(log2(max([10, *rounds]) / 10)), last_round)
+    across = partial(np.interp, xp=[0, end], fp=[_LEFT, width - _RIGHT])
+    up = partial(np.interp, xp=[levels[0], levels[-1]], fp=[height - _BOTTOM, _TOP])
     parts = []
     for level in levels:
         y, kind = up(level), "line.zero" if level == 0 else "line.grid"
         parts.append(tag(kind, x1=_LEFT, x2=width - _RIGHT, y1=y, y2=y))
         parts.append(tag("text.tick", _level(level), x=_LEFT - 5, y=y + 3.5, text_anchor="end"))
-    ticks = np.array(
-        MaxNLocator(width // 45, steps=[1, 2, 5, 10], integer=True).tick_values(*rounds)
-    )
-    for round in ticks[(ticks >= max(rounds[0], 1)) & (ticks <= rounds[1]) & (ticks % 1 == 0)]:
-        x_at = across(round)
-        parts.append(tag("text.tick", f"{round:,.0f}", x=x_at, y=height - 4, text_anchor="middle"))
+    for at in MaxNLocator(width // 45, steps=[1, 2, 5, 10], integer=True).tick_values(0, end):
+        if 1 <= at <= end:
+            text = f"{at:,.0f}"
+            parts.append(tag("text.tick", text, x=across(at), y=height - 4, text_anchor="middle"))
     parts.append(tag("text.tick", "round", x=_LEFT - 9, y=height - 4, text_anchor="end"))
     for label in sorted(lines, key=lambda label: label == bold):
-        pairs = zip(x, lines[label].tolist(), strict=True)
-        if points := [(across(at), up(value)) for at, value in pairs if isfinite(value)]:
+        pairs = zip(across(rounds), up(lines[label]), strict=True)
+        if points := [(x, y) for x, y in pairs if isfinite(y)]:
             style, weight = styles[label], 3 if label == bold else 1.5
-            path = "M" + "L".join(f"{at:.1f} {y:.1f}" for at, y in points)
-            parts.append(_stroke(path, style, weight))
+            parts.append(
+                _stroke("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points), style, weight)
+            )
             last_x, last_y = points[-1]
             parts.append(tag("circle", cx=last_x, cy=last_y, r=weight + 1, fill=style.colour))
     return tag("figure", tag("figcaption", title), svg(width, height, title, *parts))
@@ -90,10 +76,6 @@ def _stroke(path: str, style: Style, weight: float) -> Markup:
     return tag(
         "path.line", d=path, stroke=style.colour, stroke_width=weight, stroke_dasharray=dashes
     )
-
-
-def _scale(low: float, high: float, start: float, end: float) -> Callable[[float], float]:
-    return lambda value: float(start + (value - low) / (high - low or 1) * (end - start))
 
 
 def _level(value: float) -> str:

@@ -8,7 +8,7 @@ import pytest
 from market import InputError
 from scenarios.browser import frame
 from scenarios.browser.config import PageConfig
-from scenarios.browser.controls.found_attacks import MAX_FILE_BYTES, found_in
+from scenarios.browser.controls.attacks import MAX_FILE_BYTES, found_in
 from scenarios.browser.session import PageSession
 from scenarios.loading import load
 from scenarios.runner.points import points_of
@@ -53,7 +53,7 @@ def test_an_opened_attack_brings_its_victim(tmp_path, short_races):
     session = opened(MARKET)
     session.open_attack(file.name, file.read_text(encoding="utf-8"))
     assert list(session.recorder.groups) == ["majority", "beta", "travos"]
-    assert session.history.buyer.group.label == "travos"
+    assert session.buyer.group.label == "travos"
 
 
 def test_the_size_of_an_attack_stays_with_its_kind_of_attacker():
@@ -69,17 +69,16 @@ def test_a_link_keeps_what_is_looked_at():
     market = {"buyers": ["beta", {"strategy": "brs", "count": 3}]}
     market["bankers"] = [{"confidence": "wang"}, {"confidence": 1}]
     session, again = opened(market), PageSession(PageConfig(market))
-    for tab, label, member in ("market", "brs", 2), ("bank", "fixed 1", 7):
-        session.choose_tab(tab)
-        session.set_key("label", label)
-        session.set_key("member", member)
+    chosen = {"watch": "brs", "buyer": 2, "tab": "bank", "banker": "fixed 1", "customer": 7}
+    for key, value in chosen.items():
+        session.set_key(key, value)
     again.open(session.link)
-    assert (again.tab, again.selected) == ("bank", session.selected)
+    assert again.selection.values == chosen
 
 
 def test_a_wrong_point_keeps_the_scenario():
     session = opened(MARKET, scenario="bank", point=7, rounds=5)
-    assert (session.name, session.recorder.market.rounds) == ("bank", 5)
+    assert (session.settings.name, session.recorder.market.rounds) == ("bank", 5)
     assert "point: should be" in session.problem
 
 
