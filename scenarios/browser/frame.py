@@ -69,7 +69,7 @@ def _comparison(recorder: Recorder, label: str, width: int, rounds_closed: int) 
 def _sentences(settings: Settings) -> dict[str, dict[str, str]]:
     """For each tab, the report's sentence on each label."""
     scenario, files = settings.scenario, settings.scenario.files
-    buyers = *settings.point.scenario.buyers, *scenario.buyers
+    buyers = *settings.base.buyers, *scenario.buyers
     return {
         "market": {buyer.label: describe_strategy(buyer.strategy, files) for buyer in buyers},
         "bank": {
@@ -110,7 +110,7 @@ def _settings(settings: Settings, found: tuple[tuple[str, str], ...]) -> dict[st
         "axes": short(", ".join(settings.point.coordinates), 120),
         "points": _points(settings),
         "sections": sections,
-        "attack_description": describe(settings.point.scenario, settings.scenario, attack),
+        "attack_description": describe(settings.base, settings.scenario, attack),
         "files": [{"name": name, "text": text} for name, text in settings.files().items()],
     }
 

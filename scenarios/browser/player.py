@@ -71,7 +71,8 @@ class Player:
             session.open(self._link)
         commands = self._take(0)
         while None not in commands:
-            for _, (*_, (number, seen, (name, *arguments))) in groupby(commands, _control_of):
+            for _, in_a_row in groupby(commands, _control_of):
+                number, seen, (name, *arguments) = list(in_a_row)[-1]
                 self._obey(number, seen, name, arguments)
                 if name in (*_STEPS, "choose_speed"):
                     due = 0.0

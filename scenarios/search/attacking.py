@@ -115,14 +115,15 @@ def attack(
             _measured(work, unseen, k, group, best[k], _worst(searches[k], named)) for k in labels
         ]
         rows, curves = [], []
-        for label in labels if isinstance(group, Attackers) else ():
-            stages = work.optimiser(group.problem(unseen, label))
-            under = zip(labels, stages.report(list(best.values())), strict=True)
-            rows += [{"label": label, "attack_on": k, **_utility(each)} for k, each in under]
-            if len(labels) > 1:
-                work.announce(f"{label}: other shares of attackers")
-                known = named | {f"found on {k}": each for k, each in best.items()}
-                curves += _by_share(work, unseen, label, group, known)
+        if isinstance(group, Attackers):
+            known = named | {f"found on {k}": each for k, each in best.items()}
+            for label in labels:
+                under = work.optimiser(group.problem(unseen, label)).report(list(best.values()))
+                for victim, samples in zip(labels, under, strict=True):
+                    rows.append({"label": label, "attack_on": victim, **_utility(samples)})
+                if len(labels) > 1:
+                    work.announce(f"{label}: other shares of attackers")
+                    curves += _by_share(work, unseen, label, group, known)
     attacked = _with_attacks(scenario, points, group, found)
     result = Attacks(found, attacked, pd.DataFrame(rows), pd.DataFrame(curves), [], on_platform)
     return replace(result, files=_write(result, path)) if path else result

@@ -12,9 +12,8 @@ from agents.settings import fold
 from market.support.errors import InputError, unknown
 from market.support.rng import KeyedRNG
 from scenarios.loading import Source, load
-from scenarios.runner.points import Point, column_of, points_of, require_unswept
+from scenarios.runner.points import Point, axes_of, column_of, points_of, require_unswept
 from scenarios.schema.scenario import Scenario
-from scenarios.schema.sweep import Axis, read_axes
 from scenarios.user_code import plugins
 
 PLATFORM = "platform"
@@ -100,12 +99,13 @@ def for_measuring(scenario: Scenario, points: Sequence[Point]) -> Sequence[Point
     """
     if not points[0].drawn:
         return points
-    axes = read_axes(scenario.sweep or {})
-    listed = {column_of(axis.name) for axis in axes if isinstance(axis, Axis)}
+    cubes = [axis for axis in axes_of(scenario) if axis.kind == "hypercube"]
+    drawn = [column_of(name) for axis in cubes for name in axis.coordinates]
+    drawn += ["market"] * ("random" in (scenario.sweep or {}))
     markets: list[Point] = []
     while len({market.family for market in markets}) < _LEAST_UNSEEN:
         seed = KeyedRNG(scenario.seed, 0).bits("unseen markets", len(markets)) >> 1
         for point in points_of(load(scenario, {"seed": seed})):
-            draw = [value for axis, value in point.coordinates.items() if axis not in listed]
+            draw = [point.coordinates[name] for name in drawn]
             markets.append(replace(point, family=f"{seed} {draw}"))
     return markets

@@ -47,7 +47,8 @@ class Slider(Field):
 
     def accepts(self) -> tuple[Any, str]:
         whole = isinstance(self.step, int)
-        kind = Annotated[int if whole else float, Interval(ge=self.min, le=self.max)]
+        bounds = Interval(ge=self.min, le=self.max)
+        kind = Annotated[int, bounds] if whole else Annotated[float, bounds]
         span = f"a {'whole ' * whole}number from {self.min:g} to {self.max:g}"
         return kind, span if self.min < self.max else f"{self.min:g}"
 

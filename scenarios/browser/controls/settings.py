@@ -43,11 +43,15 @@ class Settings:
     def point(self) -> Point:
         return self.points[self.changes.get("point", 0)]
 
+    @property
+    def base(self) -> Scenario:
+        return self.point.scenario
+
     @cached_property
     def sections(self) -> dict[str, dict[str, Field]]:
         """The controls by heading and key, with the values that they have before any change."""
-        usual = fields_of(self.point.scenario)
-        if not self.point.scenario.buyers:
+        usual = fields_of(self.base)
+        if not self.base.buyers:
             return usual
         return {"Attack": attacks.attack_fields(self.point, self.changes.get("attack", ""))} | usual
 
@@ -65,9 +69,7 @@ class Settings:
     @cached_property
     def scenario(self) -> Scenario:
         """What is watched and downloaded. An impossible setting raises `InputError`."""
-        keys = {
-            k: v for k, v in self.changes.items() if k not in _MARKET and not k.startswith(WITH)
-        }
+        keys = {k: v for k, v in self.changes.items() if not k.startswith((WITH, *_MARKET))}
         if any(key.startswith(WITH) for key in self.changes):
             keys["buyers"] = self._buyers()
         size = keys.pop("attack.size", None)
@@ -76,13 +78,10 @@ class Settings:
         # A scenario may not state `ban_after` without `ban_below`.
         if "platform.ban_after" in keys:
             keys["platform.ban_below"] = self.values["platform.ban_below"]
-        return load(self.point.scenario, keys)
+        return load(self.base, keys)
 
     def _buyers(self) -> list[Any]:
-        own = {
-            buyer.label: buyer.model_dump(exclude_unset=True)
-            for buyer in self.point.scenario.buyers
-        }
+        own = {buyer.label: buyer.model_dump(exclude_unset=True) for buyer in self.base.buyers}
         ticked = [
             self.fields[k].label for k, on in self.values.items() if k.startswith(WITH) and on
         ]
@@ -103,12 +102,7 @@ class Settings:
         idle = idle_keys(scenario)
         moved = any(key.startswith("platform.") and key not in idle for key in self.changes)
         other = self.without("platform.").scenario if moved else scenario
-        if (
-            other.platform == scenario.platform
-            and self.point.number
-            and scenario.platform
-            and first
-        ):
+        if self.point.number and first and other.platform and other.platform == scenario.platform:
             other = load(scenario, {"platform": first.model_dump(exclude_unset=True)})
         if other.platform != scenario.platform:
             then, now = (fields_of(each)["Platform"].values() for each in (other, scenario))
@@ -118,7 +112,7 @@ class Settings:
                 if a.value != b.value
             ]
             return other, f"with {listed(rules or ['the rules of the first point'])}"
-        other = load(self.without("attack").scenario, attacks.without_found(self.point.scenario))
+        other = load(self.without("attack").scenario, attacks.without_found(self.base))
         same = other.model_dump() == scenario.model_dump()
         return None if same else (other, "without the attack")
 

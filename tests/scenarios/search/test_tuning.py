@@ -11,7 +11,9 @@ from market.support.errors import InputError
 from scenarios.cli import app
 from scenarios.populate import populate
 from scenarios.runner import batches
+from scenarios.runner.points import points_of
 from scenarios.search import scoring
+from scenarios.search.labels import for_measuring
 
 BUYER = '''
 from dataclasses import dataclass
@@ -100,6 +102,14 @@ def test_the_gain_on_drawn_markets_is_that_on_markets_like_them(grid):
     dial = tuned.settings["dial"]
     assert abs(dial - 0.5) > 0.2
     assert tuned.low < 5 - 10 * (dial**2 + (1 - dial) ** 2) < min(tuned.high, 0)
+
+
+def test_random_markets_are_measured_on_twenty_others():
+    scenario = scenarios.load({"buyers": ["random"], "sweep": {"random": {"markets": 10}}})
+    points = points_of(scenario)
+    unseen = for_measuring(scenario, points)
+    assert len({market.family for market in unseen}) == 20
+    assert not any(market.settings == point.settings for market in unseen for point in points)
 
 
 def test_a_market_keeps_the_setting_that_its_case_gives(capsys):

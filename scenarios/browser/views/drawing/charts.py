@@ -1,8 +1,9 @@
 """Line charts by round, light enough to redraw at every tick."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from math import ceil, isfinite, log2
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -16,6 +17,8 @@ from scenarios.browser.views.drawing.words import short
 
 _DASHES = {"-": None, "--": "6 3", ":": "1.5 3", "-.": "6 2.5 1.5 2.5"}
 _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 10, 7, 19
+
+Scale = Callable[[Any], Any]  # from values, or one value, to places in the picture
 
 
 def line_chart(
@@ -36,8 +39,8 @@ def line_chart(
     )
     # The axis of rounds doubles as the run goes on, so that early rounds have room.
     end = min(10 * 2 ** ceil(log2(max([10, *rounds]) / 10)), last_round)
-    across = partial(np.interp, xp=[0, end], fp=[_LEFT, width - _RIGHT])
-    up = partial(np.interp, xp=[levels[0], levels[-1]], fp=[height - _BOTTOM, _TOP])
+    across: Scale = partial(np.interp, xp=[0, end], fp=[_LEFT, width - _RIGHT])
+    up: Scale = partial(np.interp, xp=[levels[0], levels[-1]], fp=[height - _BOTTOM, _TOP])
     parts = []
     for level in levels:
         y, kind = up(level), "line.zero" if level == 0 else "line.grid"
