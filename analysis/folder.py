@@ -133,12 +133,12 @@ class Results:
     @property
     def platform_summary(self) -> pd.DataFrame:
         """The platform's answers, with the ends of their 95% intervals in `_low` and `_high`."""
-        return answers(self.analysis)
+        return answers(self.analysis).copy()
 
     @property
     def seller_summary(self) -> pd.DataFrame:
         """What each group of sellers sold, earned and faked on the platform, with intervals."""
-        return by_group(self.analysis)
+        return by_group(self.analysis).copy()
 
     @property
     def findings(self) -> list[str]:
@@ -204,7 +204,7 @@ class Results:
         """
         if (table := standings(self.analysis, reference)).empty:
             raise InputError("standings need a buyer that has played in every market")
-        return table
+        return table.copy()
 
     def standings_latex(self, reference: str | None = None) -> str:
         """The standings as a LaTeX table that fits a column."""

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
 from analysis.metrics import NOT_NEGATIVE, SHARE, Metric, within_limits
 from analysis.results.statistics import paired_differences, summarise
-from analysis.study import Analysis
+from analysis.study import Analysis, remembered
 
 MOST_COMPARED = 50  # The pairs of points grow with the square of their number.
 
@@ -97,11 +96,13 @@ BY_GROUP = {
 }
 
 
+@remembered
 def answers(analysis: Analysis, axes: Sequence[str] | None = None) -> pd.DataFrame:
     """The `ANSWERS` with 95% intervals: at each point, or pooled along these axes."""
     return _estimates(analysis, analysis.aggregates.platform, axes, [], ANSWERS)
 
 
+@remembered
 def by_group(analysis: Analysis, axes: Sequence[str] | None = None) -> pd.DataFrame:
     """`BY_GROUP` for each group of sellers, in the form of `answers`."""
     sums = analysis.aggregates.platform
@@ -109,7 +110,7 @@ def by_group(analysis: Analysis, axes: Sequence[str] | None = None) -> pd.DataFr
     return _estimates(analysis, sums, axes, ["seller_group"], BY_GROUP)
 
 
-@lru_cache(1)
+@remembered
 def differences(analysis: Analysis) -> pd.DataFrame:
     """The `paired_differences` between the points, which `label` and `other` number.
 

@@ -15,17 +15,17 @@ from analysis.results.statistics import (
     mean_interval,
     paired_differences,
 )
-from analysis.study import Analysis
+from analysis.study import Analysis, remembered
 from market.support.arrays import Floats
 from market.support.errors import InputError, unknown
 from market.support.intervals import LEVEL
 
 BEST = "the best in each market"  # what regret is against where there is no oracle
 _METRICS = ("expected_utility", "expected_reward", "quality_error")
-_RESAMPLES = 1000
-_MOST_RANKED_AT_ONCE = 2_000_000
+_BATCHES, _RESAMPLES_IN_A_BATCH = 20, 50
 
 
+@remembered
 def standings(analysis: Analysis, reference: str | None = None) -> pd.DataFrame:
     """A row for each buyer that is no oracle, best first.
 
@@ -33,8 +33,7 @@ def standings(analysis: Analysis, reference: str | None = None) -> pd.DataFrame:
     with none against each market's best label. The reference is by default the first label.
     """
     scores = analysis.scores[analysis.scores.role == "buyer"]
-    if not (markets := scores.point.nunique()):
-        return pd.DataFrame()
+    markets = scores.point.nunique()
     scores = scores[scores.groupby("label").point.transform("nunique") == markets]
     oracles = scores.label[is_oracle(scores)].unique()
     if (rivals := scores[~is_oracle(scores)].drop_duplicates("label")).empty:
@@ -121,9 +120,8 @@ def _mean_rank(utility: Floats, weights: Floats) -> tuple[Floats, Floats, Floats
     (mean,) = ranks(np.ones((1, count)))
     if count < 2:
         return mean, mean * np.nan, mean * np.nan
-    rng, step = np.random.default_rng(0), _MOST_RANKED_AT_ONCE // max(markets * labels, count) + 1
-    sizes = [min(step, _RESAMPLES - done) for done in range(0, _RESAMPLES, step)]
-    draws = (rng.multinomial(count, np.ones(count) / count, n) for n in sizes)
+    rng, chances = np.random.default_rng(0), np.ones(count) / count
+    draws = (rng.multinomial(count, chances, _RESAMPLES_IN_A_BATCH) for _ in range(_BATCHES))
     resampled = [ranks(times.astype(np.float64)) for times in draws]
     low, high = np.quantile(np.concatenate(resampled), [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
     return mean, np.minimum(low, mean), np.maximum(high, mean)

@@ -1,9 +1,10 @@
 """The statistics of one study: who earned what, and which differences are real."""
 
 import json
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from typing import Any, Self, TypeVar, cast
 
 import pandas as pd
 
@@ -22,6 +23,20 @@ from analysis.results.aggregation import WHO, Aggregates, Tables
 from analysis.results.statistics import SAMPLE, TIE, paired_differences, summarise
 from analysis.text import unit_of
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def remembered(function: _Function) -> _Function:
+    """Keep what a function of an analysis returns with that analysis, for the next such call."""
+
+    @wraps(function)
+    def recall(analysis: "Analysis", *arguments: Any, **keywords: Any) -> Any:
+        if (call := (function, repr([arguments, keywords]))) not in analysis._found:
+            analysis._found[call] = function(analysis, *arguments, **keywords)
+        return analysis._found[call]
+
+    return cast(_Function, recall)
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Analysis:
@@ -31,6 +46,7 @@ class Analysis:
     points: pd.DataFrame  # indexed by point, with a column for each axis
     sampled: tuple[str, ...] = ()  # the axes that a hypercube drew, and that of random markets
     families: pd.Series | None = None  # by point, where cases are grouped
+    _found: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @property
     def axes(self) -> list[str]:
@@ -69,10 +85,6 @@ class Analysis:
         return self.points.groupby(others or (lambda _: 0)).cumcount()
 
     @property
-    def _units(self) -> list[str]:
-        return [SAMPLE] * (SAMPLE in self.aggregates.scores) + ["replication"]
-
-    @property
     def has_intervals(self) -> bool:
         """Whether any label has more than one replication."""
         return bool((self.summary.replications > 1).any())
@@ -86,7 +98,7 @@ class Analysis:
         """A row for each point, replication and label, with each metric that anybody has."""
         scores = self.aggregates.scores
         metrics = [name for name in METRICS if measured(scores, name)]
-        return self.placed(scores[[*WHO, *self._units, *metrics]])
+        return self.placed(scores.filter([*WHO, SAMPLE, "replication", *metrics]))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -109,7 +121,8 @@ class Analysis:
             scores = self.scores[self.scores.role == role]
             main, labels = MAIN_METRIC[role], scores.label.unique()
             split = ["expected_reward"] * measured(scores, "expected_reward")
-            wide = scores.set_index(["point", *self._units, "label"])[[main, *split]].unstack()
+            index = list(scores.filter(["point", SAMPLE, "replication", "label"]))
+            wide = scores.set_index(index)[[main, *split]].unstack()
             oracles = scores[is_oracle(scores)].groupby("point").label.unique()
             for point, table in wide.groupby("point"):
                 table = table.droplevel("point")
@@ -154,45 +167,33 @@ class Analysis:
         lacking = values.size().min() < rows.point.nunique()
         return len(self.points) == 1 or lacking or values.nunique().max() > 1
 
+    @remembered
     def ranking(self, role: str) -> pd.DataFrame:
         """The summary of one role, best first at each point."""
-        return self._rankings[role]
+        rows = self.summary[self.summary.role == role]
+        order = ["point", MAIN_METRIC[role]]
+        return rows.sort_values(order, ascending=[True, False]) if len(rows) else rows
 
-    @cached_property
-    def _rankings(self) -> dict[str, pd.DataFrame]:
-        rankings = dict.fromkeys(MAIN_METRIC, self.summary[:0])
-        for role in self.roles:
-            rows = self.summary[self.summary.role == role]
-            rankings[role] = rows.sort_values(["point", MAIN_METRIC[role]], ascending=[True, False])
-        return rankings
-
+    @remembered
     def rivals(self, role: str) -> pd.DataFrame:
         """The ranking of those who compete, which leaves out any oracle."""
         return self.ranking(role).loc[lambda rows: ~is_oracle(rows)]
 
-    def ceiling(self, role: str) -> pd.DataFrame:
-        """What a buyer who sees the qualities earns in the tasks of the best label at each point.
-
-        It is in the form of a ranking, and is empty for bankers and for rows with no ceiling.
-        """
-        best = self.ranking(role).drop_duplicates("point")
-        if not measured(best, "ceiling"):
-            return best[:0]
-        ends = {MAIN_METRIC[role] + end: best[f"ceiling{end}"] for end in ("", "_low", "_high")}
-        return best[["point"]].assign(label="(ceiling)", **ends)
-
+    @remembered
     def best(self, role: str, metric: str | None = None) -> pd.DataFrame:
         """The rivals with the highest mean at each point. An exact tie gives several."""
         rivals, metric = self.rivals(role), metric or MAIN_METRIC[role]
         top = rivals.groupby("point")[metric].transform("max")
         return rivals[top - rivals[metric] <= TIE * sizes(rivals, role)]
 
+    @remembered
     def contests(self, role: str) -> pd.DataFrame:
         """The comparisons in which neither label is an oracle."""
         rivals = self.rivals(role)[["point", "label"]]
         pairs = self.comparisons[self.comparisons.role == role]
         return pairs.merge(rivals).merge(rivals.rename(columns={"label": "other"}))
 
+    @remembered
     def leaders(self, role: str = "buyer") -> pd.DataFrame:
         """At each point, the best label that is no oracle.
 
@@ -213,6 +214,7 @@ class Analysis:
             replace(self, families=("family " + self.families).fillna(alone)).over("family").over()
         )
 
+    @remembered
     def over(self, *axes: str) -> Self:
         """The study along these axes only: each replication is averaged over the other axes.
 
@@ -261,8 +263,8 @@ class Analysis:
         )
 
     def tidy(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table as users get it: `point` is left out where there is no sweep."""
-        return table if self.axes else table.drop(columns="point", errors="ignore")
+        """A copy of a table for users, in which `point` is left out where there is no sweep."""
+        return table.copy() if self.axes else table.drop(columns="point", errors="ignore")
 
 
 def analyse(tables: Tables) -> Analysis:

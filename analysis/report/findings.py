@@ -5,7 +5,16 @@ from itertools import islice, pairwise
 
 import pandas as pd
 
-from analysis.metrics import MAIN_METRIC, METRICS, PARTS, Metric, Row, coordinate_text, place_text
+from analysis.metrics import (
+    MAIN_METRIC,
+    METRICS,
+    PARTS,
+    Metric,
+    Row,
+    coordinate_text,
+    measured,
+    place_text,
+)
 from analysis.report.platform import gains_and_losses, sentences, verdict
 from analysis.report.tables import gap_texts, needed_clause, wins_text
 from analysis.sensitivity import gaps, ranked_keys
@@ -95,11 +104,9 @@ def _single(analysis: Analysis, role: str) -> Iterator[str]:
             f"The regret of “{best.label}”, which is how much less it earns than the oracle, is "
             f"{_amount(best, 'regret', money)}."
         )
-    for _, ceiling in analysis.ceiling(role).iterrows():
-        yield (
-            "The ceiling, which a buyer who saw the sellers’ qualities would earn, is "
-            f"{_amount(ceiling, main, money)}."
-        )
+    if measured(ranking[:1], "ceiling"):
+        ceiling = _amount(ranking.iloc[0], "ceiling", money)
+        yield f"The ceiling, which a buyer who saw the sellers’ qualities would earn, is {ceiling}."
     if len(analysis.curves) and (last := analysis.curves["round"].max()) > 1:
         yield f"From round {last // 2 + 1} on, {_lead(analysis, role, 'late_utility', money)}"
 

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 from rich.console import Console
 
-from analysis.metrics import MAIN_METRIC, METRICS, Row, coordinate_text, measured
+from analysis.metrics import ENDS, MAIN_METRIC, METRICS, Row, coordinate_text, measured
 from analysis.report.findings import doubts
 from analysis.report.platform import answers_table, gains_and_losses, verdict
 from analysis.report.standings import gains_table, ranks_table
@@ -50,6 +50,9 @@ def print_comparison(analysis: Analysis, console: Console) -> None:
 def brief(analysis: Analysis, role: str, title: str) -> TextTable:
     """The ranking at a single point, under its ceiling, narrow enough for a terminal."""
     ranking, main = analysis.ranking(role), MAIN_METRIC[role]
+    if measured(best := ranking[:1], "ceiling"):
+        ceiling = {main + end: best["ceiling" + end] for end in ENDS}
+        ranking = pd.concat([best[["point"]].assign(label="(ceiling)", **ceiling), ranking])
 
     def mean(name: str, row: Row) -> str:
         return analysis.metric(name, row["point"]).show(row[name])
@@ -61,9 +64,7 @@ def brief(analysis: Analysis, role: str, title: str) -> TextTable:
             METRICS[name].heading: partial(mean, name) for name in _BRIEF if measured(ranking, name)
         },
     }
-    return tabulate(
-        title, pd.concat([analysis.ceiling(role), ranking]), ["label"], cells, label=role
-    )
+    return tabulate(title, ranking, ["label"], cells, label=role)
 
 
 def _by_point(analysis: Analysis, role: str, width: int) -> TextTable:

@@ -13,7 +13,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -27,6 +26,7 @@ CHUNK_ROWS = 40_000
 
 _NAME = re.compile(r"p(\d+)-r(\d+)-(\d+)\.parquet")
 _TABLES = b"emptor.tables"
+_RUN = ["point", "replication"]
 _NEEDED = {  # the columns that statistics cannot do without, besides `replication`
     "tasks": "label strategy round decision expected_utility bad_purchase dishonest_seller",
     "beliefs": "label about bin count belief truth",
@@ -89,14 +89,25 @@ def stored(folder: Path, tables: Iterable[str]) -> tuple[Contents, list[Path]]:
 
     Any of `tables` may be merged. The others are found by their files' names.
     """
-    merged = {name: _count_merged(folder, name) for name in tables if is_merged(folder, name)}
+    merged = {
+        name: Counter(_runs_of(_scan(folder, name, _RUN, {})))
+        for name in tables
+        if is_merged(folder, name)
+    }
+
+    def merged_rows(part: Part) -> dict[str, int]:
+        runs = [(part.point, each) for each in part.replications]
+        rows = {name: sum(counts[run] for run in runs) for name, counts in merged.items()}
+        return {name: count for name, count in rows.items() if count}
+
     found: dict[Part, list[Path]] = {}
     for path in folder.glob("*.parquet/p*.parquet"):
         if match := _NAME.fullmatch(path.name):
             point, first, last = map(int, match.groups())
             found.setdefault(Part(point, first, last + 1), []).append(path)
     if not found:
-        return {part: _share(merged, part) for part in _runs_in(merged)}, []
+        singles = {Part(point, r, r + 1) for counts in merged.values() for point, r in counts}
+        return {part: merged_rows(part) for part in sorted(singles)}, []
     whole, broken = {}, []
     for part, paths in sorted(found.items()):
         try:
@@ -104,7 +115,7 @@ def stored(folder: Path, tables: Iterable[str]) -> tuple[Contents, list[Path]]:
             listed = [json.loads((footer.metadata or {})[_TABLES]) for footer in footers.values()]
         except (OSError, ValueError, KeyError):
             footers, listed = {}, []
-        rows = {name: footer.num_rows for name, footer in footers.items()} | _share(merged, part)
+        rows = {name: footer.num_rows for name, footer in footers.items()} | merged_rows(part)
         if listed and all(set(names) == set(rows) for names in listed):
             whole[part] = rows
         else:
@@ -127,36 +138,12 @@ def is_merged(folder: Path, table: str) -> bool:
     return path.is_file() or (bool(names) and not any(map(_NAME.fullmatch, names)))
 
 
-_Counts = Mapping[str, Mapping[tuple[int, int], int]]  # rows by table, point and replication
-
-
-def _runs_in(merged: _Counts) -> list[Part]:
-    return sorted({Part(point, r, r + 1) for counts in merged.values() for point, r in counts})
-
-
-def _share(merged: _Counts, part: Part) -> dict[str, int]:
-    """A part's rows in each merged table that has some."""
-    rows = {
-        name: sum(counts.get((part.point, each), 0) for each in part.replications)
-        for name, counts in merged.items()
-    }
-    return {name: count for name, count in rows.items() if count}
-
-
-def _count_merged(folder: Path, table: str) -> dict[Any, int]:
-    return _runs_of(_scan(folder, table, columns=["point", "replication"])).value_counts().to_dict()
-
-
 def _read_merged(folder: Path, parts: Contents, table: str) -> pd.DataFrame:
-    first, last = min(parts), max(parts)
-    bounds = {"point": (first.point, last.point)}
-    if first.point == last.point:
-        bounds["replication"] = (first.start, last.stop - 1)
-    rows = _scan(folder, table, bounds=bounds)
-    runs = _runs_of(rows)
-    rows = rows[runs.isin([(part.point, each) for part in parts for each in part.replications])]
-    order = [name for name in ("point", "replication") if name in rows]
-    return rows.sort_values(order, kind="stable", ignore_index=True)
+    runs = [(part.point, each) for part in parts for each in part.replications]
+    points, replications = map(set, zip(*runs, strict=True))
+    rows = _scan(folder, table, None, {"point": points, "replication": replications})
+    rows = rows[_runs_of(rows).isin(runs)]
+    return rows.sort_values(list(rows.filter(_RUN)), kind="stable", ignore_index=True)
 
 
 def _runs_of(rows: pd.DataFrame) -> pd.MultiIndex:
@@ -164,24 +151,16 @@ def _runs_of(rows: pd.DataFrame) -> pd.MultiIndex:
 
 
 def _scan(
-    folder: Path,
-    table: str,
-    columns: list[str] | None = None,
-    bounds: Mapping[str, tuple[int, int]] | None = None,
+    folder: Path, table: str, columns: list[str] | None, among: Mapping[str, set[int]]
 ) -> pd.DataFrame:
-    """Those of `columns` that a merged table has, in the rows that lie within `bounds`."""
+    """Those of `columns` that a merged table has, in the rows whose values are `among` these."""
     path = folder / f"{table}.parquet"
     try:
         names = pq.ParquetDataset(path).schema.names
         for name in "replication", *_NEEDED.get(table, "").split():
             if name not in names:
                 raise ValueError(f"it has no column `{name}`")
-        filters = [
-            (name, sign, end)
-            for name, ends in (bounds or {}).items()
-            for sign, end in zip((">=", "<="), ends, strict=True)
-            if name in names
-        ]
+        filters = [(name, "in", values) for name, values in among.items() if name in names]
         wanted = [name for name in columns or names if name in names]
         rows = pq.read_table(path, columns=wanted, filters=filters or None).to_pandas()
         return rows.reset_index([name for name in rows.index.names if name in wanted])
