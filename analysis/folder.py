@@ -18,11 +18,10 @@ from analysis.platform import answers, by_group
 from analysis.report.findings import findings
 from analysis.report.gallery import gallery
 from analysis.report.publishing import Each, start_figures, usage, write_report, write_tables
-from analysis.report.standings import standings_latex
-from analysis.report.tables import latex
+from analysis.report.tables import latex, standings_latex
 from analysis.report.terminal import print_comparison
 from analysis.results import parts
-from analysis.results.aggregation import Sums, aggregate, reduce_rows
+from analysis.results.aggregation import aggregate, reduce_chunk
 from analysis.results.record import Failure, Record, in_brief, warnings_of
 from analysis.results.statistics import summarise, without_intervals
 from analysis.sensitivity import LEAST_SAMPLES, gaps, ranked_keys
@@ -86,7 +85,7 @@ class Results:
     def _analyse(self, each: Each) -> Analysis:
         places = self.points if self._point is None else self.points.loc[[self._point], []]
         points = places.filter(list(self._record.points[0].coordinates))
-        reduce = partial(_reduce_chunk, self.folder, points.columns.empty)
+        reduce = partial(reduce_chunk, self.folder, points.columns.empty)
         totals = aggregate(each(reduce, parts.chunks(self._parts)))
         drawn = [*self._record.sampled, *["market"] * self._record.has_random_markets]
         # One drawn market is no sample, so its statistics are over its replications.
@@ -311,12 +310,6 @@ class Results:
         if self._point is None:
             return f"{self._record.size}, seed {self._record.seed}"
         return f"point {self._point}, {json.dumps(self._record.points[self._point].coordinates)}"
-
-
-def _reduce_chunk(folder: Path, by_round: bool, chunk: parts.Contents) -> Sums:
-    names = {name for tables in chunk.values() for name in tables} - {"queries", "replies"}
-    tables = {name: parts.read_table(folder, chunk, name) for name in names}
-    return reduce_rows(tables, by_round)
 
 
 def _is_at(place: Any, value: Any) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import setp
 from matplotlib.axes import Axes
+from matplotlib.transforms import offset_copy
 
 from analysis.metrics import METRICS, coordinate_text, measured
 from analysis.plots.common import (
@@ -21,8 +22,6 @@ from market.support.errors import InputError
 __all__ = ["calibration", "compare", "compare_cases", "market_share"]
 
 _LEAST_SHARE_IN_A_BIN = 0.001
-# This is generous, since the axes may shrink when the figure is laid out.
-_LETTER_INCHES = 0.1
 
 
 def height_for(labels: pd.Series, margin: float = 0.9) -> float:
@@ -46,11 +45,12 @@ def compare(
     rows = rows.sort_values(metric, ascending=METRICS[metric].better < 0, kind="stable")
     order = pd.Index(rows.label) if order is None else order
     ax = ax or new_axes(WIDTH, height_for(rows.label))
-    marked = metric == "expected_utility" and measured(rows[:1], "ceiling")
-    ceiling = rows.ceiling.iloc[0] if marked else np.nan
     rows = rows.assign(place=order.get_indexer(rows.label))
     _draw_intervals(ax, rows, metric, styles)
+    marked = metric == "expected_utility" and measured(rows[:1], "ceiling")
+    ceiling = rows.ceiling.iloc[0] if marked else np.nan
     _write_means(ax, rows, metric, ceiling)
+    ax.grid(marked, axis="y")
     if METRICS[metric].percent and rows[metric].nunique() == 1:
         ax.set_xlim(-0.05, 1.05)
     if marked:
@@ -90,6 +90,7 @@ def draw_cases(
     for group in range(1, len(cases)) if len(styles) > 1 else ():
         ax.axhline(group - 0.5, color=FAINT, lw=0.4)
     _name_rows(ax, cases, letters)
+    ax.grid(False, axis="y")
     return rows
 
 
@@ -102,28 +103,12 @@ def _draw_intervals(ax: Axes, rows: pd.DataFrame, x: str, styles: dict[str, Styl
 
 
 def _write_means(ax: Axes, rows: pd.DataFrame, metric: str, ceiling: float = np.nan) -> None:
-    """Each mean as a number, to the right of its bar.
-
-    A number that the line at `ceiling` would cross goes left of its bar, or else past the line.
-    """
+    """Each mean as a number to the right of its bar, and past any line at `ceiling`."""
     show = METRICS[metric].sized(rows).show
-    ends = np.append(rows[[metric, "low", "high"]].to_numpy(float), ceiling)
-    least = np.nanmin(ends)
-    per_inch = (np.nanmax(ends) - least) * ax.figure.dpi / ax.bbox.width
-    for place, mean, low, high in rows[["place", metric, "low", "high"]].values:
-        text, start, end = true_minus(show(mean)), np.fmin(mean, low), np.fmax(mean, high)
-        width = (len(text) + 2) * _LETTER_INCHES * per_inch
-        crossed = end <= ceiling < end + width
-        left = crossed and start - width > least
-        ax.annotate(
-            text,
-            (start if left else ceiling if crossed else end, place),
-            (-6 if left else 6, 0),
-            textcoords="offset points",
-            ha="right" if left else "left",
-            va="center_baseline",
-            bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5},
-        )
+    beside = offset_copy(ax.transData, ax.get_figure(root=True), x=6, units="points")
+    for place, mean, high in rows[["place", metric, "high"]].values:
+        x = np.nanmax([mean, high, ceiling])
+        ax.text(x, place, true_minus(show(mean)), transform=beside, va="center_baseline")
 
 
 @styled()
@@ -172,4 +157,3 @@ def _name_rows(ax: Axes, labels: pd.Index, letters: int = 22) -> None:
     ax.set_yticks(range(len(labels)), [plain(coordinate_text(each), letters) for each in labels])
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
-    ax.grid(False, axis="y")

@@ -17,7 +17,7 @@ from analysis.report.tables import (
     tabulate,
 )
 from analysis.results.statistics import without_intervals
-from analysis.study import Analysis
+from analysis.study import Analysis, remembered
 from analysis.text import listed
 
 _WHO = {
@@ -33,9 +33,8 @@ def platform_tables(analysis: Analysis) -> Iterator[TextTable]:
     yield answers_table(analysis)
     pairs, money = _of_groups(named_differences(analysis)), _money(analysis)
     buyers, by = pairs.measure == "welfare", f"paired differences{_along(analysis)}"
-    yield pairs_table(
-        analysis, f"Buyers’ utility per task: {by}", pairs[buyers], [], lambda _: money
-    )
+    title = f"Buyers’ utility per task: {by}"
+    yield pairs_table(analysis, title, pairs[buyers], [], lambda _: money)
     title = f"Profit per seller and round: {by}"
     yield pairs_table(analysis, title, pairs[~buyers], ["who"], lambda _: money)
     names = [*analysis.axes, "seller_group"]
@@ -155,6 +154,7 @@ def verdict(analysis: Analysis, interval: bool = True) -> str:
     return f"Buyers’ mean is highest {lead}. That lead may be luck{needed_clause(pair) * interval}."
 
 
+@remembered
 def _names(analysis: Analysis) -> pd.Series:
     return analysis.points.astype(object).map(coordinate_text).agg(", ".join, axis=1)
 

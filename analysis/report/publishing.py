@@ -14,8 +14,7 @@ from analysis.platform import answers, by_group
 from analysis.report import participants, platform
 from analysis.report.findings import findings, headline
 from analysis.report.gallery import FigureSpec, gallery
-from analysis.report.standings import ranks_table, standings_latex
-from analysis.report.tables import TextTable, latex, means, pairs
+from analysis.report.tables import TextTable, latex, means, pairs, ranks_table, standings_latex
 from analysis.report.templating import TEMPLATES
 from analysis.results.record import Record, in_brief, read_scenario
 from analysis.sensitivity import gaps, ranked_keys

@@ -1,7 +1,7 @@
 """Tables for people to read, as text cells, and their forms for the terminal and for LaTeX."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, floor, isfinite, log10
 
@@ -23,8 +23,10 @@ from analysis.metrics import (
     measured,
 )
 from analysis.report.latex import booktabs
+from analysis.standings import BEST
 from analysis.study import Analysis
 from analysis.text import visible
+from market.support.words import counted
 
 MOST_ROWS = 1000
 """A table of the report is cut short after this many rows."""
@@ -33,11 +35,12 @@ _PAIRS = (
     "Two are told apart if p is below 0.05, and then the interval leaves out 0. “Wins” is the "
     "share of {}s that the higher wins."
 )
-SPLIT = (
+_SPLIT = (
     " “Purchases” is the part of a gap that comes from better decisions, and “questions” the part "
     "that comes from asking less. The two add up to the gap."
 )
-_NEEDED = " The last column is about how many replications would show a gap of the size measured."
+_NEEDED = " “Replications needed” is about how many would show a gap of the size measured."
+_ERROR = "The error is the mean absolute error of quality estimates, and “more error” is paired."
 
 Cells = dict[str, Callable[[Row], str]]
 """The headings of some columns, and what makes each one's text from a row of numbers."""
@@ -141,16 +144,76 @@ def pairs_table(
     if analysis.has_intervals:
         note = _PAIRS.format(analysis.sampling_unit)
         cells["interval"] = lambda row: gap_texts(row, money(row))[1]
-        cells |= {"p": p_text, "wins": wins_text, "told apart": _told_apart}
+        cells |= {"p": _p_text, "wins": wins_text, "told apart": _told_apart}
     if (table.replications_needed < float("inf")).any():
         cells["replications needed"] = _needed_text
         note += _NEEDED
-    if is_split(table):
+    if _is_split(table):
         for name, heading in PARTS.items():
             cells[heading] = partial(lambda name, row: money(row).with_interval(name, row), name)
-        note += SPLIT
+        note += _SPLIT
     columns = [*names, "label", "other"]
     return tabulate(title, table, columns, cells, note, label="higher", other="lower")
+
+
+def ranks_table(standings: pd.DataFrame, unit: str = "market") -> TextTable:
+    """Each figure with its 95% interval. Where that of a rank is uneven, ± is its longer side."""
+    money, first = METRICS["regret"].sized(standings), next(standings.itertuples())
+    rank = Metric("Mean rank", "rank", limits=(1, len(standings)))
+    cells: Cells = {
+        "regret": partial(money.with_interval, "regret"),
+        "worst regret": partial(_worst, money),
+        "rank": partial(rank.with_interval, "rank"),
+    }
+    against = first.regret_against if first.regret_against == BEST else f"“{first.regret_against}”"
+    note = (
+        f"Regret is how much less a buyer earns than {against}. The worst is that in the worst of "
+        f"these {unit}s. The rank is its mean place, where 1 is best."
+    )
+    title = f"Standings over all {unit}s"
+    return tabulate(title, standings, ["label"], cells, note, label="buyer")
+
+
+def gains_table(standings: pd.DataFrame) -> TextTable:
+    """Each gain over the reference, and its parts. If nobody asks, the error takes their place."""
+    money, reference = METRICS["regret"].sized(standings), standings.reference.iloc[0]
+    error, split = METRICS["quality_error"], _is_split(standings)
+
+    def gain(metric: Metric, name: str, row: Row) -> str:
+        return "–" if row["label"] == reference else metric.with_interval(name, row)
+
+    cells: Cells = {}
+    if not split and measured(standings, "quality_error"):
+        cells["error"] = partial(error.with_interval, "quality_error")
+    if not split and measured(standings, "error_difference"):
+        cells["more error"] = partial(gain, replace(error, limits=(-1, 1)), "error_difference")
+    for name, heading in ({"difference": "gain"} | (PARTS if split else {})).items():
+        cells[heading] = partial(gain, money, name)
+    title = f"Gain in utility over {visible(reference)}, tested over {standings.unit.iloc[0]}s"
+    note = _SPLIT if split else _ERROR
+    return tabulate(title, standings, ["label"], cells | {"p": _p_text}, note, label="buyer")
+
+
+def standings_latex(standings: pd.DataFrame) -> str:
+    """Tables that fit one column of two, under comments that a caption can be made from."""
+    first, gains = standings.to_dict("records")[0], gains_table(standings)
+    tables = [ranks_table(standings)] * (first["markets"] > 1) + [gains] * (len(standings) > 1)
+    notes = [
+        " and ".join(counted(first[f"{noun}s"], noun) for noun in ("market", "replication")) + ".",
+        *(table.note.strip() for table in tables if table.note),
+        f"The gain is in utility over {first['reference']}, with a paired t-test's p (Holm).",
+        f"Each is given with its 95% interval over {first['unit']}s.",
+        r"Needs \usepackage{booktabs, graphicx}.",
+    ]
+    comments = "".join(f"% {visible(note)}\n" for note in notes)
+    small = r"\footnotesize\setlength{\tabcolsep}{3pt}\medmuskip=1mu"
+    body = "\\par\\medskip\n".join(table.latex() for table in tables)
+    return f"{comments}{{{small}\n{body}}}\n"
+
+
+def _worst(money: Metric, row: Row) -> str:
+    ends = money.span("worst_regret", row).replace(" to ", ", ")
+    return money.show(row["worst_regret"]) + f" [{ends}]" * bool(ends)
 
 
 def gap_texts(pair: Row, money: Metric) -> tuple[str, str]:
@@ -165,13 +228,12 @@ def gap_texts(pair: Row, money: Metric) -> tuple[str, str]:
     return gap, f"{low} to {high}" if pair["low"] < pair["high"] or pair["low"] == 0 else "–"
 
 
-def is_split(pairs: pd.DataFrame) -> bool:
+def _is_split(pairs: pd.DataFrame) -> bool:
     """Whether some of these gaps are partly from questions."""
     return "from_questions" in pairs and bool(pairs.from_questions.any())
 
 
-def p_text(pair: Row) -> str:
-    """A pair's p-value."""
+def _p_text(pair: Row) -> str:
     return "–" if pd.isna(p := pair["p"]) else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 

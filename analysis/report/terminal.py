@@ -8,8 +8,16 @@ from rich.console import Console
 from analysis.metrics import ENDS, MAIN_METRIC, METRICS, Row, coordinate_text, measured
 from analysis.report.findings import doubts
 from analysis.report.platform import answers_table, gains_and_losses, verdict
-from analysis.report.standings import gains_table, ranks_table
-from analysis.report.tables import TITLES, Cells, TextTable, plus_minus, printable, tabulate
+from analysis.report.tables import (
+    TITLES,
+    Cells,
+    TextTable,
+    gains_table,
+    plus_minus,
+    printable,
+    ranks_table,
+    tabulate,
+)
 from analysis.standings import standings
 from analysis.study import Analysis
 from analysis.text import listed
@@ -21,9 +29,8 @@ _BRIEF = ("robustness", "late_utility", "regret", "queries", "bad_purchases", "l
 def print_comparison(analysis: Analysis, console: Console) -> None:
     """For buyers and for bankers: the ranking, and who cannot be told apart from the best."""
     overall = analysis.overall
-    ranked = (
-        standings(analysis) if analysis.families is not None or analysis.sampled else pd.DataFrame()
-    )
+    of_markets = analysis.families is not None or analysis.sampled
+    ranked = standings(analysis) if of_markets else pd.DataFrame()
     for role in analysis.roles:
         if analysis.axes and not analysis.sampled and analysis.varies(MAIN_METRIC[role]):
             console.print(_by_point(analysis, role, console.width).for_terminal())
@@ -60,10 +67,8 @@ def brief(analysis: Analysis, role: str, title: str) -> TextTable:
     cells: Cells = {
         "mean": partial(mean, main),
         "95% interval": lambda row: analysis.metric(main, row["point"]).span(main, row) or "–",
-        **{
-            METRICS[name].heading: partial(mean, name) for name in _BRIEF if measured(ranking, name)
-        },
     }
+    cells |= {METRICS[n].heading: partial(mean, n) for n in _BRIEF if measured(ranking, n)}
     return tabulate(title, ranking, ["label"], cells, label=role)
 
 

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from math import ceil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from analysis.metrics import METRICS
+from analysis.results.parts import Contents, read_table
 from analysis.results.statistics import with_intervals
 
 WHO = ["point", "role", "label", "strategy"]
@@ -67,6 +69,12 @@ def reduce_rows(tables: Tables, by_round: bool = True) -> Sums:
     if "platform" in chunk:
         sums["platform"] = [_platform_sums(chunk["platform"], chunk["tasks"])]
     return sums
+
+
+def reduce_chunk(folder: Path, by_round: bool, chunk: Contents) -> Sums:
+    """`reduce_rows` of some stored parts."""
+    names = {name for tables in chunk.values() for name in tables} - {"queries", "replies"}
+    return reduce_rows({name: read_table(folder, chunk, name) for name in names}, by_round)
 
 
 def _platform_sums(platform: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame:

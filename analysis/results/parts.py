@@ -90,14 +90,14 @@ def stored(folder: Path, tables: Iterable[str]) -> tuple[Contents, list[Path]]:
     Any of `tables` may be merged. The others are found by their files' names.
     """
     merged = {
-        name: Counter(_runs_of(_scan(folder, name, _RUN, {})))
+        name: _runs_of(_scan(folder, name, _RUN, {})).to_frame().value_counts().to_dict()
         for name in tables
         if is_merged(folder, name)
     }
 
     def merged_rows(part: Part) -> dict[str, int]:
         runs = [(part.point, each) for each in part.replications]
-        rows = {name: sum(counts[run] for run in runs) for name, counts in merged.items()}
+        rows = {name: sum(counts.get(run, 0) for run in runs) for name, counts in merged.items()}
         return {name: count for name, count in rows.items() if count}
 
     found: dict[Part, list[Path]] = {}

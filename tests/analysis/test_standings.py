@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import scenarios
-from analysis.report.standings import standings_latex
+from analysis.report.tables import standings_latex
 from analysis.results.aggregation import Aggregates
 from analysis.standings import standings
 from analysis.study import Analysis, analyse
