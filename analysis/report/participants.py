@@ -4,7 +4,7 @@ import ast
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from importlib.resources import files
+from pkgutil import resolve_name
 from typing import Any
 
 from agents.registry import ADVISORS, BUYERS, SELLERS, TRUST_MODELS
@@ -99,14 +99,12 @@ def describe_strategy(name: str, sources: Mapping[str, str]) -> str:
 
 
 def _docstring(name: str, registry: Mapping[str, str], sources: Mapping[str, str]) -> str:
-    """The first line of a class's docstring. It is read from the source, which is not run."""
-    home, _, class_name = registry.get(name, name).rpartition(":")
-    source = sources.get(home, "")
+    """The first line of a class's docstring. A user's is read from its source, which is not run."""
     if name in registry:
-        package, _, path = home.replace(".", "/").partition("/")
-        source = (files(package) / f"{path}.py").read_text("utf-8")
+        return resolve_name(registry[name]).__doc__.partition("\n")[0]
+    home, _, class_name = name.rpartition(":")
     with suppress(SyntaxError, ValueError):
-        for node in ast.parse(source).body:
+        for node in ast.parse(sources.get(home, "")).body:
             if isinstance(node, ast.ClassDef) and node.name == class_name:
                 return (ast.get_docstring(node) or "").partition("\n")[0]
     return ""
