@@ -229,7 +229,7 @@ class Scenario(BankKeys, MarketKeys):
         if self.advisors.sets("experience") and "answers" not in self.advisors.model_fields_set:
             raise BadKey("advisors.experience", 'it applies only with answers = "counts"')
         adds_advisors = self.advisors.states_plain_ones() or self.advisors.groups
-        if self.advisors.sets("accuracy") and not adds_advisors:
+        if self.recorded and self.advisors.sets("accuracy") and not adds_advisors:
             message = "it applies only to advisors added to [recorded]; what buyers assume of"
             raise BadKey("advisors.accuracy", f"{message} its raters is beliefs.accuracy")
         stated = [key for key in ("purchase_rate", "history") if self.advisors.sets(key)]

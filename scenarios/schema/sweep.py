@@ -192,7 +192,7 @@ def _hypercube(value: Any, seed: int, takes_fractions: TakesFractions) -> Axis:
     if not table:
         raise ValueError("hypercube: give at least one key and its span")
     sampler = LatinHypercube(len(table), rng=KeyedRNG(seed, 0).generator("hypercube"))
-    columns = {}
+    columns: dict[str, list[float]] = {}
     for key, shares in zip(table, sampler.random(samples).T, strict=True):
         span = _span(key, table[key])
         low, high = sorted([span.start, span.end])

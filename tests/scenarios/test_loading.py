@@ -132,6 +132,7 @@ def test_naming_any_advisors_leaves_out_the_usual_ones():
         return table.honest, table.random, table.deceptive
 
     assert mix({"accuracy": 0.8}) == (15, 8, 7)
+    assert mix({"accuracy": 0.8, "groups": []}) == (0, 0, 0)
     assert mix({"honest": 3}) == (3, 0, 0)
     assert mix({}, {"advisors.deceptive": 10}) == (15, 8, 10)
 

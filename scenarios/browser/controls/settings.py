@@ -18,6 +18,8 @@ from scenarios.schema.scenario import Scenario
 
 # These two keys choose the market that the other controls change.
 _MARKET = ("scenario", "point")
+_ONLY_WITH = {"platform.ban_after": "platform.ban_below", "advisors.accuracy": "advisors.honest"}
+"""A scenario may refuse each of these keys as idle, unless it states the other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +77,7 @@ class Settings:
         size = keys.pop("attack.size", None)
         if attack := keys.pop("attack", ""):
             keys |= attacks.attack_keys(self.point, attack, size)
-        # A scenario may not state `ban_after` without `ban_below`.
-        if "platform.ban_after" in keys:
-            keys["platform.ban_below"] = self.values["platform.ban_below"]
+        keys |= {other: self.values[other] for key, other in _ONLY_WITH.items() if key in keys}
         return load(self.base, keys)
 
     def _buyers(self) -> list[Any]:

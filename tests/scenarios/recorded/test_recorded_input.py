@@ -9,6 +9,8 @@ from crowds import made_up_crowd
 from market import InputError
 from market.ratings import crowds
 from scenarios import load, rating_log
+from scenarios.browser.config import PageConfig
+from scenarios.browser.controls.settings import Settings
 from scenarios.runner.points import points_of
 
 LOG = "rater,item,rating\n" + "".join(
@@ -70,6 +72,11 @@ def test_an_accuracy_needs_advisors_besides_the_raters(tmp_path):
         loaded(tmp_path, **{"advisors.accuracy": 0.7})
     for added in {"advisors.honest": 2}, {"advisors.groups": ["liar"]}:
         assert loaded(tmp_path, **added, **{"advisors.accuracy": 0.7}).advisors.accuracy == 0.7
+
+
+def test_the_page_may_set_an_accuracy_before_it_adds_advisors(tmp_path):
+    settings = Settings(PageConfig(loaded(tmp_path)), {"advisors.accuracy": 0.7})
+    assert settings.scenario.advisors.accuracy == 0.7
 
 
 def test_other_mistakes_are_named(tmp_path):

@@ -24,7 +24,7 @@ FRAUDS = [
 # Each has its number of seeds, the claims that must come up in it, and its scenario.
 MARKETS = {
     "liars": (12, {"fooled", "turns", "suspicion"}, {"buyers": EVERYBODY, "advisors": LIARS}),
-    "low accuracy": (5, {"suspicion"}, {"buyers": FEW, "advisors": {"accuracy": 0.3}}),
+    "low accuracy": (5, {"suspicion"}, {"buyers": FEW, "advisors": {"honest": 0, "accuracy": 0.3}}),
     "even odds": (2, {"asks"}, {"buyers": FEW, "advisors": {"accuracy": 0.5}}),
     "attackers": (
         5,
