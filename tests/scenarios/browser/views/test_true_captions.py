@@ -24,7 +24,7 @@ FRAUDS = [
 # Each has its number of seeds, the claims that must come up in it, and its scenario.
 MARKETS = {
     "liars": (12, {"fooled", "turns", "suspicion"}, {"buyers": EVERYBODY, "advisors": LIARS}),
-    "low accuracy": (5, {"suspicion"}, {"buyers": FEW, "advisors": {"honest": 0, "accuracy": 0.3}}),
+    "low accuracy": (5, {"suspicion"}, {"buyers": FEW, "advisors": {"accuracy": 0.3}}),
     "even odds": (2, {"asks"}, {"buyers": FEW, "advisors": {"accuracy": 0.5}}),
     "attackers": (
         5,
@@ -51,7 +51,7 @@ MARKETS = {
     ),
     "broadcast": (3, {"belief"}, {"buyers": EVERYBODY, "advisors": LIARS | {"broadcast": True}}),
     "language model": (2, {"hears"}, {"buyers": [{"strategy": "llm", "model": "mock"}]}),
-    "recorded": (3, {"answer"}, {"buyers": UNSOLVED, "advisors": {"accuracy": 0.3}}),
+    "recorded": (3, {"answer"}, {"buyers": UNSOLVED, "advisors": {"honest": 0, "accuracy": 0.3}}),
     "platform": (
         10,
         {"bought", "ban", "renamed", "place"},
