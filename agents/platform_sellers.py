@@ -9,8 +9,7 @@ from annotated_types import Interval
 from agents.ranges import Search
 from agents.settings import Count, PositiveCount, Probability
 from market import Moment, SellerBehaviour
-from market.accounts import Account
-from market.roles import MAX_FAKE_REVIEWS
+from market.roles import MAX_FAKE_REVIEWS, Account
 from market.support.words import counted
 
 Reviews = Annotated[int, Interval(ge=0, le=MAX_FAKE_REVIEWS)]

@@ -182,7 +182,7 @@ class Advisor(Trader):
         market, conduct = self.model, self._towards(buyer)
         if conduct.attack and self._attack_on(buyer):
             return conduct.misleads
-        if market.rules.liars[conduct.type]:
+        if market.rules.liars.item(conduct.type):
             return True
         if not self.takes_sides:
             return False

@@ -1,5 +1,6 @@
 """The Mesa agent that carries a strategy through its tasks and keeps it from the hidden truth."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -12,12 +13,14 @@ from market.advice.disclosure import Disclosure
 from market.advisors import Advisor, Peer
 from market.environment import Environment
 from market.population import BuyerGroup
-from market.roles import Briefing, Task
+from market.roles import Task
 from market.rules import Rules
 from market.support.errors import InputError
 from market.traders import Roster, Seller
 
 _LISTING = attrgetter("name", "group.category", "satisfaction", "acceptable")
+# Without slots, attributes that are set after `__init__` cost each agent a large dictionary.
+_SET_BY_BEGIN = "advisors", "offer", "task"
 
 
 @dataclass(slots=True)
@@ -52,24 +55,19 @@ class Offer:
 class Buyer(mesa.Agent):
     """A buyer. Buyers with the same `index` in different groups meet the same offers and luck."""
 
-    # Without slots, attributes that are set after `__init__` cost each agent a large dictionary.
-    __slots__ = ("advisors", "offer", "task")
+    __slots__ = _SET_BY_BEGIN
 
     model: Environment
     offer: Offer
     task: Task
 
     def __init__(
-        self,
-        model: Environment,
-        group: BuyerGroup,
-        index: int,
-        briefing: Briefing,
-        voice: Peer | None = None,
+        self, model: Environment, group: BuyerGroup, index: int, serials: Iterator[int]
     ) -> None:
+        voice = Peer(model, group.advises, next(serials)) if group.advises else None
         super().__init__(model)
         self.group, self.index, self.voice = group, index, voice
-        self.broadcast = briefing.broadcast
+        self.broadcast = model.population.broadcast
         self.met: set[int] = set()  # the advisors that it has heard from or about
         self.offered: dict[int, Seller] = {}
         self.actions: list[Action] = []  # in this task, one for each tick
@@ -78,8 +76,8 @@ class Buyer(mesa.Agent):
         self._repeats: dict[Key, int] = {}
         model.buyer_ids.append(self.unique_id)
 
-        self.strategy = group.strategy()
-        self.strategy.join(briefing)
+        self.strategy, seed = group.strategy(), model.draws.bits("buyer", index)
+        self.strategy.join(model.population.briefing(group, model.rounds, seed))
 
     def begin(
         self,

@@ -9,7 +9,6 @@ import numpy as np
 from market.advice.disclosure import LEAST_LIKELIHOOD, AnswerModel, Disclosure, SellerDisclosure
 from market.advisors import Advisor, Peer
 from market.environment import Environment
-from market.population import Population
 from market.support.arrays import Floats
 from market.traders import Roster, Seller
 
@@ -48,15 +47,10 @@ class Informant:
     """Discloses tasks. It reads every level that a seller might have, and never the real one."""
 
     def __init__(
-        self,
-        market: Environment,
-        sellers: Roster[Seller],
-        advisors: Roster[Advisor],
-        population: Population,
+        self, market: Environment, sellers: Roster[Seller], advisors: Roster[Advisor]
     ) -> None:
         self._market, self._sellers, self._advisors = market, sellers, advisors
-        self._offers = population.per_task
-        self._most_heard = None if population.broadcast else market.rules.max_queries
+        self._most_heard = None if market.population.broadcast else market.rules.max_queries
 
     def note_advisors(self) -> None:
         """Take stock of the advisors, once any of them has changed."""
@@ -89,7 +83,7 @@ class Informant:
     def _seller(self, seller: Seller, advisors: Sources) -> SellerDisclosure:
         market, group = self._market, seller.group
         rounds = group.rounds_to_come(market.round, market.rounds)
-        offers = min(rounds * self._offers / len(self._sellers.names), rounds)
+        offers = min(rounds * market.population.per_task / len(self._sellers.names), rounds)
         if seller.likelihood is not None:
             offers = 0  # What a purchase teaches is public, so it gives no later advantage.
         return SellerDisclosure(

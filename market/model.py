@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
-from market.advisors import Advisor, Peer
+from market.advisors import Advisor
 from market.banking import Bank
 from market.buyer import Buyer, Offer
 from market.environment import Environment
@@ -27,36 +27,23 @@ class Market(Environment):
     """One replication of a market. A `step` is a tick, and `run` plays every round."""
 
     def __init__(
-        self,
-        rules: Rules,
-        population: Population,
-        rounds: int,
-        draws: KeyedRNG,
-        trace: bool = False,
+        self, rules: Rules, population: Population, rounds: int, draws: KeyedRNG, trace: bool
     ) -> None:
-        super().__init__(rules, rounds, draws)
-        self.population = population
+        super().__init__(rules, population, rounds, draws)
         self.tick = 0
         self.round_is_open = False
-        self.discloses = any(group.strategy().informed for group in population.buyers)
 
-        recording = population.crowd and Recording(self, population)
+        recording = population.crowd and Recording(self)
         sellers = [] if recording else Seller.of_groups(self, population.sellers)
         advisors = [] if recording else Advisor.of_groups(self, population.advisors)
-        serial = count(len(advisors))
+        serials = count(len(advisors))  # Those who advise on the side are numbered on from here.
         self.buyers = [
-            Buyer(
-                self,
-                group,
-                index,
-                population.briefing(group, rounds, draws.bits("buyer", index)),
-                Peer(self, group.advises, next(serial)) if group.advises else None,
-            )
+            Buyer(self, group, index, serials)
             for group in population.buyers
             for index in range(group.count)
         ]
         if (platform := population.platform) and platform.advises:
-            advisors.append(Voice(self, platform.advises, next(serial)))
+            advisors.append(Voice(self, platform.advises, next(serials)))
         advisors += [buyer.voice for buyer in self.buyers if buyer.voice]
         self.sellers = recording.sellers if recording else Roster(sellers)
         self.advisors = recording.advisors if recording else Roster(advisors)
@@ -65,11 +52,11 @@ class Market(Environment):
         self.trace = Table(QUERIES) if trace else None
         self._informant: Informant | None = None
         if self.discloses and recording:
-            self._informant = RecordedInformant(recording, population)
+            self._informant = RecordedInformant(recording)
         elif self.discloses:
-            self._informant = Informant(self, self.sellers, self.advisors, population)
+            self._informant = Informant(self, self.sellers, self.advisors)
         self.platform = platform and Platform(
-            self, platform, self.sellers, self.advisors, self.buyers, population.per_task
+            self, platform, self.sellers, self.advisors, self.buyers
         )
         self.bank: Bank | None = None
 

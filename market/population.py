@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Protocol
 
-from market.accounts import Scoring, Terms
 from market.advice.crowd import Crowd
-from market.roles import AdvisorBehaviour, Behaviour, Briefing, SellerBehaviour, Strategy
+from market.roles import AdvisorBehaviour, Behaviour, Briefing, SellerBehaviour, Strategy, Terms
 from market.rules import Rules
 
 
@@ -55,6 +55,16 @@ class BuyerGroup:
     rules: Rules  # as these buyers believe them to be
     advises: AdvisorGroup | None = None  # how they answer other buyers, if they do
     reads: bool = True  # whether they may look at the text of an answer
+
+
+class Scoring(Protocol):
+    """What turns reviews into scores. Any trust model does."""
+
+    def add_rating(self, rater: int, ratee: int, good: bool, kept: float = 1.0) -> None:
+        """Take in a review, after fading the seller's earlier ones to the share `kept`."""
+
+    def trust(self, seller: int) -> float:
+        """The score, from 0 to 1."""
 
 
 @dataclass(frozen=True, kw_only=True)

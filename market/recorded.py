@@ -20,7 +20,6 @@ from market.advice.disclosure import AnswerModel, distances
 from market.advisors import Advisor
 from market.environment import Environment
 from market.informant import Alike, Informant, Sources
-from market.population import Population
 from market.traders import Roster, Seller, Trader
 
 THE_BUYER = -1
@@ -134,7 +133,8 @@ class RecordedRoster(Roster[T], Mapping[int, T]):
 class Recording:
     """A crowd in one replication. With no truth, one rater is drawn, whose ratings stand for it."""
 
-    def __init__(self, market: Environment, population: Population) -> None:
+    def __init__(self, market: Environment) -> None:
+        population = market.population
         assert population.crowd
         self.market, self.crowd = market, population.crowd
         crowd, rng = self.crowd, market.draws.generator("recording")
@@ -148,8 +148,7 @@ class Recording:
         shares = (np.bincount(self.truth, minlength=crowd.levels) / size).tolist()
         self.seller_group = replace(population.sellers[0], count=size, shares=shares)
         raters, *groups = population.advisors
-        members = enumerate((group for group in groups for _ in range(group.count)), raters.count)
-        self.added = [Witness(market, group, serial) for serial, group in members]
+        self.added = Witness.of_groups(market, groups, raters.count)
         self.sellers = RecordedRoster[Seller](partial(Ratee, self), size, [], rng)
         make = partial(Rater, market, raters)
         self.advisors = RecordedRoster[Advisor](make, raters.count, self.added, rng)
@@ -172,8 +171,8 @@ class Recording:
 class RecordedInformant(Informant):
     """Discloses each rater's rates, and how the added advisors answer, the best first."""
 
-    def __init__(self, recording: Recording, population: Population) -> None:
-        super().__init__(recording.market, recording.sellers, recording.advisors, population)
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(recording.market, recording.sellers, recording.advisors)
         crowd, self._serials = recording.crowd, recording.advisors.serials
         if recording.buyers:
             counts = crowd.counts(recording.ratees, recording.truth)

@@ -9,17 +9,19 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from market.accounts import Account
 from market.actions import Action, Answer, AskSeller, Buy, Decline, Query
 from market.advice.attacks import Attack
 from market.advice.disclosure import Disclosure
 from market.rules import Rules
 from market.support.arrays import Floats
 from market.support.errors import InputError
+
+Reviewing = Literal["anyone", "verified"]
+Ranking = Literal["score", "random"]
 
 MAX_FAKE_REVIEWS = 1000
 """The most that a seller can buy in a round."""
@@ -158,6 +160,37 @@ class Strategy(ABC):
         _, buy, decline = self._options(task)
         unit = self.briefing.rules.unit
         return Reasons(buy=buy * unit, decline=decline * unit)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """A platform's levers and prices. Every seller knows them."""
+
+    reviews: Reviewing
+    ranking: Ranking
+    ban_below: float
+    ban_after: int  # A seller needs this many reviews before it can be banned.
+    account_fee: float
+    price: float
+    costs: tuple[float, ...]  # [level]
+    fake_review_cost: float  # Where reviews are verified, this includes the purchase.
+
+    def margin(self, level: int) -> float:
+        """What a sale at this quality leaves the seller."""
+        return self.price - self.costs[level]
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """A seller's standing under its present name, as of the last round."""
+
+    terms: Terms
+    offers: float  # An average seller is on offer in this many tasks a round.
+    new_score: float  # This is the score of a name with no reviews.
+    score: float
+    top: bool = False  # Its score is in the top tenth.
+    banned: bool = False
+    profit: float = 0.0  # This is the last round's profit, before any account fee.
 
 
 @dataclass(slots=True)

@@ -9,14 +9,16 @@ from typing import Generic, Self, TypeVar
 
 import mesa
 
-from market.accounts import Account
 from market.advice.experience import Quality
 from market.environment import Environment
 from market.population import Group, SellerGroup
-from market.roles import MAX_FAKE_REVIEWS, Behaviour, Moment, SellerBehaviour, SellerFacts
+from market.roles import MAX_FAKE_REVIEWS, Account, Behaviour, Moment, SellerBehaviour, SellerFacts
 from market.support.arrays import Floats
 from market.support.errors import InputError
 from market.support.rng import KeyedRNG
+
+# A seller keeps these side by side, so that a large market stays in the CPU's cache.
+_READ_IN_EACH_TASK = "acceptable", "dishonest", "group", "name", "reviews", "satisfaction", "score"
 
 
 class Trader(mesa.Agent, ABC):
@@ -39,10 +41,10 @@ class Trader(mesa.Agent, ABC):
         self._may_rename = type(behaviour).renames is not Behaviour.renames
 
     @classmethod
-    def of_groups(cls, model: Environment, groups: Iterable[Group]) -> list[Self]:
-        """The members of these groups, numbered in a row."""
+    def of_groups(cls, model: Environment, groups: Iterable[Group], first: int = 0) -> list[Self]:
+        """The members of these groups, numbered in a row from `first`."""
         members = (group for group in groups for _ in range(group.count))
-        return [cls(model, group, serial) for serial, group in enumerate(members)]
+        return [cls(model, group, serial) for serial, group in enumerate(members, first)]
 
     def open_round(self) -> None:
         """Leave, arrive, make way for a newcomer or take a new name; then settle on its conduct."""
@@ -84,8 +86,7 @@ class Trader(mesa.Agent, ABC):
 class Seller(Trader):
     """A seller, whose hidden `level` sets the chance that it satisfies."""
 
-    # All that an offer reads lies side by side, which keeps a large market in the CPU's cache.
-    __slots__ = ("acceptable", "dishonest", "group", "name", "satisfaction", "score")
+    __slots__ = _READ_IN_EACH_TASK
 
     role = "seller"
     group: SellerGroup
@@ -94,7 +95,7 @@ class Seller(Trader):
     def __init__(self, model: Environment, group: SellerGroup, serial: int) -> None:
         super().__init__(model, group, serial)
         self.level = 0
-        self.score = 0.0  # A platform sets it.
+        self.score, self.reviews = 0.0, 0  # A platform keeps these for its present name.
         self.levels: tuple[int, ...] = ()
         """[dealt level]: its level now, had it been dealt that one. Kept only for disclosures."""
         self.likelihood: Floats | None = None

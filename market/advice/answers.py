@@ -27,9 +27,6 @@ class _Table:
             for k in range(top + 1)
         ]
 
-    def draw(self, kind: int, truth: int, draws: KeyedRNG, key: Key) -> Answer:
-        return self.answers[draws.choice(self.cumulative[kind][truth], *key)]
-
 
 class Advice:
     """What advisors say, given how they choose to speak and the truth."""
@@ -84,7 +81,7 @@ class Advice:
         )
         table = self._unsure if guesses else self._sellers
         kind, level = self._speak(stance, level)
-        return table.draw(kind, level, self._draws, key)
+        return table.answers[self._draws.choice(table.cumulative[kind][level], *key)]
 
     def verdict(self, level: int) -> Answer:
         """The answer that a seller has this level."""
@@ -92,7 +89,8 @@ class Advice:
 
     def on_advisor(self, kind: int, other_kind: int, key: Key) -> Answer:
         """An answer about another advisor."""
-        return self._advisors.draw(kind, other_kind, self._draws, key)
+        table = self._advisors
+        return table.answers[self._draws.choice(table.cumulative[kind][other_kind], *key)]
 
     def on_purchase(self, stance: str, satisfied: bool, key: Key) -> bool:
         """Whether an advisor reports one of its own purchases as good."""
@@ -119,10 +117,8 @@ class Advice:
                 sum(chance * answers[self._speak(stance, level)] for stance, chance in mixture)
                 for mixture, level in zip(mixtures, levels, strict=True)
             ]
-            table = np.array(rows)
-            self._models[key] = AnswerModel(
-                table, self._rules.repeats_inform, distances(table).item()
-            )
+            table, repeats_inform = np.array(rows), self._rules.repeats_inform
+            self._models[key] = AnswerModel(table, repeats_inform, distances(table).item())
         return self._models[key]
 
     def report_model(

@@ -41,7 +41,6 @@ class Member:
     seller: Seller
     identity: Hashable  # It stays the same under every name.
     name: int
-    reviews: int = 0
     top: bool = False
     banned: bool = False
     kept_out: bool = False

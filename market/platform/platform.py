@@ -7,7 +7,6 @@ from math import ceil
 
 import numpy as np
 
-from market.accounts import Account, Scoring, Terms
 from market.actions import Answer
 from market.advice.answers import Key
 from market.advisors import Advisor, Peer
@@ -16,7 +15,8 @@ from market.environment import Environment
 from market.informant import make_public, review_chances
 from market.platform.books import Books, Member
 from market.platform.reviews import Review, Reviews, advisors_reviews
-from market.population import AdvisorGroup, PlatformRules
+from market.population import PlatformRules
+from market.roles import Account
 from market.support.arrays import Floats
 from market.support.errors import InputError
 from market.traders import Roster, Seller
@@ -31,19 +31,14 @@ _UNREVIEWED = -1  # No seller has this name.
 class Voice(Peer):
     """The platform as an advisor. It gives the score as counts of good and bad purchases."""
 
-    def __init__(self, model: Environment, group: AdvisorGroup, serial: int) -> None:
-        super().__init__(model, group, serial)
-        self.members: dict[Seller, Member] = {}
-
     def is_liar(self, sellers: Roster[Seller], buyer: int | None = None) -> bool:
         return False
 
     def on_seller(
         self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
     ) -> Answer | None:
-        member = self.members[seller]
-        size = min(member.reviews, self.model.rules.experience)
-        good = round(member.score * size)
+        size = min(seller.reviews, self.model.rules.experience)
+        good = round(seller.score * size)
         return Answer(good, size - good) if size else None
 
 
@@ -57,31 +52,25 @@ class Platform:
         sellers: Roster[Seller],
         advisors: Roster[Advisor],
         buyers: Sequence[Buyer],
-        per_task: int,
     ) -> None:
         self._market, self._sellers, self._advisors = market, sellers, advisors
-        self._buyers, self._per_task, self._memory = buyers, per_task, rules.memory
-        self.terms: Terms = rules.terms
-        self.scoring: Scoring = rules.scoring()
+        self._buyers, self._memory = buyers, rules.memory
+        self.terms, self.scoring = rules.terms, rules.scoring()
         self.reviews = Reviews()
         self.books = Books(list(dict.fromkeys(each.group.label for each in sellers.everybody)))
         self.members: dict[Seller, Member] = {}  # Banned and kept-out sellers are here too.
-        for voice in advisors.everybody:
-            if isinstance(voice, Voice):
-                voice.members = self.members
         self.posted: list[Review] = []  # These are the last closed round's reviews.
         self._from_buyers: list[Review] = []  # These wait for the open round to close.
         self._reviewer_names: dict[Hashable, int] = {}
         self._next_name = 0
-        offers = len(buyers) * min(per_task / len(sellers.everybody), 1)
+        offers = len(buyers) * min(market.population.per_task / len(sellers.everybody), 1)
         score = self._score(_UNREVIEWED)
         market.new_account = self._new = Account(self.terms, offers, score, score)
 
     def open_round(self) -> None:
         """Open an account for each new name, and list the sellers who may trade."""
         present = [seller for seller in self._sellers.everybody if seller.name is not None]
-        before = dict(self.members)
-        self.members.clear()
+        before, self.members = self.members, {}
         for seller in present:
             member = before.get(seller)
             if member is None or member.name != seller.name:
@@ -100,7 +89,7 @@ class Platform:
 
     def _admit(self, seller: Seller, before: Member | None, rivals: int) -> Member:
         member = Member(seller, seller.identity, seller.name or 0)
-        seller.score = self._new.score
+        seller.score, seller.reviews = self._new.score, 0
         if before and before.identity == seller.identity:
             member.kept_out = before.kept_out
             member.was_honest = before.kept_out and before.was_honest
@@ -144,7 +133,8 @@ class Platform:
         listed = [self._sellers.by_name[name] for name in self._sellers.names]
         weights = np.maximum(self.scores(listed), LEAST_WEIGHT)
         rng = self._market.draws.generator("ranking", self._market.round)
-        for places in weighted_samples(weights, min(self._per_task, len(listed)), tasks, rng):
+        size = min(self._market.population.per_task, len(listed))
+        for places in weighted_samples(weights, size, tasks, rng):
             yield [listed[place] for place in places]
 
     def scores(self, sellers: Iterable[Seller]) -> tuple[float, ...]:
@@ -175,12 +165,11 @@ class Platform:
             self._settle(member)
         self._rescore([member for member in members if not member.seller.barred])
         self.books.close_round(market.round, members)
+        new = self._new
         for member in members:
             if member.seller.reads_account:
                 standing = member.score, member.top, member.banned, member.profit
-                member.seller.account = Account(
-                    self.terms, self._new.offers, self._new.score, *standing
-                )
+                member.seller.account = Account(self.terms, new.offers, new.score, *standing)
 
     def _post(self, review: Review) -> None:
         """Publish a review. Reviewers are named in order of arrival, so a name tells no more."""
@@ -190,7 +179,7 @@ class Platform:
         self._next_name += name == self._next_name
         self.reviews.add(self._market.round, name, review)
         self.scoring.add_rating(2 * name + 1, _ratee(review.seller), review.good, self._memory)
-        self.members[self._sellers.by_name[review.seller]].reviews += 1
+        self._sellers.by_name[review.seller].reviews += 1
 
     def _disclose(self) -> None:
         """Work out what the reviews tell an informed buyer, who knows who is behind each."""
@@ -261,11 +250,11 @@ class Platform:
         new = self._score(_UNREVIEWED)
         self._market.new_account = self._new = replace(self._new, score=new, new_score=new)
         for member in listed:
-            member.seller.score = self._score(member.name) if member.reviews else new
+            member.seller.score = self._score(member.name) if member.seller.reviews else new
         best_first = [*sorted([member.score for member in listed], reverse=True), -1]
         bar = best_first[ceil(len(listed) * TOP)]
         for member in listed:
-            due = member.score < terms.ban_below and member.reviews >= terms.ban_after
+            due = member.score < terms.ban_below and member.seller.reviews >= terms.ban_after
             if due and not member.banned:
                 member.banned = True
                 self.books.enter(member, bans=1, honest_bans=not member.seller.dishonest)

@@ -9,7 +9,7 @@ from pydantic import Field
 from agents.registry import SCORES, TRUST_MODELS
 from agents.settings import PositiveCount, one_of
 from agents.trust.model import TrustModel
-from market.accounts import Ranking, Reviewing, Terms
+from market.roles import Ranking, Reviewing, Terms
 from scenarios.schema.base import BadKey, Section, require_length
 from scenarios.schema.roles import Factory, RoleEntry
 from scenarios.user_code.plugins import Code

@@ -7,7 +7,7 @@ from typing import Any, Self, get_args
 from agents.buyers.trusting import ASKING, TrustBuyer
 from agents.registry import TRUST_MODELS
 from agents.settings import fold
-from market.accounts import Ranking, Reviewing
+from market.roles import Ranking, Reviewing
 from market.support.errors import InputError, unknown
 from market.support.words import counted
 from scenarios.loading import load

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from agents.registry import PLATFORM_STRATEGIES, SCORES, STRATEGIES
 from agents.settings import fold
-from market.accounts import Ranking, Reviewing
+from market.roles import Ranking, Reviewing
 from market.support.errors import InputError
 from scenarios.schema.scenario import Scenario
 
