@@ -15,8 +15,7 @@ from scenarios.loading import load
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import alone
-from scenarios.search.problem import Profit, SearchProblem, Utility
-from scenarios.search.space import Candidate, Space, by_name, declared, under
+from scenarios.search.problem import Candidate, Profit, SearchProblem, Utility, by_name, under
 from scenarios.user_code import plugins
 
 ADDED = re.compile(r"(attackers|fraudsters)( \d+)?")
@@ -59,10 +58,6 @@ class AddedGroup(ABC):
     def size(self, market: Scenario) -> int:
         return max(self.usual_size(market), 1) if self.count is None else self.count
 
-    @property
-    def space(self) -> Space:
-        return self._keyed(declared(self.role))
-
     def keys(self, market: Scenario, settings: Mapping[str, Any]) -> dict[str, Any]:
         """The overrides that add the group to a market."""
         groups = [g.model_dump(exclude_unset=True) for g in getattr(market, self.table).groups]
@@ -75,7 +70,8 @@ class AddedGroup(ABC):
             for p in points
         ]
 
-    def _keyed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+    def keyed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The group's settings by their dotted keys."""
         return under(f"{self.table}.groups.{self.label}", settings)
 
 
@@ -93,13 +89,13 @@ class Attackers(AddedGroup):
     @property
     def honest(self) -> Candidate:
         """The attacker's defaults, with which it never lies."""
-        return self._keyed(asdict(Attacker()))
+        return self.keyed(asdict(Attacker()))
 
     def named(self) -> dict[str, Candidate]:
         """Each named attack, and constant lying, which is camouflage with no honest start."""
         attacks = {name: asdict(plugins.find(home, {})()) for name, home in ATTACKS.items()}
         attacks["liar"] = attacks["camouflage"] | {"camouflage": 0.0}
-        return {name: self._keyed(settings) for name, settings in attacks.items()}
+        return {name: self.keyed(settings) for name, settings in attacks.items()}
 
     def settings(self, candidate: Candidate) -> dict[str, Any]:
         """A candidate as the attacker's settings, less those that are its defaults."""
@@ -127,7 +123,7 @@ class Fraudsters(AddedGroup):
     def named(self) -> dict[str, Candidate]:
         """The usual frauds. Reviews are bought up to a score of 0.9."""
         usual = asdict(Fraudster(target=0.9))
-        return {name: self._keyed(usual | settings) for name, settings in _FRAUDS.items()}
+        return {name: self.keyed(usual | settings) for name, settings in _FRAUDS.items()}
 
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making the group earn as much as it can."""

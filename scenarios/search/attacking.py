@@ -25,8 +25,9 @@ from scenarios.search.attackers import Attackers, Fraudsters, advisors_in
 from scenarios.search.labels import alone, for_measuring, means_platform, with_labels
 from scenarios.search.optimiser import RUNS, Optimiser, require_budget
 from scenarios.search.output import output_path, write_scenario
+from scenarios.search.problem import Candidate
 from scenarios.search.searcher import Searcher, searching
-from scenarios.search.space import Candidate
+from scenarios.search.space import declared
 
 TRIALS = 150
 _WORST_CASE_SHARES = (0, 0.15, 0.3, 0.45, 0.6)
@@ -132,7 +133,7 @@ def attack(
 def _search(work: Searcher, label: str, stages: Optimiser, group: Group, trials: int) -> Candidate:
     """The worst attack on a label, less the settings that add nothing to it."""
     starts = list(group.named().values())
-    best = work.best(label, stages, group.space, starts, trials)
+    best = work.best(label, stages, group.keyed(declared(group.role)), starts, trials)
     return best if best in starts else stages.choose(starts, [stages.simplify(best, group.honest)])
 
 

@@ -12,14 +12,15 @@ from math import ceil, sqrt
 
 import numpy as np
 import optuna
-from optuna import distributions
+from optuna.distributions import CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from market.support.arrays import Floats
 from market.support.errors import InputError
 from market.support.rng import KeyedRNG
+from scenarios.search.problem import Candidate
 from scenarios.search.scoring import Scorer, name_of
-from scenarios.search.space import Candidate, Choice, Range, Space
+from scenarios.search.space import Space, nearest, rounded
 
 RUNS = 8
 """The least number of worlds in which a candidate plays, by default."""
@@ -165,9 +166,9 @@ def _study(seed: int = 0) -> optuna.Study:
 
 def _ask(study: optuna.Study, space: Space, fixed: Candidate) -> optuna.Trial:
     """A trial with the fixed values, and with the sampler's for the other settings."""
-    study.enqueue_trial({key: space[key].nearest(value) for key, value in fixed.items()})
-    trial = study.ask({key: _distribution(values) for key, values in space.items()})
-    proposed = {key: space[key].rounded(value) for key, value in trial.params.items()}
+    study.enqueue_trial({key: nearest(space[key], value) for key, value in fixed.items()})
+    trial = study.ask(space)
+    proposed = {key: rounded(space[key], value) for key, value in trial.params.items()}
     return _with(trial, {**proposed, **fixed})
 
 
@@ -176,21 +177,13 @@ def _with(trial: optuna.Trial, candidate: Candidate) -> optuna.Trial:
     return trial
 
 
-def _distribution(values: Range | Choice) -> distributions.BaseDistribution:
-    if isinstance(values, Choice):
-        return distributions.CategoricalDistribution(values.values)
-    if values.whole:
-        return distributions.IntDistribution(int(values.low), int(values.high), log=values.log)
-    return distributions.FloatDistribution(values.low, values.high, log=values.log)
-
-
 def _other_choices(space: Space, starts: Sequence[Candidate]) -> Iterator[Candidate]:
     """Each start with one choice made otherwise, as one value says nothing of the others."""
     for start in starts:
-        inside = {key: values.nearest(start.get(key)) for key, values in space.items()}
+        inside = {key: nearest(values, start.get(key)) for key, values in space.items()}
         for key, values in space.items():
-            if isinstance(values, Choice):
-                yield from (inside | {key: each} for each in values.values if each != inside[key])
+            if isinstance(values, CategoricalDistribution):
+                yield from (inside | {key: each} for each in values.choices if each != inside[key])
 
 
 def _inherited(space: Space, ranked: Sequence[Candidate], rng: np.random.Generator) -> Candidate:
@@ -204,7 +197,7 @@ def _inherited(space: Space, ranked: Sequence[Candidate], rng: np.random.Generat
     crossing = 0.5 if rng.random() < 0.3 else 0
     kept = rng.permutation(list(space))[rng.geometric(0.4) :].tolist()
     return {
-        k: space[k].nearest((second if rng.random() < crossing else first).get(k)) for k in kept
+        k: nearest(space[k], (second if rng.random() < crossing else first).get(k)) for k in kept
     }
 
 

@@ -1,9 +1,10 @@
 """What a search is for, and the worlds on which it compares candidates."""
 
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +16,22 @@ from scenarios.loading import load
 from scenarios.runner import identity, provenance
 from scenarios.runner.points import Point, sets_key
 from scenarios.schema.scenario import Scenario
-from scenarios.search.space import Candidate
+
+Candidate = Mapping[str, Any]
+"""Values for dotted keys. A key that is left out stays as the scenario has it."""
 
 Objective = Callable[[Tables], float]
 """A number made from one replication's tables. It travels to the workers, so it must pickle."""
+
+
+def under(table: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings by their dotted keys in a table of the scenario."""
+    return {f"{table}.{name}": value for name, value in settings.items()}
+
+
+def by_name(candidate: Candidate) -> dict[str, Any]:
+    """The reverse of `under`."""
+    return {key.rpartition(".")[2]: value for key, value in candidate.items()}
 
 
 @dataclass(frozen=True)

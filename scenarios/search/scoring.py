@@ -15,8 +15,7 @@ from market.support.errors import InputError
 from scenarios.runner.dispatch import dispatch
 from scenarios.runner.points import Point
 from scenarios.runner.workers import Workers
-from scenarios.search.problem import Objective, SearchProblem
-from scenarios.search.space import Candidate
+from scenarios.search.problem import Candidate, Objective, SearchProblem
 from scenarios.search.storage import StoredScores
 
 

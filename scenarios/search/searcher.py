@@ -13,9 +13,9 @@ from scenarios.language_models import require_no_calls
 from scenarios.runner.identity import Reuse
 from scenarios.runner.workers import Workers, start_workers
 from scenarios.search.optimiser import Optimiser
-from scenarios.search.problem import SearchProblem
+from scenarios.search.problem import Candidate, SearchProblem
 from scenarios.search.scoring import FailedReplication, Scorer
-from scenarios.search.space import Candidate, Space
+from scenarios.search.space import Space
 from scenarios.search.storage import StoredScores
 
 # A batch of trials has too few runs to keep more workers busy.

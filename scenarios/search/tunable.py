@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Self, get_args
+
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from agents.buyers.trusting import ASKING, TrustBuyer
 from agents.registry import TRUST_MODELS
@@ -15,8 +18,8 @@ from scenarios.runner.points import Point, sets_key
 from scenarios.schema.roles import Factory
 from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import PLATFORM, alone
-from scenarios.search.problem import SearchProblem, Utility
-from scenarios.search.space import Choice, Range, Space, declared, given_range, numeric, under
+from scenarios.search.problem import SearchProblem, Utility, under
+from scenarios.search.space import Space, Values, between, declared, numeric
 
 _LEVERS: dict[str, type] = {"window": int, "ban_after": int}
 _LEVERS |= dict.fromkeys(["memory", "ban_below", "account_fee", "review_cost"], float)
@@ -56,33 +59,37 @@ class Tunable:
     def platform(cls, scenario: Scenario, points: Sequence[Point], label: str) -> Self:
         keys = scenario.platform
         assert keys is not None
-        usual: dict[str, Range | Choice] = {
-            "reviews": Choice(get_args(Reviewing)),
-            "ranking": Choice(get_args(Ranking)),
-            "ban_below": Range(0, 0.6),
-            "account_fee": Range(0, 10 * keys.price or 1),
-            "memory": Range(0.7, 1),
-            "ban_after": Range(1, 20, whole=True),
+        usual: Space = {
+            "reviews": CategoricalDistribution(get_args(Reviewing)),
+            "ranking": CategoricalDistribution(get_args(Ranking)),
+            "ban_below": FloatDistribution(0, 0.6),
+            "account_fee": FloatDistribution(0, 10 * keys.price or 1),
+            "memory": FloatDistribution(0.7, 1),
+            "ban_after": IntDistribution(1, 20),
         }
         idle = () if "ban_below" in keys.model_fields_set else ("ban_after",)
         if keys.score.model in TRUST_MODELS and not keys.score.model_extra:
-            usual["score"] = Choice(list(TRUST_MODELS))
+            usual["score"] = CategoricalDistribution(list(TRUST_MODELS))
         present = keys.model_dump() | {"score": keys.score.model}
         return cls(scenario, points, label, PLATFORM, present, _LEVERS, usual, idle)
 
-    def space(self, given: dict[str, Range], only: bool) -> Space:
-        """What to search: the `given` ranges, and unless `only` the usual ones too."""
-        for name, span in given.items():
-            key = f"{self.table}.{name}"
-            if all(sets_key(market, key) for market in self.markets):
-                raise InputError(
-                    f"{key}: the sweep sets this in every market, so it cannot be tuned"
-                )
-            try:
-                for end in span.low, span.high:
-                    load(self.scenario, {key: end})
-            except InputError as error:
-                raise InputError(f"the range {span} is out of bounds: {error}") from None
+    def given_range(self, name: str, low: float, high: float) -> Values:
+        """The range that a user asks for. It is logarithmic if its ends differ 100-fold."""
+        key, span = f"{self.table}.{name}", f"the range {low:g}:{high:g}"
+        if not -inf < low < high < inf:
+            cause = "is empty" if low >= high else "needs two finite numbers"
+            raise InputError(f"{name}: {span} {cause}; write LOW:HIGH")
+        if all(sets_key(market, key) for market in self.markets):
+            raise InputError(f"{key}: the sweep sets this in every market, so it cannot be tuned")
+        try:
+            for end in low, high:
+                load(self.scenario, {key: end})
+        except InputError as error:
+            raise InputError(f"{span} is out of bounds: {error}") from None
+        return between(low, high, self.numbers[name], log=0 < 100 * low <= high)
+
+    def space(self, given: Space, only: bool) -> Space:
+        """What to search, by dotted key: the `given` ranges, and unless `only` the usual ones."""
         usual = {name: each for name, each in self.usual.items() if name not in self.idle}
         space = {
             key: values
@@ -124,9 +131,9 @@ def _factory(scenario: Scenario, label: str) -> Factory:
 
 def ranges_by_label(
     ranges: Mapping[str, tuple[float, float]], tunables: Sequence[Tunable]
-) -> dict[str, dict[str, Range]]:
+) -> dict[str, Space]:
     """The user's ranges, for each label that has the setting. One for a named label comes last."""
-    given: dict[str, dict[str, Range]] = {each.label: {} for each in tunables}
+    given: dict[str, Space] = {each.label: {} for each in tunables}
     for key, (low, high) in sorted(ranges.items(), key=lambda item: "." in item[0]):
         owner, _, name = key.rpartition(".")
         owners = [t for t in tunables if fold(owner) in ("", fold(t.label), fold(t.table))]
@@ -139,6 +146,6 @@ def ranges_by_label(
         if not (setting := known.get(fold(name))):
             raise InputError(f"{key}: {unknown('numeric setting', name, known.values())}")
         for each in owners:
-            if kind := each.numbers.get(setting):
-                given[each.label][setting] = given_range(key, low, high, kind is int)
+            if setting in each.numbers:
+                given[each.label][setting] = each.given_range(setting, low, high)
     return given

@@ -16,8 +16,8 @@ from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import for_measuring, means_platform, with_labels
 from scenarios.search.optimiser import RUNS, require_budget
 from scenarios.search.output import output_path, write_scenario
+from scenarios.search.problem import by_name
 from scenarios.search.searcher import searching
-from scenarios.search.space import by_name
 from scenarios.search.tunable import Tunable, ranges_by_label
 
 TRIALS = 100

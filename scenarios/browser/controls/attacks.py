@@ -19,7 +19,7 @@ from scenarios.browser.controls.fields import Choice, Field, Slider
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import ADDED, Attackers, Fraudsters
-from scenarios.search.space import by_name
+from scenarios.search.problem import by_name
 
 MAX_ATTACKERS = 10_000
 MAX_FILE_BYTES = 2_000_000

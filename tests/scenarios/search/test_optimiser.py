@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 import scenarios
 from market.support.rng import KeyedRNG
 from scenarios.runner.points import points_of
 from scenarios.search.optimiser import Optimiser
 from scenarios.search.problem import SearchProblem
-from scenarios.search.space import Choice, Range
 
 (MARKET,) = points_of(scenarios.load({"buyers": ["random"]}))
-SPACE = {"x": Range(0, 1), "y": Range(0, 1)}
+SPACE = {"x": FloatDistribution(0, 1), "y": FloatDistribution(0, 1)}
 START = {"x": 0.0, "y": 0.0}
 
 
@@ -75,13 +75,13 @@ def test_one_seed_gives_the_same_trials_with_every_allowed_optuna():
 
 
 def test_every_other_choice_is_tried_on_the_best_start():
-    space = SPACE | {"word": Choice(tuple("abcdefghijkl"))}
+    space = SPACE | {"word": CategoricalDistribution(tuple("abcdefghijkl"))}
     scorer = NoisyScorer(lambda x, y, word: 5 * (word == "k" and x == y == 0), noise=0.1)
     assert Optimiser(scorer).search(space, [START | {"word": "a"}], 12)[0]["word"] == "k"
 
 
 def test_a_small_space_ends_the_search_when_all_of_it_is_tried():
     scorer = NoisyScorer(lambda x, y: x + y, noise=0.1)
-    space = {"x": Range(0, 2, whole=True), "y": Choice((False, True))}
+    space = {"x": IntDistribution(0, 2), "y": CategoricalDistribution((False, True))}
     assert Optimiser(scorer).search(space, [{"x": 0, "y": False}], 50)[0] == {"x": 2, "y": True}
     assert len({candidate for candidate, _ in scorer.played}) == 6

@@ -5,11 +5,12 @@ import pytest
 from annotated_types import Interval
 from hypothesis import given
 from hypothesis import strategies as st
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from pydantic import Field
 
 from agents.ranges import Search
 from agents.settings import Count, Probability
-from scenarios.search.space import Choice, Range, declared
+from scenarios.search.space import declared, rounded
 
 
 @dataclass
@@ -31,12 +32,12 @@ class Child(Settings):
 
 def test_ranges_come_from_annotations_bounds_and_types_and_are_inherited():
     expected = {
-        "chance": Range(0, 1),
-        "narrowed": Range(0.01, 0.5, log=True),
-        "open_ends": Range(1, 4, whole=True),
-        "optional": Range(1, 3),
-        "switch": Choice((False, True)),
-        "word": Choice(("a", "b")),
+        "chance": FloatDistribution(0, 1),
+        "narrowed": FloatDistribution(0.01, 0.5, log=True),
+        "open_ends": IntDistribution(1, 4),
+        "optional": FloatDistribution(1, 3),
+        "switch": CategoricalDistribution((False, True)),
+        "word": CategoricalDistribution(("a", "b")),
     }
     assert declared(Settings) == declared(Child) == expected
 
@@ -52,8 +53,8 @@ def test_a_declared_range_that_cannot_be_searched_is_refused(ends, cause):
 
 @given(st.floats(1e-6, 1e3), st.floats(1.001, 1e6), st.booleans(), st.floats(-0.5, 1.5))
 def test_a_rounded_value_stays_in_its_range_and_near_its_place(low, ratio, log, share):
-    span = Range(low, low * ratio, log)
+    span = FloatDistribution(low, low * ratio, log)
     value = low * ratio**share if log else low + share * (span.high - low)
     inside = min(max(value, span.low), span.high)
-    assert span.low <= span.rounded(value) <= span.high
-    assert abs(span.rounded(value) - inside) <= 0.11 * (inside if log else span.high - low)
+    assert span.low <= rounded(span, value) <= span.high
+    assert abs(rounded(span, value) - inside) <= 0.11 * (inside if log else span.high - low)
