@@ -167,7 +167,7 @@ def _study(seed: int = 0) -> optuna.Study:
 def _ask(study: optuna.Study, space: Space, fixed: Candidate) -> optuna.Trial:
     """A trial with the fixed values, and with the sampler's for the other settings."""
     study.enqueue_trial({key: nearest(space[key], value) for key, value in fixed.items()})
-    trial = study.ask(space)
+    trial = study.ask(dict(space))
     proposed = {key: rounded(space[key], value) for key, value in trial.params.items()}
     return _with(trial, {**proposed, **fixed})
 

@@ -18,7 +18,9 @@ Space = dict[str, Values]
 
 def between(low: float, high: float, kind: type, log: bool = False) -> Values:
     """The numbers of a kind, `int` or `float`, with both ends included."""
-    return (IntDistribution if kind is int else FloatDistribution)(low, high, log=log)
+    if kind is int:
+        return IntDistribution(int(low), int(high), log=log)
+    return FloatDistribution(low, high, log=log)
 
 
 def nearest(values: Values, value: Any) -> Any:
