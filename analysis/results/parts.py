@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -89,11 +90,7 @@ def stored(folder: Path, tables: Iterable[str]) -> tuple[Contents, list[Path]]:
 
     Any of `tables` may be merged. The others are found by their files' names.
     """
-    merged = {
-        name: _runs_of(_scan(folder, name, _RUN, {})).to_frame().value_counts().to_dict()
-        for name in tables
-        if is_merged(folder, name)
-    }
+    merged = {name: _count_merged(folder, name) for name in tables if is_merged(folder, name)}
 
     def merged_rows(part: Part) -> dict[str, int]:
         runs = [(part.point, each) for each in part.replications]
@@ -136,6 +133,11 @@ def is_merged(folder: Path, table: str) -> bool:
     path = folder / f"{table}.parquet"
     names = [file.name for file in path.glob("*.parquet")]
     return path.is_file() or (bool(names) and not any(map(_NAME.fullmatch, names)))
+
+
+def _count_merged(folder: Path, table: str) -> dict[Any, int]:
+    """The number of rows of each point and replication."""
+    return _runs_of(_scan(folder, table, _RUN, {})).to_frame(index=False).value_counts().to_dict()
 
 
 def _read_merged(folder: Path, parts: Contents, table: str) -> pd.DataFrame:
