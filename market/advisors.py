@@ -55,7 +55,6 @@ class Advisor(Trader):
         """Whether its type alone decides how it speaks in this round, of anybody to anybody."""
 
     def _start_afresh(self) -> None:
-        self.behaviour = self.group.behaviour()
         self.observes = type(self.behaviour).observe is not AdvisorBehaviour.observe
         watched: Sequence[int | None] = self.model.buyer_ids if self.observes else ()
         self._usual = _Conduct(self.behaviour)

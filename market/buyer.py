@@ -162,7 +162,8 @@ class Buyer(mesa.Agent):
                 seller, satisfied, reward, rules.purchase_value(seller.satisfaction)
             )
             self.strategy.learn(decision.seller, satisfied)
-            for name in self._heard_on(decision.seller):
+            heard = [q for q, answer in self.heard if answer and isinstance(q, AskSeller)]
+            for name in {query.advisor for query in heard if query.seller == decision.seller}:
                 self.advisors.by_name[name].relied[self.unique_id] += 1
             if self.voice:
                 self.voice.remember(seller, satisfied)
@@ -187,14 +188,6 @@ class Buyer(mesa.Agent):
             answer = advisor.say(query, answer, self.unique_id, self.group.reads)
         self.heard.append((query, answer))
         self.strategy.hear(query, answer)
-
-    def _heard_on(self, seller: int) -> set[int]:
-        """The advisors who answered about this seller in this task."""
-        return {
-            query.advisor
-            for query, answer in self.heard
-            if isinstance(query, AskSeller) and query.seller == seller and answer
-        }
 
     def _occasion(self, question: Key) -> Key:
         """What sets this asking apart from others like it: nothing, if answers repeat."""

@@ -55,6 +55,8 @@ class Trader(mesa.Agent, ABC):
             return
         turnover = self.group.turnover
         if not was_present or (turnover and self.uniform("turnover") < turnover):
+            if was_present:
+                self.behaviour = self.group.behaviour()
             self._start_afresh()
             self._drop_name()
         elif self._may_rename and self._renames(self._moment("name")):
@@ -108,9 +110,7 @@ class Seller(Trader):
 
     def _start_afresh(self) -> None:
         group = self.group
-        self.behaviour = group.behaviour()
         self.identity = (self.key[1], self.model.round)
-        self.customers = {}
         shares = list(accumulate(group.shares))
         self.level = self.model.draws.choice(shares, "level", *self.key, self.model.round)
         if self.model.discloses:
@@ -125,9 +125,7 @@ class Seller(Trader):
     def _renames(self, now: Moment) -> bool:
         for behaviour in self._counterfactuals.values():
             behaviour.renames(now)
-        if renames := super()._renames(now):
-            self.customers = {}
-        return renames
+        return super()._renames(now)
 
     def _behave(self, now: Moment) -> None:
         self.level = self._quality(self.behaviour, self.level, now)
@@ -140,7 +138,7 @@ class Seller(Trader):
                 for dealt, level in enumerate(self.levels)
             )
         if now.age == 0:
-            self.qualities = []
+            self.qualities, self.customers = [], {}
         if not self.qualities or self.qualities[-1][1:] != (self.satisfaction, self.levels):
             self.qualities.append(Quality(now.round, self.satisfaction, self.levels))
 
