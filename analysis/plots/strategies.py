@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
@@ -143,8 +142,8 @@ def market_share(shares: pd.DataFrame, ax: Axes | None = None) -> Axes:
     colours = [style.colour for style in banker_styles(wide.columns).values()]
     bars = []
     for number, (group, colour) in enumerate(zip(wide, colours, strict=True)):
-        row = ax.barh(range(len(wide)), wide[group], 0.7, starts[group], color=colour, ec="white")
-        setp(row, hatch="//" * colours[:number].count(colour))
+        hatch, widths = "//" * colours[:number].count(colour), wide[group]
+        row = ax.barh(range(len(wide)), widths, 0.7, starts[group], fc=colour, ec="w", hatch=hatch)
         bars.append(row[0])
     _name_rows(ax, wide.index)
     name_axis(ax.xaxis, "purchases")

@@ -65,6 +65,13 @@ def test_each_group_of_sellers_is_tested_and_is_in_the_files(results):
     assert list(stored.profit) == pytest.approx(list(results.seller_summary.profit))
 
 
+@pytest.mark.parametrize("name", ["summary", "leaders", "platform_summary", "seller_summary"])
+def test_changing_a_table_of_results_leaves_the_next_one_whole(results, name):
+    table = getattr(results, name)
+    point = table.pop("point")
+    assert getattr(results, name).point.equals(point)
+
+
 def test_words_say_who_gains_and_who_loses(tmp_path):
     """A fee of 40 over 4 rounds costs each seller 10 a round, and changes nothing else."""
     keys = {"rounds": 4, "replications": 6, "buyers": ["follower"], "sellers": {"count": 9}}
