@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeVar
 
-import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
@@ -16,17 +15,12 @@ _LINE, _LETTER = 0.135, 0.062
 
 
 def layered_layout(layers: Sequence[Sequence[Node]], pitch: Floats) -> dict[Node, Floats]:
-    """Each node's centre, by NetworkX's multipartite layout: rows `pitch` (x, y) apart.
-
-    The rows keep their order and are centred on x = 0, with the first at y = 0.
-    """
-    graph = nx.empty_graph(node for layer in layers for node in layer)
-    places = nx.multipartite_layout(graph, dict(enumerate(layers)), align="horizontal")
-    extent = np.ptp(list(places.values()), axis=0).max()
-    # NetworkX scales the longer side to `extent`.
-    steps = max(len(layers), *map(len, layers)) - 1
-    origin = np.array([0, places[layers[0][0]][1]])
-    return {node: (at - origin) * pitch * steps / (extent or 1) for node, at in places.items()}
+    """Each node's centre, `pitch` (x, y) apart, in rows that are centred and start at y = 0."""
+    return {
+        node: pitch * (place - (len(layer) - 1) / 2, row)
+        for row, layer in enumerate(layers)
+        for place, node in enumerate(layer)
+    }
 
 
 def box_size(heading: list[str], body: list[str]) -> Floats:

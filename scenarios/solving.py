@@ -8,8 +8,7 @@ import numpy as np
 
 from agents.planning.large_problem import LargeProblem, as_large
 from agents.planning.problem import Problem
-from agents.solvers import solver
-from agents.solvers.large import window_solver
+from agents.solvers import solver, window_solver
 from market.rules import Rules
 from market.support.errors import InputError, unknown
 from scenarios.loading import load

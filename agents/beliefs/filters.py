@@ -9,12 +9,14 @@ import numpy as np
 
 from agents.beliefs.history import QueryHistory
 from agents.beliefs.panel import FIRST_ROW, NO_ADVISOR, NO_SELLER, PanelBelief
-from agents.beliefs.priors import FixedPrior
 from market import Answer, AskAdvisor, AskSeller, Briefing, Query, Rules, Task
 from market.support.arrays import Bools, Floats
 
 Memory = Literal["evidence", "marginals", "none"]
 """What outlasts a task."""
+
+Change = tuple[float, float]
+"""The chances each round that a seller, and that an advisor, is drawn anew from the prior."""
 
 STRANGERS_IN_VIEW = 3
 
@@ -37,15 +39,15 @@ class SellerFilter(PanelBelief):
     """A belief about sellers alone, which takes every advisor to be of the first type."""
 
     def __init__(
-        self, briefing: Briefing, prior: FixedPrior, memory: Memory, panel_size: int
+        self, briefing: Briefing, rules: Rules, change: Change, memory: Memory, panel: int = 1
     ) -> None:
-        super().__init__(prior.rules, panel_size=panel_size, offers=briefing.offers)
-        self.prior, self.history = prior, QueryHistory(briefing)
+        super().__init__(rules, panel_size=panel, offers=briefing.offers)
+        self.rules, self._change, self.history = rules, change, QueryHistory(briefing)
         self.offered = np.zeros(0, np.int64)  # [seller on offer]: its row
         self._briefing, self._memory = briefing, memory
         # Numba would compile a second kernel for a read-only array.
-        self._satisfaction = prior.rules.satisfaction.copy()
-        self._outcomes = [prior.rules.outcome_likelihood(s)[None].copy() for s in (False, True)]
+        self._satisfaction = rules.satisfaction.copy()
+        self._outcomes = [rules.outcome_likelihood(s)[None].copy() for s in (False, True)]
 
     def begin(self, task: Task) -> None:
         """Let a round pass, and give the sellers on offer their rows."""
@@ -54,11 +56,10 @@ class SellerFilter(PanelBelief):
             self.history = QueryHistory(self._briefing)
         elif self._memory == "marginals":
             self.keep_only_marginals()
-        _, seller_change, advisor_change = self.prior
-        self.history.begin(task, seller_change + advisor_change)
+        self.history.begin(task, sum(self._change))
         self.release(self.sellers, list(self.sellers.unobserved))
-        if seller_change or advisor_change:
-            self.fade(seller_change, advisor_change)
+        if any(self._change):
+            self.fade(*self._change)
         self.offered = np.array([self.admit(self.sellers, name) for name in task.sellers])
 
     def observe_answer(self, query: Query, answer: Answer | None) -> None:
@@ -79,10 +80,11 @@ class SellerFilter(PanelBelief):
 class JointFilter(SellerFilter):
     """A belief about sellers and advisors together."""
 
-    def __init__(self, briefing: Briefing, prior: FixedPrior, memory: Memory, panel: int) -> None:
+    def __init__(self, briefing: Briefing, change: Change, memory: Memory, panel: int) -> None:
         # A market of up to one more advisor is held whole, which makes the belief exact.
         advisors = max(briefing.advisors, 1)
-        super().__init__(briefing, prior, memory, advisors if advisors <= panel + 1 else panel)
+        panel = advisors if advisors <= panel + 1 else panel
+        super().__init__(briefing, briefing.rules, change, memory, panel)
         self.in_view = np.zeros(0, np.int64)  # [advisor that it would ask]: its row
         # This is the history as kernels read it, by rows and not by names.
         self.spent = nothing_spent(len(self.names))
@@ -90,7 +92,7 @@ class JointFilter(SellerFilter):
         self._start = briefing.random.getrandbits(32)
         self._last_incumbent = -1
         self._any_spent = False
-        self._lying = prior.rules.liars.astype(float)  # [type]
+        self._lying = self.rules.liars.astype(float)  # [type]
 
     def begin(self, task: Task) -> None:
         changed = task.advisors is not self._roster
@@ -144,7 +146,7 @@ class JointFilter(SellerFilter):
     def observe_answer(self, query: Query, answer: Answer | None) -> None:
         strangers = len(self.advisors.unobserved)
         if news := self.history.news(query, answer):
-            self.hear(query, _likelihood(self.prior.rules, isinstance(query, AskSeller), news))
+            self.hear(query, _likelihood(self.rules, isinstance(query, AskSeller), news))
         else:
             self.touch(self.advisors, query.advisor)
         met_a_stranger = len(self.advisors.unobserved) < strangers
@@ -154,7 +156,7 @@ class JointFilter(SellerFilter):
             self._mark_spent()
 
     def liar_chances(self, advisors: Sequence[int]) -> Floats:
-        cache, stranger = self.advisors, self.prior.rules.advisor_prior
+        cache, stranger = self.advisors, self.rules.advisor_prior
         if None not in (rows := list(map(cache.rows.get, advisors))):
             return self.mixture.means(np.array(rows, np.int64), self._lying)
         lying = self.mixture.means(np.fromiter(cache.rows.values(), np.int64), self._lying)

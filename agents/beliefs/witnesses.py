@@ -6,8 +6,7 @@ from itertools import filterfalse, islice
 
 import numpy as np
 
-from agents.beliefs.filters import JointFilter, Memory
-from agents.beliefs.priors import FixedPrior
+from agents.beliefs.filters import Change, JointFilter, Memory
 from market import Briefing, Task
 
 SELLERS_IN_VIEW, WITNESSES_IN_VIEW = 2, 3
@@ -16,11 +15,11 @@ SELLERS_IN_VIEW, WITNESSES_IN_VIEW = 2, 3
 class WitnessFilter(JointFilter):
     """Keeps in view the most informative unheard witnesses of the most promising sellers."""
 
-    def __init__(self, briefing: Briefing, prior: FixedPrior, memory: Memory, panel: int) -> None:
-        super().__init__(briefing, prior, memory, panel)
+    def __init__(self, briefing: Briefing, change: Change, memory: Memory, panel: int) -> None:
+        super().__init__(briefing, change, memory, panel)
         self.spent = self.spent.copy()
-        self._candour = prior.rules.candour.copy()
-        of_a_stranger = abs(prior.rules.advisor_prior @ self._candour)
+        self._candour = self.rules.candour.copy()
+        of_a_stranger = abs(self.rules.advisor_prior @ self._candour)
         self._usefulness = defaultdict[int, float](partial(float, of_a_stranger))
 
     def begin(self, task: Task) -> None:

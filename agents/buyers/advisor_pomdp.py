@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from agents.beliefs.filters import SellerFilter
-from agents.beliefs.priors import FixedPrior
 from agents.buyers.planners.exploration import TrialPurchases
 from agents.buyers.planners.planners import RoundRobinPlanner
 from agents.buyers.planning import Parts, PlanningBuyer
@@ -20,8 +19,7 @@ class AdvisorPOMDP(PlanningBuyer):
 
     def parts(self, briefing: Briefing) -> Parts:
         spec = self._spec(briefing)
-        prior = FixedPrior(spec.problem.rules, self.seller_change)
-        belief = SellerFilter(briefing, prior, self.memory, panel_size=1)
+        belief = SellerFilter(briefing, spec.problem.rules, (self.seller_change, 0), self.memory)
         explorers = [TrialPurchases(belief, briefing, self.horizon(briefing))]
         return Parts(belief, RoundRobinPlanner(belief, briefing, spec), explorers)
 

@@ -7,7 +7,6 @@ from annotated_types import Interval
 
 from agents.beliefs.filters import JointFilter
 from agents.beliefs.panel import largest_panel
-from agents.beliefs.priors import FixedPrior
 from agents.beliefs.witnesses import WitnessFilter
 from agents.buyers.planners.exploration import MostLikelyType, TrialPurchases
 from agents.buyers.planners.planners import WindowPlanner
@@ -34,9 +33,8 @@ class Sale(PlanningBuyer):
         return max(float(row / _USUAL_ROW), 1.0)
 
     def parts(self, briefing: Briefing) -> Parts:
-        prior = FixedPrior(briefing.rules, self.seller_change, self.advisor_change)
         kind = WitnessFilter if briefing.recorded else JointFilter
-        belief = kind(briefing, prior, self.memory, self.panel)
+        belief = kind(briefing, (self.seller_change, self.advisor_change), self.memory, self.panel)
         planner = WindowPlanner(belief, briefing, self._asks_about_advisors(briefing))
         rounds = self.horizon(briefing)
         explorers = (

@@ -1,31 +1,13 @@
 """A selection problem with too many joint states to list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agents.planning.problem import Problem
 from market.rules import Rules
-from market.support.arrays import Floats
 from market.support.errors import InputError
 
 MAX_AGENTS = 1_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class WindowProblem(Problem):
-    """A task in which more sellers are on offer than the buyer asks about or buys from.
-
-    `none_outside` is the chance that none of the others is acceptable.
-    """
-
-    none_outside: float = 1.0
-
-    @cached_property
-    def rewards(self) -> Floats:
-        """[decision, state]: declining is a miss too if one of the others is acceptable."""
-        rewards, missed = super().rewards.copy(), self.rules.missed
-        rewards[-1] = missed + (rewards[-1] - missed) * self.none_outside
-        return rewards
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +41,10 @@ class LargeProblem:
         size = min(sellers, self.sellers), min(advisors, self.advisors)
         return Problem(self.rules, *size, self.advisor_queries)
 
-    def window(self, sellers: int, advisors: int) -> WindowProblem:
+    def window(self, sellers: int, advisors: int) -> Problem:
         """This very task, for a buyer who deals with at most this many agents."""
-        size = min(sellers, self.sellers), min(advisors, self.advisors)
-        outside = self.poor ** (self.sellers - size[0])
-        return WindowProblem(self.rules, *size, self.advisor_queries, none_outside=outside)
+        part = self.part(sellers, advisors)
+        return replace(part, none_outside=self.poor ** (self.sellers - part.sellers))
 
 
 def as_large(problem: Problem) -> LargeProblem | None:

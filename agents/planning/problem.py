@@ -42,6 +42,8 @@ class Problem:
     """The original Advisor POMDP: the only actions are `Survey` and `Buy`."""
     seller_priors: Priors | None = None  # [seller, level], in place of the rules' one prior
     advisor_priors: Priors | None = None  # [advisor, type]
+    none_outside: float = 1.0
+    """In a window on a larger task, the chance that no seller outside it is acceptable."""
 
     def __post_init__(self) -> None:
         self._check_size()
@@ -177,7 +179,8 @@ class Problem:
         buying = rules.purchase_value(rules.satisfaction[levels])
         if self.survey:
             return buying
-        return np.vstack([buying, rules.decline_value(~rules.acceptable[levels].any(axis=0))])
+        none_inside = ~rules.acceptable[levels].any(axis=0)
+        return np.vstack([buying, rules.decline_value(none_inside * self.none_outside)])
 
     @property
     def stalling(self) -> float:

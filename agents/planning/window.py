@@ -113,10 +113,7 @@ def _fill_window(
 
     stop = _NEVER
     for decision in range(len(stops)):
-        value = 0.0
-        for state in range(len(joint)):
-            value += stops[decision, state] * joint[state]
-        stop = max(stop, value)
+        stop = max(stop, mean(stops, decision, joint))
 
     none, poor = weights.copy(), np.empty(len(weights))  # [component], [column]
     for row in sellers:
@@ -175,11 +172,9 @@ def _pick_advisors(
     marginals: Floats32, advisors: Ints, spent: Bools, focus: int, candour: Floats, places: Ints
 ) -> None:
     """The advisors highest in |E candour| + ½ E |candour|, so a known liar ranks as if honest."""
-    scores = np.empty(len(advisors))
+    scores, informative = np.empty(len(advisors)), np.abs(candour)
     for i in range(len(advisors)):
-        knowing = 0.0
-        for kind in range(len(candour)):
-            knowing += marginals[advisors[i], kind] * abs(candour[kind])
+        knowing = mean(marginals, advisors[i], informative)
         scores[i] = abs(mean(marginals, advisors[i], candour)) + _INFORMATIVE * knowing
         scores[i] -= 10 * spent[advisors[i], focus]
     _take_best(scores, advisors, np.intp(NO_ADVISOR), places)

@@ -16,8 +16,8 @@ from scenarios.commands import options
 if TYPE_CHECKING:
     from agents.planning.large_problem import LargeProblem
     from agents.planning.problem import Problem
-    from agents.solvers.large.window_solver import WindowSolution
     from agents.solvers.solver import Bounds, Solution
+    from agents.solvers.window_solver import WindowSolution
 
 PICTURES = (".png", ".svg", ".pdf")
 

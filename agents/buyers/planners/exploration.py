@@ -44,7 +44,7 @@ class MostLikelyType(Explorer):
 
     def __init__(self, belief: JointFilter, planner: WindowPlanner, rounds: int) -> None:
         self._belief, self._planner, self._rounds = belief, planner, rounds
-        rules = belief.prior.rules.normalised
+        rules = belief.rules.normalised
         self._useful_types = np.flatnonzero(abs(rules.candour) > 1e-9)
         self._stake = np.ptp(rules.purchase_value(rules.satisfaction))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.planning.large_problem import as_large
 from agents.planning.problem import Problem
-from agents.solvers.upper.large_bound import ALL_SELLERS, LargeBound
+from agents.solvers.upper.large_bound import ALL_SELLERS, large_bounds
 from agents.solvers.upper.lookahead import look_ahead, margin_of
 from agents.solvers.upper.paired import PairedBound, paired_value
 from agents.solvers.upper.revealed import OracleBound
@@ -48,8 +48,7 @@ class UpperBound:
             yield paired_value(unpaired, problem.prior) + self._margin
         yield from islice(look_ahead(problem, unpaired), _FIRST_STEPS)
         if problem.sellers > ALL_SELLERS and (large := as_large(problem)):
-            unlimited = LargeBound(large, self._seconds)
-            yield from (unlimited.value for _ in unlimited.steps())
+            yield from large_bounds(large, self._seconds)
         paired = PairedBound(problem, revealed, self._seconds)
         for _ in paired.sweeps():
             yield paired_value(paired.pairs, problem.prior) + self._margin

@@ -6,8 +6,7 @@ can earn more than its value.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
-from itertools import combinations
+from itertools import accumulate, chain, combinations
 
 import numpy as np
 
@@ -34,97 +33,94 @@ _SWEEPS = 1000
 _ROUNDING_MARGIN = 1e-6
 
 
-class LargeBound:
-    """Ever tighter limits on what any policy can earn. `seconds` decide the size of its tables."""
+def large_bounds(problem: LargeProblem, seconds: float = 10.0) -> Iterator[float]:
+    """Ever tighter limits on what any policy can earn, one every few milliseconds.
 
-    def __init__(self, problem: LargeProblem, seconds: float = 10.0) -> None:
-        self._problem, self._seconds = problem, seconds
-        self._unit, self._one = problem.unit, problem.part(1, 1).normalised
-        rules = self._one.rules
-        # With unlimited sellers declining is a sure miss. This makes up for when it is not.
-        self._no_miss = max(-rules.missed, 0) * problem.poor**problem.sellers
-        self._value = _best_on_offer(rules, problem.sellers)
+    They end once every table has settled. `seconds` decide the size of the tables.
+    """
+    one = problem.part(1, 1).normalised
+    # With unlimited sellers declining is a sure miss. This makes up for when it is not.
+    no_miss = max(-one.rules.missed, 0) * problem.poor**problem.sellers
+    unlimited = problem.sellers > ALL_SELLERS
+    values = chain(
+        [_best_on_offer(one.rules, problem.sellers)],
+        () if unlimited else _oracle(one.rules, problem.sellers),
+        (value + no_miss for value in _oracle_of_unlimited_sellers(one)),
+        (value + unlimited * no_miss for value in _paired(one, problem, seconds)),
+    )
+    return (float(problem.unit * (value + _ROUNDING_MARGIN)) for value in accumulate(values, min))
 
-    @property
-    def value(self) -> float:
-        """The most that any policy can earn, by what is known so far."""
-        return float(self._unit * (self._value + _ROUNDING_MARGIN))
 
-    def steps(self) -> Iterator[None]:
-        """Improve until every table has settled, pausing every few milliseconds."""
-        for relaxation in (self._oracle, self._oracle_of_unlimited_sellers, self._paired):
-            for value in relaxation():
-                self._value = min(self._value, value)
-                yield
+def _oracle(rules: Rules, sellers: int) -> Iterator[float]:
+    """With few sellers: the value of having a known advisor of every type."""
+    types = len(rules.types)
+    if len(rules.levels) ** sellers * types**types <= _MOST_ORACLE_STATES:
+        known = Problem(rules, sellers, types, False, advisor_priors=np.eye(types))
+        revealed = OracleBound(known)
+        unpaired = PairedBound(known, revealed).pairs
+        for _ in revealed.sweeps():
+            yield paired_value(unpaired, known.prior)
 
-    def _oracle(self) -> Iterator[float]:
-        """With few sellers: the value of having a known advisor of every type."""
-        rules, sellers = self._one.rules, self._problem.sellers
-        types = len(rules.types)
-        states = len(rules.levels) ** min(sellers, ALL_SELLERS) * types**types
-        if sellers <= ALL_SELLERS and states <= _MOST_ORACLE_STATES:
-            known = Problem(rules, sellers, types, False, advisor_priors=np.eye(types))
-            revealed = OracleBound(known)
-            unpaired = PairedBound(known, revealed).pairs
-            for _ in revealed.sweeps():
-                yield paired_value(unpaired, known.prior)
 
-    def _oracle_of_unlimited_sellers(self) -> Iterator[float]:
-        """The same with unlimited sellers, where M is the value of turning to a new one.
+def _oracle_of_unlimited_sellers(one: Problem) -> Iterator[float]:
+    """The same with unlimited sellers, where M is the value of turning to a new one.
 
-        V(b) = max(buy at b, M, maxₜ −cost + γ E V(b after an answer by type t)), and M is the
-        best of buying from a new seller, asking about one, declining and asking for ever.
-        Returning to an earlier seller gains nothing: value the sellers met so far at
-        Φ = M + Σⱼ (V(bⱼ) − M), and no purchase, decline or query earns more than Φ.
-        """
-        one, rules = self._one, self._one.rules
-        revealed = OracleBound(one)
-        moves, worth = revealed.moves(), rules.purchase_value(rules.satisfaction)
-        prior = rules.seller_prior / rules.seller_prior.sum()
-        first = revealed.moves(prior[None])[:, 0]  # [type, grid point]
-        floor = max(float(worth @ prior), rules.missed, one.stalling)
-        values = np.full(len(revealed.grid), max(worth.max(), floor))
-        for _ in range(_SWEEPS):
-            new = max(floor, rules.discount * (first @ values).max() - rules.query_cost)
-            asking = rules.discount * (moves @ values).max(axis=0) - rules.query_cost
-            values, before = np.maximum(np.maximum(revealed.grid @ worth, new), asking), values
-            yield new + self._no_miss
-            if (before - values).max() < 1e-4:
-                return
+    V(b) = max(buy at b, M, maxₜ −cost + γ E V(b after an answer by type t)), and M is the
+    best of buying from a new seller, asking about one, declining and asking for ever.
+    Returning to an earlier seller gains nothing: value the sellers met so far at
+    Φ = M + Σⱼ (V(bⱼ) − M), and no purchase, decline or query earns more than Φ.
+    """
+    rules, revealed = one.rules, OracleBound(one)
+    moves, worth = revealed.moves(), rules.purchase_value(rules.satisfaction)
+    prior = rules.seller_prior / rules.seller_prior.sum()
+    first = revealed.moves(prior[None])[:, 0]  # [type, grid point]
+    floor = max(float(worth @ prior), rules.missed, one.stalling)
+    values = np.full(len(revealed.grid), max(worth.max(), floor))
+    for _ in range(_SWEEPS):
+        new = max(floor, rules.discount * (first @ values).max() - rules.query_cost)
+        asking = rules.discount * (moves @ values).max(axis=0) - rules.query_cost
+        values, before = np.maximum(np.maximum(revealed.grid @ worth, new), asking), values
+        yield new
+        if (before - values).max() < 1e-4:
+            return
 
-    def _paired(self) -> Iterator[float]:
-        """The value of being told two profiles of types, of which either is as likely."""
-        unlimited = self._problem.sellers > ALL_SELLERS
-        slots, chances = _SLOTS if unlimited else self._problem.sellers, self._chances_of_queries()
-        table = partial(PairTable, self._one, slots=slots, unlimited=unlimited)
-        tables, weights = fitting_tables(
-            self._one, lambda grid: [table(each, grid) for each in chances], self._seconds
-        )
-        starts = np.full(len(chances), np.inf)  # [table]: its value before any answer
-        for number, each in enumerate(tables):
-            values = np.empty((each.rows, weights), np.float32)
-            for _ in each.sweeps(values):
-                starts[number] = values[each.first_row, weights // 2]
-                yield starts @ list(chances.values()) + unlimited * self._no_miss
 
-    def _chances_of_queries(self) -> dict[Queries, float]:
-        """What the advisors can be asked, given which pairs of types are among them.
+def _paired(one: Problem, problem: LargeProblem, seconds: float) -> Iterator[float]:
+    """The value of being told two profiles of types, of which either is as likely."""
+    unlimited = problem.sellers > ALL_SELLERS
+    slots = _SLOTS if unlimited else problem.sellers
+    chances = _chances_of_queries(one, problem.advisors)
+    tables, weights = fitting_tables(
+        one,
+        lambda grid: [PairTable(one, each, grid, slots, unlimited) for each in chances],
+        seconds,
+    )
+    starts = np.full(len(chances), np.inf)  # [table]: its value before any answer
+    for number, each in enumerate(tables):
+        values = np.empty((each.rows, weights), np.float32)
+        for _ in each.sweeps(values):
+            starts[number] = values[each.first_row, weights // 2]
+            yield starts @ list(chances.values())
 
-        The chance that exactly a set S of pairs occurs is P(S)^advisors, less that of each
-        smaller set.
-        """
-        pairs = _type_pairs(self._one.rules.advisor_prior, self._one.rules.candour)
-        exactly: dict[frozenset[TypePair], float] = {}
-        for size in range(1, len(pairs) if len(pairs) <= _KINDS else 0):
-            for some in map(frozenset, combinations(pairs, size)):
-                within = sum(pairs[pair] for pair in some) ** self._problem.advisors
-                exactly[some] = within - sum(p for other, p in exactly.items() if other < some)
-        common = {some: chance for some, chance in exactly.items() if chance > _RARE}
-        common[frozenset(pairs)] = 1 - sum(common.values())
-        chances: dict[Queries, float] = defaultdict(float)
-        for some, chance in common.items():
-            chances[queries_of(self._one, [*some, *some])] += chance
-        return {queries: chance for queries, chance in chances.items() if chance > 0}
+
+def _chances_of_queries(one: Problem, advisors: int) -> dict[Queries, float]:
+    """What the advisors can be asked, given which pairs of types are among them.
+
+    The chance that exactly a set S of pairs occurs is P(S)^advisors, less that of each
+    smaller set.
+    """
+    pairs = _type_pairs(one.rules.advisor_prior, one.rules.candour)
+    exactly: dict[frozenset[TypePair], float] = {}
+    for size in range(1, len(pairs) if len(pairs) <= _KINDS else 0):
+        for some in map(frozenset, combinations(pairs, size)):
+            within = sum(pairs[pair] for pair in some) ** advisors
+            exactly[some] = within - sum(p for other, p in exactly.items() if other < some)
+    common = {some: chance for some, chance in exactly.items() if chance > _RARE}
+    common[frozenset(pairs)] = 1 - sum(common.values())
+    chances: dict[Queries, float] = defaultdict(float)
+    for some, chance in common.items():
+        chances[queries_of(one, [*some, *some])] += chance
+    return {queries: chance for queries, chance in chances.items() if chance > 0}
 
 
 def _best_on_offer(rules: Rules, sellers: int) -> float:

@@ -13,7 +13,7 @@ from agents.planning.policy import Policy
 from agents.planning.problem import Problem
 from agents.planning.window_policy import WindowPolicy
 from agents.solvers.lower.bound import LowerBound
-from agents.solvers.upper.large_bound import LargeBound
+from agents.solvers.upper.large_bound import large_bounds
 from market import AskAdvisor, AskSeller, InputError, Rules
 from scenarios import solve
 from scenarios.solving import problem_for
@@ -32,9 +32,7 @@ def window_policy(problem, sellers=2, advisors=2):
 
 
 def bound(problem, seconds=0.5):
-    upper = LargeBound(problem, seconds)
-    list(islice(upper.steps(), 3000))
-    return upper.value
+    return min(islice(large_bounds(problem, seconds), 3000))
 
 
 def large(**settings):
@@ -83,7 +81,7 @@ def test_where_good_sellers_are_rare_the_bound_is_no_more_than_seeing_them_earns
     """A good seller is worth 20, and with none on offer the buyer declines for nothing."""
     problem = large(sellers=20, advisors=80, discount=1, overrides={"beliefs.high_quality": share})
     seeing = 20 * (1 - (1 - share) ** 20)
-    assert LargeBound(problem).value == pytest.approx(seeing, abs=1e-5)
+    assert next(large_bounds(problem)) == pytest.approx(seeing, abs=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(20))

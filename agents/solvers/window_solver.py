@@ -9,12 +9,12 @@ from math import inf
 from time import perf_counter
 
 from agents.planning.episode import Evaluation, horizon
-from agents.planning.large_problem import LargeProblem, WindowProblem
+from agents.planning.large_problem import LargeProblem
+from agents.planning.problem import Problem
 from agents.planning.window_policy import WindowPolicy
-from agents.planning.window_simulation import simulated_tasks
 from agents.solvers.lower.bound import LowerBound
 from agents.solvers.solver import Bounds, check_limits, interruption
-from agents.solvers.upper.large_bound import LargeBound
+from agents.solvers.upper.large_bound import large_bounds
 from market.rules import Rules
 
 # These are the numbers of sellers and advisors in a window, the most wanted first.
@@ -53,12 +53,13 @@ def solve(
     seconds, seed = min(seconds, _MOST_SECONDS), seed % 2**63
     _load_kernels()
     with interruption() as interrupted:
-        start, bound = perf_counter(), LargeBound(problem, seconds)
+        start, bounds = perf_counter(), large_bounds(problem, seconds)
+        upper = next(bounds)
 
         def goes_on(share: float) -> bool:
             now = perf_counter() - start
             if watch:
-                watch(Bounds(now, -inf, bound.value))
+                watch(Bounds(now, -inf, upper))
             return now < share * seconds and not interrupted.is_set()
 
         lower = LowerBound(_largest_window(problem), seed=seed)
@@ -66,11 +67,12 @@ def solve(
             if not goes_on(0.2) or lower.work >= _MULTIPLICATIONS_A_SECOND * seconds:
                 break
         policy = WindowPolicy(problem, lower.policy())
-        for _ in bound.steps():
+        for tighter in bounds:
+            upper = tighter
             if not goes_on(0.55):
                 break
 
-        tasks = simulated_tasks(problem, policy.start, horizon(problem.rules), seed)
+        tasks = policy.simulated_tasks(horizon(problem.rules), seed)
         returns, runs = Counter(islice(tasks, _RUNS_AT_A_TIME)), _RUNS_AT_A_TIME
         while runs < _RUNS_A_SECOND * seconds and goes_on(0.8):
             returns.update(islice(tasks, _RUNS_AT_A_TIME))
@@ -80,12 +82,10 @@ def solve(
                 if value.high - value.low <= precision:
                     break
         taken = perf_counter() - start
-    return WindowSolution(
-        policy, Evaluation.of(returns), bound.value, runs, taken, interrupted.is_set()
-    )
+    return WindowSolution(policy, Evaluation.of(returns), upper, runs, taken, interrupted.is_set())
 
 
-def _largest_window(problem: LargeProblem) -> WindowProblem:
+def _largest_window(problem: LargeProblem) -> Problem:
     """The first of `_WINDOWS` that fits. Sellers take the places of advisors who are lacking."""
     levels, types = len(problem.rules.levels), len(problem.rules.types)
     for sellers, wanted in _WINDOWS:
@@ -102,7 +102,7 @@ def _load_kernels() -> None:
     tiny = LargeProblem(Rules(query_cost=100), 1, 1)
     lower = LowerBound(tiny.window(1, 1))
     next(lower.steps())
-    list(LargeBound(tiny, seconds=0.01).steps())
+    list(large_bounds(tiny, seconds=0.01))
     episode = WindowPolicy(tiny, lower.policy()).start()
     episode.hear(0, lower.problem.queries[0])
     assert episode.decided

@@ -1,1 +1,0 @@
-"""The window method, for problems with too many states to list."""
