@@ -78,7 +78,10 @@ def _sort_keys(problem: Problem) -> Floats:
     """
     rules, sellers = problem.rules, problem.sellers
     quality = rules.satisfaction[problem.truths[:sellers]]
-    candour = (rules.candour / (np.abs(rules.candour).max() or 1))[problem.truths[sellers:]]
+    # Types that are equally candid must still score differently.
+    earlier_equals = np.tril(np.isclose(rules.candour, rules.candour[:, None]), -1).sum(axis=1)
+    by_type = rules.candour / (np.abs(rules.candour).max() or 1) - 0.1 * earlier_equals
+    candour = by_type[problem.truths[sellers:]]
     honest = problem.truths[sellers:] == 0
     company = np.sin(1 + 2.3 * quality.sum(axis=0) + 0.9 * honest.sum(axis=0))
     return np.vstack([quality, candour]) * (1 + _TIE_BREAK * company)

@@ -120,9 +120,12 @@ def back_up(
 
 @helper
 def _mirrors_another(layout: Layout, query: int) -> bool:
-    """Whether the advisor asked had the same score as the one before it, at the last sorting."""
+    """Whether the advisor asked had the same score as the one before it, at the last sorting.
+
+    Where a query can be put only once, such advisors may differ in the queries that are left.
+    """
     asked, scores = layout.parties[query, 0], layout.scores
-    return asked > layout.sellers and scores[asked - 1] - scores[asked] < 1e-5
+    return not layout.once and asked > layout.sellers and scores[asked - 1] - scores[asked] < 1e-5
 
 
 @helper

@@ -262,3 +262,26 @@ def test_the_paired_bound_lies_above_the_policy_at_later_beliefs_too(prior):
         for query in random.choice(len(problem.queries), 12):
             episode.hear(int(random.random() < 0.6), problem.queries[query])
             assert paired_value(paired.pairs, episode.belief) >= episode.value
+
+
+LENIENT_AND_STRICT = Rules(
+    types=("lenient", "strict"),
+    about_sellers=[[[0.6, 0.4], [0, 1]], [[1, 0], [0.4, 0.6]]],
+    about_advisors=np.full((2, 2, 2), 0.5),
+    advisor_prior=[0.5, 0.5],
+    discount=0.9,
+)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        selection_problem(sellers=2, advisors=2, advisor_prior=(1, 0, 0), answers="consistent"),
+        Problem(LENIENT_AND_STRICT, 1, 2, False, advisor_priors=np.eye(2)),
+        Problem(LENIENT_AND_STRICT, 1, 2, False, advisor_priors=np.eye(2)[::-1]),
+    ],
+)
+def test_equally_candid_advisors_are_not_taken_for_one_another(problem):
+    """They differ in what they have been asked, or in the way that they err."""
+    lower, upper = worked(problem, steps=10)
+    assert lower.value == pytest.approx(upper.value, abs=0.01)
