@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -19,6 +19,25 @@ Change = tuple[float, float]
 """The chances each round that a seller, and that an advisor, is drawn anew from the prior."""
 
 STRANGERS_IN_VIEW = 3
+
+
+class Belief(Protocol):
+    """What a buyer believes, and how evidence updates it."""
+
+    def begin(self, task: Task) -> None:
+        """Let a round pass, and take on a task."""
+
+    def observe_answer(self, query: Query, answer: Answer | None) -> None:
+        """Update on an answer."""
+
+    def observe_outcome(self, seller: int, satisfied: bool) -> None:
+        """Update on a purchase."""
+
+    def satisfaction(self) -> Floats:
+        """The chance that each seller on offer satisfies."""
+
+    def liar_chances(self, advisors: Sequence[int]) -> Floats | None:
+        """The chance that each of these advisors is a liar."""
 
 
 @lru_cache(64)

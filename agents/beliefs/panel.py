@@ -25,9 +25,9 @@ NO_SELLER, NO_ADVISOR, FIRST_ROW = 0, 1, 2
 """Two rows stand in for a missing agent: a seller of the worst level, and a useless advisor."""
 
 
-def largest_panel(types: int, wanted: int) -> int:
-    """The size of a panel, cut until its joint types fit in `MAX_COMPONENTS`."""
-    while wanted > 1 and types**wanted > MAX_COMPONENTS:
+def largest_panel(types: int, wanted: int, most: int = MAX_COMPONENTS) -> int:
+    """The size of a panel, cut until its joint types number `most` or fewer."""
+    while wanted > 1 and types**wanted > most:
         wanted -= 1
     return wanted
 

@@ -7,8 +7,7 @@ from typing import Annotated, ClassVar, NamedTuple, Protocol, get_args
 
 import numpy as np
 
-from agents.beliefs.belief import Belief
-from agents.beliefs.filters import Memory
+from agents.beliefs.filters import Belief, Memory
 from agents.buyers.planners.exploration import Explorer
 from agents.planning.values import BestActions
 from agents.settings import Probability, one_of

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from agents.planning.layout import as_points
+from agents.planning.layout import as_points, rename
 from agents.planning.problem import Problem, Question
 from agents.planning.value_function import ValueFunction
 from market.actions import Action, AskAdvisor, AskSeller, Buy, Decline, Survey
@@ -145,8 +145,7 @@ class Episode(BaseEpisode):
         layout, action = self.policy.layout, int(self.policy.plans.action[self._plan])
         decision = action - len(layout.parties)
         if decision < 0:
-            asked, subject = layout.parties[action]
-            return int(layout.query_of[self._order[asked], self._order[subject]])
+            return int(rename.py_func(layout, self._order, action))
         if decision < layout.sellers:
             return len(layout.parties) + int(self._order[decision])
         return action

@@ -63,12 +63,23 @@ def layout_of(problem: Problem) -> Layout:
         sort_keys[asked, spent] -= _TIE_BREAK / np.where(subject < problem.sellers, 3, 7)
         sort_keys[subject, spent] -= _TIE_BREAK / 17
 
-    sizes = np.array(problem.shape)
-    cost, discount = float(rules.query_cost), float(rules.discount)
-    queries = cost, discount, problem.likelihoods, problem.first_answer
-    agents = sizes, problem.states // np.cumprod(sizes), parties, query_of, sort_keys
-    scratch = aligned(problem.agents), np.arange(width, dtype=np.uint32), np.zeros(width)
-    return Layout(problem.sellers, problem.states, once, *queries, *agents, *scratch)
+    return Layout(
+        sellers=problem.sellers,
+        states=problem.states,
+        once=once,
+        cost=float(rules.query_cost),
+        discount=float(rules.discount),
+        likelihoods=problem.likelihoods,
+        first_answer=problem.first_answer,
+        sizes=np.array(problem.shape),
+        strides=problem.states // np.cumprod(problem.shape),
+        parties=parties,
+        query_of=query_of,
+        sort_keys=sort_keys,
+        scores=aligned(problem.agents),
+        source=np.arange(width, dtype=np.uint32),
+        total=np.zeros(width),
+    )
 
 
 def _sort_keys(problem: Problem) -> Floats:

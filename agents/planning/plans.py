@@ -65,8 +65,8 @@ def needed(plans: Plans, wanted: Ints) -> tuple[Plans, Ints]:
         successors = plans.successor[found]
         found = np.unique(successors[~keep[successors]]).astype(np.int64)
     renumbered = np.cumsum(keep, dtype=np.int32) - 1
-    kept = Plans(*(column[keep] for column in plans.columns))
-    return kept._replace(successor=renumbered[kept.successor]), renumbered[wanted].astype(np.int64)
+    kept = Plans(plans.action[keep], renumbered[plans.successor[keep]], plans.order[keep])
+    return kept, renumbered[wanted].astype(np.int64)
 
 
 @helper

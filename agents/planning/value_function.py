@@ -34,25 +34,24 @@ class ValueFunction:
     def _active_vectors(self) -> Floats32:
         return copy_rows(self.vectors, self.active)
 
-    def best_query(self, belief: Floats, allowed: Bools | None = None) -> tuple[int, float]:
+    def best_query(self, belief: Floats, allowed: Bools) -> tuple[int, float]:
         """The best plan that starts by asking: its place in `problem.actions`, and its value.
 
         `belief` is float64[state], with the agents in any order. `allowed`, bool[action], limits
         the first query; where a query can be put only once, it limits the later ones too.
         Returns (-1, -inf) if there is no such plan.
         """
-        everything, tables = self._by_query
-        query, value = _best_query(belief, everything if allowed is None else allowed, *tables)
+        query, value = _best_query(belief, allowed, *self._by_query)
         return query, value * self.problem.unit
 
     @cached_property
-    def _by_query(self) -> tuple[Bools, tuple[Any, ...]]:
+    def _by_query(self) -> tuple[Any, ...]:
         """The active vectors in order of their first action, and room to look them up."""
         actions, queries = self.plans.action[self.active], len(self.problem.queries)
         vectors = copy_rows(self.vectors, self.active[actions.argsort(kind="stable")])
         first_vector = np.searchsorted(np.sort(actions), np.arange(queries + 1))
         room = aligned(2, vectors.shape[1]), np.zeros(self.problem.agents, np.uint8)
-        return np.ones(queries, bool), (vectors, first_vector, *room, *self.layout)
+        return vectors, first_vector, *room, *self.layout
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle leaves the cached tables out."""
@@ -85,8 +84,6 @@ def _best_query(
 ) -> tuple[int, float]:
     # Numba takes plain arguments from Python faster than a named tuple.
     layout = Layout(*fields)
-    if len(belief) != layout.states or len(allowed) < len(layout.parties):
-        raise ValueError("expected a chance for each state and a flag for each action")
     for s in range(layout.states):
         points[0, s] = belief[s] if belief[s] > NEGLIGIBLE else 0
     if layout.once:

@@ -23,10 +23,8 @@ class WindowEpisode(BaseEpisode):
     def __init__(self, problem: LargeProblem, small: Problem, window: Window) -> None:
         super().__init__(small)
         self.problem, self._window = problem, window
-        types = len(problem.rules.types)
-        self._panel = largest_panel(types, min(_MOST_MEMBERS, problem.advisors))
-        if types**self._panel > _MOST_COMPONENTS:
-            self._panel -= 1
+        members = min(_MOST_MEMBERS, problem.advisors)
+        self._panel = largest_panel(len(problem.rules.types), members, _MOST_COMPONENTS)
         self._belief = PanelBelief(problem.rules, panel_size=self._panel)
         self._speakers: set[int] = set()
         self._new_sellers = iter(range(problem.sellers))

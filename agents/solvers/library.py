@@ -56,10 +56,6 @@ def cache_folder() -> Path:
     return Path(os.environ.get("EMPTOR_CACHE") or user_cache_path("emptor"))
 
 
-def _file(spec: PolicySpec) -> Path:
-    return cache_folder() / f"policy-{spec.key}.npz"
-
-
 @cache
 def _solver() -> str:
     """What solves a spec: the solver's source, and the libraries that do its arithmetic."""
@@ -71,7 +67,7 @@ def _load_or_solve(spec: PolicySpec) -> "Policy":
     from agents.planning.policy import Policy  # Numba is slow to import.
     from agents.solvers.market_policy import solve_for_market
 
-    path = _file(spec)
+    path = cache_folder() / f"policy-{spec.key}.npz"
     with suppress(OSError, InputError):
         return Policy.load(path)
     policy = solve_for_market(spec.problem, spec.work)

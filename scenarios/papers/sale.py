@@ -55,6 +55,7 @@ BY_TIME = {
     (1000, "NoAQ"): BY_ACCURACY[TIMED_ACCURACY, "NoAQ"],
 }
 _PUBLISHED = ("published", "published_low", "published_high")
+_MEASURED = ("simulated", "simulated_low", "simulated_high", "lower", "upper")
 
 
 class _Solved(NamedTuple):
@@ -74,23 +75,20 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
     solved = iter(each(partial(_solve, seconds=seconds, runs=runs), problems))
     single = {name: next(solved) for name in ONE_ADVISOR}
     triple = {row: next(solved) for row in BY_ACCURACY}
-    table_2 = pd.DataFrame(
-        {"accuracy": accuracy, "model": model}
-        | dict(zip(_PUBLISHED, published, strict=True))
-        | triple[accuracy, model].measured
-        for (accuracy, model), published in BY_ACCURACY.items()
+    table_2 = _published(BY_ACCURACY, "accuracy").join(
+        pd.DataFrame(row.measured for row in triple.values())
     )
     curves = pd.concat(
         pd.DataFrame(triple[TIMED_ACCURACY, model].solution.history).assign(model=model)
         for model in MODELS
     )
-    optima = _noaq_optima(each)
+    optima, by_time = _noaq_optima(each), _by_time(curves)
     tables = {
         "sale-belief-updates": ("SALE section 4.1: belief updates", belief_updates()),
         "sale-one-advisor": ("SALE section 4.2: one advisor", _one_advisor(single)),
         "sale-table-2-accuracy": ("SALE Table 2: three advisors, by accuracy", table_2),
         "sale-noaq-optimum": ("NoAQ’s optimum, by counting answers", optima),
-        "sale-table-2-time": ("SALE Table 2: by solution time, at accuracy 0.7", _by_time(curves)),
+        "sale-table-2-time": ("SALE Table 2: by solution time, at accuracy 0.7", by_time),
     }
 
     for name, (_, table) in tables.items():
@@ -104,7 +102,7 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
         figure = draw_policy(policy, most=18, title=f"Figure 1{part}: {title} policy")
         save(figure, out / f"sale-figure-1{part}")
     save(_plot_accuracy(table_2, optima), out / "sale-table-2-accuracy")
-    save(_plot_time(curves), out / "sale-table-2-time")
+    save(_plot_time(by_time, curves), out / "sale-table-2-time")
     return dict(tables.values())
 
 
@@ -131,20 +129,10 @@ def belief_updates() -> pd.DataFrame:
 
 def _solve(problem: Problem, seconds: float, runs: int) -> _Solved:
     solution = solve(problem, seconds)
-    return _Solved(solution, _measured(solution, runs))
-
-
-def _measured(solution: Solution, runs: int) -> dict[str, float]:
     # Each problem has its own seed, so that the rows' errors are independent.
-    seed = crc32(solution.policy.problem.to_json().encode())
-    played = solution.policy.evaluate(runs, STEPS, seed)
-    return {
-        "simulated": played.mean,
-        "simulated_low": played.low,
-        "simulated_high": played.high,
-        "lower": solution.lower,
-        "upper": solution.upper,
-    }
+    played = solution.policy.evaluate(runs, STEPS, crc32(problem.to_json().encode()))
+    measured = played.mean, played.low, played.high, solution.lower, solution.upper
+    return _Solved(solution, dict(zip(_MEASURED, measured, strict=True)))
 
 
 def _one_advisor(solved: dict[str, _Solved]) -> pd.DataFrame:
@@ -164,29 +152,25 @@ def _one_advisor(solved: dict[str, _Solved]) -> pd.DataFrame:
 
 def _noaq_optima(each: Each) -> pd.DataFrame:
     """The proven interval at each accuracy, and whether the published one lies wholly above it."""
-    rows = {accuracy: row for (accuracy, model), row in BY_ACCURACY.items() if model == "NoAQ"}
-    rules = [selection_problem(accuracy=accuracy).rules for accuracy in rows]
-    bounds = each(noaq_optimum, rules)
-    return pd.DataFrame(
-        {"accuracy": accuracy}
-        | dict(zip(_PUBLISHED, published, strict=True))
-        | {"lower": lower, "upper": upper, "paper_above_it": published[1] > upper}
-        for (accuracy, published), (lower, upper) in zip(rows.items(), bounds, strict=True)
-    )
+    table = _published(BY_ACCURACY, "accuracy").query("model == 'NoAQ'").drop(columns="model")
+    rules = [selection_problem(accuracy=accuracy).rules for accuracy in table.accuracy]
+    table[["lower", "upper"]] = list(each(noaq_optimum, rules))
+    return table.assign(paper_above_it=table.published_low > table.upper).reset_index(drop=True)
 
 
 def _by_time(curves: pd.DataFrame) -> pd.DataFrame:
     """SARSOP's published means, beside our bounds after a thousandth of each time."""
-    rows = []
-    for (seconds, model), published in BY_TIME.items():
-        curve = curves[curves.model == model]
-        reached = curve.iloc[max(0, int((curve.seconds <= seconds / 1000).sum()) - 1)]
-        rows.append(
-            {"model": model, "published_seconds": seconds}
-            | dict(zip(_PUBLISHED, published, strict=True))
-            | reached[["seconds", "lower", "upper"]].to_dict()
-        )
-    return pd.DataFrame(rows)
+    reached = []
+    for seconds, model in BY_TIME:
+        curve = curves[curves.model == model].drop(columns="model")
+        reached.append(curve.iloc[max(0, int((curve.seconds <= seconds / 1000).sum()) - 1)])
+    table = _published(BY_TIME, "published_seconds")[["model", "published_seconds", *_PUBLISHED]]
+    return table.join(pd.DataFrame(reached, table.index))
+
+
+def _published(rows: dict[Any, Any], key: str) -> pd.DataFrame:
+    """A part of Table 2, with `key` as the name of its first column."""
+    return pd.DataFrame(((*k, *v) for k, v in rows.items()), columns=[key, "model", *_PUBLISHED])
 
 
 @styled()
@@ -194,25 +178,21 @@ def _plot_accuracy(table: pd.DataFrame, optima: pd.DataFrame) -> Figure:
     table, noaq = table.copy(), table.model == "NoAQ"
     table.loc[noaq, "upper"] = np.minimum(table.upper[noaq].to_numpy(), optima.upper.to_numpy())
     ax = new_axes()
-    for shift, (model, rows) in zip(
-        (-0.004, 0.004), table.groupby("model", sort=False), strict=True
-    ):
-        _draw_bounds(ax, str(model), rows.accuracy, rows, "default")
-        _draw_published(ax, str(model), rows.accuracy + shift, rows[list(_PUBLISHED)].to_numpy())
+    for shift, model in zip((-0.004, 0.004), MODELS, strict=True):
+        rows = table[table.model == model]
+        _draw_bounds(ax, model, rows.accuracy, rows, "default")
+        _draw_published(ax, model, rows.accuracy + shift, rows)
     ax.set(xlabel="Accuracy about sellers", xticks=table.accuracy.unique())
     return _finish(ax, "Table 2: advisor queries matter more as accuracy falls")
 
 
 @styled()
-def _plot_time(curves: pd.DataFrame) -> Figure:
+def _plot_time(table: pd.DataFrame, curves: pd.DataFrame) -> Figure:
     ax = new_axes()
     for shift, model in zip((0.95, 1.05), MODELS, strict=True):
-        curve = curves[curves.model == model]
+        curve, rows = curves[curves.model == model], table[table.model == model]
         _draw_bounds(ax, model, curve.seconds, curve, "steps-post")
-        times = [seconds for seconds, name in BY_TIME if name == model]
-        _draw_published(
-            ax, model, shift * np.array(times), np.array([BY_TIME[t, model] for t in times])
-        )
+        _draw_published(ax, model, shift * rows.published_seconds, rows)
     ax.set(xlabel="Solution time (seconds)", xscale="log", ylim=(-14, -3))
     ax.xaxis.set_major_formatter("{x:g}")
     return _finish(ax, f"Table 2: value against solution time, at accuracy {TIMED_ACCURACY}")
@@ -228,8 +208,8 @@ def _draw_bounds(ax: Axes, model: str, x: pd.Series, bounds: pd.DataFrame, draws
     ax.plot(x, bounds.upper, ":", label=f"{model}: our upper bound", **style)
 
 
-def _draw_published(ax: Axes, model: str, x: "pd.Series | np.ndarray", values: np.ndarray) -> None:
-    mean, low, high = values.T
+def _draw_published(ax: Axes, model: str, x: pd.Series, rows: pd.DataFrame) -> None:
+    mean, low, high = rows[list(_PUBLISHED)].to_numpy().T
     marker, label = STRATEGY_STYLES[model.lower()].marker, f"{model}: published, 95% interval"
     ax.errorbar(x, mean, (mean - low, high - mean), fmt=marker, color=_colour(model), label=label)
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from agents.beliefs.belief import Belief
-from agents.beliefs.filters import JointFilter
+from agents.beliefs.filters import Belief, JointFilter
 from agents.buyers.planners.planners import WindowPlanner
 from agents.buyers.planners.trials import TrialSchedule
 from agents.planning.values import BestActions

@@ -14,6 +14,7 @@ from market import AskAdvisor, AskSeller, Buy, Decline, InputError, Rules
 from scenarios.solving import solve
 
 SMALL = PolicySpec(Problem(Rules(), 2, 3), work=0.03)
+ANY_QUERY = np.ones(12, bool)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +73,9 @@ def test_a_saved_policy_comes_back_the_same(market, tmp_path):
     market.save(tmp_path / "policy")
     for twin in Policy.load(tmp_path / "policy"), pickle.loads(pickle.dumps(market)):
         assert np.array_equal(twin.vectors, market.vectors)
-        assert twin.best_query(twin.problem.prior) == market.best_query(market.problem.prior)
+        assert twin.best_query(twin.problem.prior, ANY_QUERY) == market.best_query(
+            market.problem.prior, ANY_QUERY
+        )
 
 
 def test_a_damaged_file_is_refused(trusting, tmp_path):
@@ -103,7 +106,7 @@ def test_the_best_query_follows_the_agents_whatever_their_order(market):
         problem = replace(
             market.problem, seller_priors=[[0.8, 0.2], [0.4, 0.6]], advisor_priors=priors[[*order]]
         )
-        index, value = market.best_query(problem.prior)
+        index, value = market.best_query(problem.prior, ANY_QUERY)
         query = problem.actions[index]
         found.add((order[query.advisor], query.seller, round(value, 4)))
     ((advisor, seller, _),) = found

@@ -9,6 +9,7 @@ from agents.solvers.solver import solve
 from market import Rules
 
 FACTORS = [1e-6, 3.7e-4, 1e7]
+ANY_QUERY = np.ones(12, bool)
 
 
 def in_other_money(factor, **settings):
@@ -40,8 +41,11 @@ def test_plans_and_choices_are_the_same_in_any_money(factor, answers):
     )
     assert same_plans(usual, other)
     for belief in np.random.default_rng(0).dirichlet(np.ones(36), 20):
-        query, value = usual.best_query(belief)
-        assert other.best_query(belief) == (query, pytest.approx(factor * value, rel=1e-9))
+        query, value = usual.best_query(belief, ANY_QUERY)
+        assert other.best_query(belief, ANY_QUERY) == (
+            query,
+            pytest.approx(factor * value, rel=1e-9),
+        )
         assert other.start(belief).action == usual.start(belief).action
 
 
