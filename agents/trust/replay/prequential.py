@@ -41,7 +41,7 @@ def prequential(log: Log, model: TrustModel, memory: float | Floats = 1.0) -> Fl
     expected, learned = np.empty(len(log)), 0
     for row, known in enumerate(earlier):
         for past in range(learned, known):
-            model.add_rating(raters[past], ratees[past], good[past], kept[past])
+            model.add_rating(raters[past], ratees[past], bool(good[past]), kept[past])
         expected[row], learned = model.expects(raters[row], ratees[row]), known
     return expected
 
