@@ -1,15 +1,26 @@
 """A scenario's market as Mesa's own tools expect it."""
 
 from abc import ABCMeta
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping
 from functools import partial
 from inspect import Signature, signature
+from itertools import product
+from math import nan
 from typing import Any
 
+import mesa
+
 from market import InputError
-from scenarios.adapters.reporters import RunningMeans, data_collector
+from market.advisors import Advisor
+from market.buyer import Buyer
+from market.ledger import TASKS
+from market.model import Market
+from market.traders import Seller, Trader
 from scenarios.loading import Source, load_seeded
 from scenarios.populate import ScenarioMarket
+
+_METRICS = ("utility", "expected_utility", "queries")
 
 
 class _CollectsWhenMade(ABCMeta):
@@ -60,8 +71,8 @@ class MarketModel(ScenarioMarket, metaclass=_CollectsWhenMade):
             self.step = self._step_and_collect  # type: ignore[method-assign]
         super().__init__(scenario, replication)
         if collect:
-            self._means, self._last_row_taken = RunningMeans(), False
-            self.datacollector = data_collector(self, self._means)
+            self._means, self._last_row_taken = _RunningMeans(), False
+            self.datacollector = _data_collector(self, self._means)
 
     def _close_round(self) -> None:
         super()._close_round()
@@ -87,3 +98,69 @@ class MarketModel(ScenarioMarket, metaclass=_CollectsWhenMade):
             if name not in collector.model_vars:
                 collector.model_vars[name] = [None] * rows
         collector.collect(self)
+
+
+class _RunningMeans:
+    """Means over the rounds closed so far, for each label and each buyer."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[Hashable] = Counter()
+        self._sums: defaultdict[Hashable, float] = defaultdict(float)
+
+    def add_round(self, market: Market) -> None:
+        """Take in the round that has just closed."""
+        for values in market.latest_tasks:
+            row = dict(zip(TASKS, values, strict=True))
+            for who, metric in product([row["label"], (row["label"], row["buyer"])], _METRICS):
+                self._add(who, metric, row[metric])
+        for label, payoff in market.bank.payoffs().items() if market.bank else ():
+            self._add(label, "payoff", payoff)
+
+    def _add(self, who: Hashable, metric: str, value: float) -> None:
+        self._counts[who, metric] += 1
+        self._sums[who, metric] += value
+
+    def of(self, who: Hashable, metric: str, _: object = None) -> float:
+        return self._sums[who, metric] / (self._counts[who, metric] or nan)
+
+    def of_agent(self, metric: str, agent: mesa.Agent) -> float | None:
+        is_buyer = isinstance(agent, Buyer)
+        return self.of((agent.group.label, agent.index), metric) if is_buyer else None
+
+
+def _data_collector(market: Market, means: _RunningMeans) -> mesa.DataCollector:
+    """Model columns for each label, and agent columns that are None where they do not apply."""
+    of_model: dict[str, Any] = {name: name for name in ("seed", "replication", "round", "finished")}
+    of_model["undecided"] = _undecided
+    for group in market.population.buyers:
+        of_model |= {f"{group.label} {m}": partial(means.of, group.label, m) for m in _METRICS}
+    for label in market.bank.bankers if market.bank else ():
+        of_model[f"{label} payoff"] = partial(means.of, label, "payoff")
+    of_agents = {"role": _role, "label": _label, "name": _name, "truth": _truth}
+    return mesa.DataCollector(
+        of_model, of_agents | {metric: partial(means.of_agent, metric) for metric in _METRICS}
+    )
+
+
+def _undecided(market: Market) -> int:
+    return len(market.undecided)
+
+
+def _role(agent: mesa.Agent) -> str:
+    return agent.role if isinstance(agent, Trader) else type(agent).__name__.lower()
+
+
+def _label(agent: mesa.Agent) -> str | None:
+    return agent.group.label if isinstance(agent, Trader | Buyer) else None
+
+
+def _name(agent: mesa.Agent) -> int | None:
+    return agent.index if isinstance(agent, Buyer) else getattr(agent, "name", None)
+
+
+def _truth(agent: mesa.Agent) -> str | None:
+    if isinstance(agent, Seller) and agent.present:
+        return agent.model.rules.levels[agent.level]
+    if isinstance(agent, Advisor) and agent.present:
+        return agent.model.rules.types[agent.kind]
+    return None
