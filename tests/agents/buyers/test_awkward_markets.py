@@ -105,7 +105,7 @@ def test_the_oracle_is_told_the_true_chances_of_answers(attack, knowledge):
     market = populate(load(attacked_market(attack, knowledge), keys))
     (buyer,) = market.buyers
     market.open_round()
-    market.advisors.everybody[-1].note_reliance(buyer.unique_id)
+    market.advisors.everybody[-1].relied[buyer.unique_id] += 1
     market.open_round()
     errors = []
     for name, told in buyer.task.disclosure.sellers.items():
