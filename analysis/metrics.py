@@ -212,14 +212,3 @@ def meanings(*names: str) -> str:
 def measured(table: pd.DataFrame, metric: str) -> bool:
     """Whether any row has this metric. Regret needs an oracle, and some metrics need beliefs."""
     return metric in table and bool(table[metric].notna().any())
-
-
-def place_text(axis: str, coordinate: object) -> str:
-    """Where on an axis something happens, for a sentence."""
-    text = coordinate_text(coordinate)
-    return f"in “{text}”" if axis == "market" else f"where {axis} is {text}"
-
-
-def coordinate_text(coordinate: object) -> str:
-    """A place on an axis, as text."""
-    return f"{coordinate:.6g}" if isinstance(coordinate, float) else str(coordinate)

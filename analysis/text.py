@@ -1,6 +1,7 @@
 """Text as every table, figure and page shows it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from math import floor, log10
 
 
@@ -13,6 +14,31 @@ def listed(items: Iterable[str], last: str = "and") -> str:
     """Items as a sentence lists them: "a, b and c"."""
     *others, final = items
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def short(text: str, letters: int) -> str:
+    """Text cut to this length, in the middle, since similar labels tend to differ at the end."""
+    head = letters // 2
+    return text if len(text) <= letters else f"{text[:head]}…{text[head + 1 - letters :]}"
+
+
+def numbered(noun: str, names: Sequence[int], most: int = 4) -> str:
+    """As in "advisor 3", "advisors 3 and 7" or "advisors 1, 2, 3, 4 and 9 more"."""
+    words = [str(name) for name in names]
+    if len(names) > most + 1:
+        words[most:] = [f"{len(names) - most} more"]
+    return f"{noun}{'s' * (len(names) > 1)} {listed(words)}"
+
+
+def place_text(axis: str, coordinate: object) -> str:
+    """Where on an axis something happens, for a sentence."""
+    text = coordinate_text(coordinate)
+    return f"in “{text}”" if axis == "market" else f"where {axis} is {text}"
+
+
+def coordinate_text(coordinate: object) -> str:
+    """A place on an axis, as text."""
+    return f"{coordinate:.6g}" if isinstance(coordinate, float) else str(coordinate)
 
 
 def unit_of(axes: Iterable[str]) -> str:
@@ -35,3 +61,14 @@ def money_text(value: float, size: float, decimals: int = 1, sign: str = "", mor
     power = 0 if -2 <= magnitude <= 5 else magnitude - magnitude % 3
     decimals = max(decimals if -2 <= magnitude <= 2 else 0, 2 + power - magnitude) + more
     return f"{value / 10**power:{sign}z,.{decimals}f}" + f"e{power}" * bool(power and value)
+
+
+def money(value: float, size: float, decimals: int = 0, sign: str = "") -> str:
+    """An amount among others up to `size`, with a true minus, and a plus too if `sign` is "+"."""
+    return true_minus(money_text(value, size, decimals, sign * bool(value)))
+
+
+def amount(value: float) -> str:
+    """A gain or a loss, with its sign and no more decimals than it needs."""
+    text = money_text(value, abs(value), 1, "+" * bool(value), more=int(abs(value) >= 1000))
+    return true_minus(re.sub(r"\.0*(?=e|$)|(\.\d*?)0+(?=e|$)", r"\1", text))

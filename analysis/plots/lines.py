@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from analysis.metrics import coordinate_text
 from analysis.plots.common import having, is_geometric, name_axis, name_styles, one_row_each
 from analysis.style import Style, new_axes, plain, styled
+from analysis.text import coordinate_text
 
 __all__ = [
     "by_attacker_share",

@@ -10,7 +10,7 @@ from matplotlib.collections import Collection
 from matplotlib.colors import Normalize, PowerNorm, to_rgba
 from pandas.api.types import is_numeric_dtype
 
-from analysis.metrics import METRICS, coordinate_text, is_oracle
+from analysis.metrics import METRICS, is_oracle
 from analysis.plots.common import (
     best_first,
     having,
@@ -22,7 +22,7 @@ from analysis.plots.common import (
 )
 from analysis.results.statistics import TIE
 from analysis.style import FAINT, INK, WIDTH, Style, ink_on, new_axes, plain, styled
-from analysis.text import true_minus
+from analysis.text import coordinate_text, true_minus
 
 __all__ = ["heat_map", "winners_map", "winners_scatter"]
 

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
-from analysis.metrics import METRICS, coordinate_text, measured
+from analysis.metrics import METRICS, measured
 from analysis.plots.common import (
     best_first,
     having,
@@ -15,7 +15,7 @@ from analysis.plots.common import (
     styles_in,
 )
 from analysis.style import FAINT, WIDTH, Style, banker_styles, legend, new_axes, plain, styled
-from analysis.text import true_minus
+from analysis.text import coordinate_text, true_minus
 from market.support.errors import InputError
 
 __all__ = ["calibration", "compare", "compare_cases", "market_share"]

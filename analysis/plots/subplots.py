@@ -8,13 +8,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.metrics import coordinate_text, measured
+from analysis.metrics import measured
 from analysis.platform import Ratio
 from analysis.plots.common import best_first, having, name_styles, percent, with_ends
 from analysis.plots.lines import draw_bands, sweep_scatter
 from analysis.plots.maps import colour_bar, heat_map
 from analysis.plots.strategies import compare, draw_cases, height_for
 from analysis.style import FAINT, WIDTH, banker_styles, new_figure, plain, styled
+from analysis.text import coordinate_text
 from market.support.intervals import LEVEL
 
 _LONGEST_LABEL_BESIDE_TWO_PLOTS = 14

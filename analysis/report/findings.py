@@ -5,21 +5,12 @@ from itertools import islice, pairwise
 
 import pandas as pd
 
-from analysis.metrics import (
-    MAIN_METRIC,
-    METRICS,
-    PARTS,
-    Metric,
-    Row,
-    coordinate_text,
-    measured,
-    place_text,
-)
+from analysis.metrics import MAIN_METRIC, METRICS, PARTS, Metric, Row, measured
 from analysis.report.platform import gains_and_losses, sentences, verdict
 from analysis.report.tables import gap_texts, needed_clause, wins_text
 from analysis.sensitivity import gaps, ranked_keys
 from analysis.study import Analysis
-from analysis.text import listed
+from analysis.text import coordinate_text, listed, place_text
 from market.support.intervals import LEVEL
 
 _MOST_NAMED, _NAMED_OF_MANY = 5, 3

@@ -8,10 +8,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from agents.registry import ADVISORS, BUYERS, SELLERS, TRUST_MODELS
-from analysis.metrics import coordinate_text
 from analysis.report.tables import TextTable
 from analysis.study import Analysis
-from analysis.text import listed
+from analysis.text import coordinate_text, listed
 from market.support.words import counted
 
 _MOST_VALUES = 8

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.metrics import Metric, coordinate_text, measured, place_text
+from analysis.metrics import Metric, measured
 from analysis.platform import ANSWERS, BY_GROUP, Ratio, answers, by_group, differences
 from analysis.report.tables import (
     MOST_ROWS,
@@ -18,7 +18,7 @@ from analysis.report.tables import (
 )
 from analysis.results.statistics import without_intervals
 from analysis.study import Analysis, remembered
-from analysis.text import listed
+from analysis.text import coordinate_text, listed, place_text
 
 _WHO = {
     "welfare": "buyers",

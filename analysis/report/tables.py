@@ -11,21 +11,11 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from analysis.metrics import (
-    EARNINGS,
-    MAIN_METRIC,
-    METRICS,
-    PARTS,
-    Metric,
-    Row,
-    coordinate_text,
-    meanings,
-    measured,
-)
+from analysis.metrics import EARNINGS, MAIN_METRIC, METRICS, PARTS, Metric, Row, meanings, measured
 from analysis.report.latex import booktabs
 from analysis.standings import BEST
 from analysis.study import Analysis
-from analysis.text import visible
+from analysis.text import coordinate_text, visible
 from market.support.words import counted
 
 MOST_ROWS = 1000

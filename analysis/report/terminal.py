@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 from rich.console import Console
 
-from analysis.metrics import ENDS, MAIN_METRIC, METRICS, Row, coordinate_text, measured
+from analysis.metrics import ENDS, MAIN_METRIC, METRICS, Row, measured
 from analysis.report.findings import doubts
 from analysis.report.platform import answers_table, gains_and_losses, verdict
 from analysis.report.tables import (
@@ -20,7 +20,7 @@ from analysis.report.tables import (
 )
 from analysis.standings import standings
 from analysis.study import Analysis
-from analysis.text import listed
+from analysis.text import coordinate_text, listed
 
 _MOST_POINTS = 30
 _BRIEF = ("robustness", "late_utility", "regret", "queries", "bad_purchases", "liar_mcc")

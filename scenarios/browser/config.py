@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from functools import cache
 from threading import Lock, Thread
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agents.llm.calls import Calls
+from market.model import Market
 from scenarios.browser import DEFAULT_SCENARIO
 from scenarios.catalogue import builtin_file, builtins
 from scenarios.loading import Source, load
 from scenarios.runner.points import Point, points_of
 
-if TYPE_CHECKING:
-    from market.model import Market
-
-Component = Callable[["Market"], Any]
+Component = Callable[[Market], Any]
 
 # The page lists the scenario that it was given under this name, unless that is a built-in.
 YOURS = "yours"
@@ -34,7 +31,6 @@ class PageConfig:
         components: Sequence[Component] = (),
     ) -> None:
         scenario = load(DEFAULT_SCENARIO if source is None else source, overrides)
-        self.points, self.components = points_of(scenario), components
         # All tabs and rebuilds share a language model's replies and `max_calls`. Its ticks are
         # played one at a time, so that a call which is under way is not made again.
         self.calls, self._turn = Calls(), Lock()
@@ -45,6 +41,7 @@ class PageConfig:
         self.name = next((name for name in same if load(builtin_file(name)) == scenario), YOURS)
         if self.name == YOURS:
             self.titles = {YOURS: f"Yours: {scenario.title}"} | self.titles
+        self._points, self.components = {self.name: points_of(scenario)}, components
 
     def play_in_turn(self, tick: Callable[[], Any]) -> Future[Any]:
         """Play a language model's tick in a daemon thread. Ctrl-C would wait for an executor's."""
@@ -62,9 +59,6 @@ class PageConfig:
 
     def points_named(self, name: str) -> list[Point]:
         """The points of one of the `titles`."""
-        return self.points if name == self.name else _builtin_points(name)
-
-
-@cache
-def _builtin_points(name: str) -> list[Point]:
-    return points_of(load(builtin_file(name)))
+        if name not in self._points:
+            self._points[name] = points_of(load(builtin_file(name)))
+        return self._points[name]

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
-from analysis.metrics import coordinate_text
 from analysis.report.participants import describe_banker, describe_strategy
+from analysis.text import coordinate_text, short
 from scenarios.browser.controls.attacks import MAX_FILE_BYTES, describe
 from scenarios.browser.controls.fields import WITH, Choice, idle_keys
 from scenarios.browser.controls.settings import Settings
@@ -13,7 +13,6 @@ from scenarios.browser.session import SPEEDS, PageSession
 from scenarios.browser.views.bank import draw_customer, draw_game
 from scenarios.browser.views.captions import story_so_far
 from scenarios.browser.views.comparison import draw_comparison
-from scenarios.browser.views.drawing.words import short
 from scenarios.browser.views.harm import draw_harm
 from scenarios.browser.views.inside import draw_inside
 from scenarios.browser.views.market import draw_market

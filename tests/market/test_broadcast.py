@@ -10,7 +10,7 @@ from market import AskSeller, Buy, InputError, Strategy
 from scenarios import BuyerEnv, load, tune
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.captions import caption
-from scenarios.browser.views.sentences import task_so_far
+from scenarios.browser.views.inside import task_so_far
 from scenarios.populate import policy_specs, populate
 
 SMALL = {

@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-from analysis.metrics import coordinate_text
-from analysis.text import listed
+from analysis.text import coordinate_text, listed
 from market.support.errors import InputError
 from scenarios.browser.config import PageConfig
 from scenarios.browser.controls import attacks
 from scenarios.browser.controls.fields import WITH, Choice, Field, Slider, fields_of, idle_keys
 from scenarios.loading import load
-from scenarios.runner.points import Point, sets_key
+from scenarios.runner.points import sets_key
 from scenarios.schema.scenario import Scenario
 
 # These two keys choose the market that the other controls change.
@@ -22,51 +20,25 @@ _ONLY_WITH = {"platform.ban_after": "platform.ban_below", "advisors.accuracy": "
 """A scenario may refuse each of these keys as idle, unless it states the other."""
 
 
-@dataclass(frozen=True, eq=False)
 class Settings:
     """What the controls have changed, each after its field has read and checked it."""
 
-    config: PageConfig
-    changes: Mapping[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        # Building the fields refuses an attack that this market cannot have.
-        _ = self.fields
-
-    @property
-    def name(self) -> str:
-        return self.changes.get("scenario", self.config.name)
-
-    @property
-    def points(self) -> list[Point]:
-        return self.config.points_named(self.name)
-
-    @property
-    def point(self) -> Point:
-        return self.points[self.changes.get("point", 0)]
-
-    @property
-    def base(self) -> Scenario:
-        return self.point.scenario
-
-    @cached_property
-    def sections(self) -> dict[str, dict[str, Field]]:
+    def __init__(self, config: PageConfig, changes: Mapping[str, Any] | None = None) -> None:
+        self.config, self.changes = config, changes or {}
+        self.name = self.changes.get("scenario", config.name)
+        self.points = config.points_named(self.name)
+        self.point = self.points[self.changes.get("point", 0)]
+        self.base = self.point.scenario
+        self.sections = fields_of(self.base)
         """The controls by heading and key, with the values that they have before any change."""
-        usual = fields_of(self.base)
-        if not self.base.buyers:
-            return usual
-        return {"Attack": attacks.attack_fields(self.point, self.changes.get("attack", ""))} | usual
-
-    @cached_property
-    def fields(self) -> dict[str, Field]:
-        return {
-            "scenario": Choice.of("scenario", self.config.name, self.config.titles),
+        if self.base.buyers:
+            attack = attacks.attack_fields(self.point, self.changes.get("attack", ""))
+            self.sections = {"Attack": attack} | self.sections
+        self.fields: dict[str, Field] = {
+            "scenario": Choice.of("scenario", config.name, config.titles),
             "point": Slider("point", 0, 0, len(self.points) - 1),
         } | {key: each for section in self.sections.values() for key, each in section.items()}
-
-    @cached_property
-    def values(self) -> dict[str, Any]:
-        return {key: self.changes.get(key, each.value) for key, each in self.fields.items()}
+        self.values = {key: self.changes.get(key, each.value) for key, each in self.fields.items()}
 
     @cached_property
     def scenario(self) -> Scenario:
@@ -119,7 +91,7 @@ class Settings:
     def without(self, prefix: str) -> Self:
         """The same market, less the changes whose keys start so."""
         kept = {k: v for k, v in self.changes.items() if k in _MARKET or not k.startswith(prefix)}
-        return replace(self, changes=kept)
+        return type(self)(self.config, kept)
 
     def with_key(self, key: str, given: object) -> Self:
         """A key that has no control is left alone: it may be of a scenario chosen before."""
@@ -130,7 +102,7 @@ class Settings:
             del changes[key]
         if key == "attack" and not _sized_alike(self.changes.get("attack", ""), value):
             changes.pop("attack.size", None)
-        return replace(self, changes=changes)
+        return type(self)(self.config, changes)
 
     def with_keys(self, given: Mapping[str, object]) -> tuple[Self, list[str]]:
         """The settings with each of these that fits, and why the others do not."""

@@ -34,10 +34,8 @@ class Move:
 def _beliefs_of(buyer: Buyer) -> dict[str, dict[int, float]]:
     """By name, the chance that a "seller" satisfies, and that an "advisor" is a liar."""
     strategy, task = buyer.strategy, buyer.task
-    return {
-        "seller": _by_name(task.sellers, strategy.seller_beliefs(task)),
-        "advisor": _by_name(task.advisors, strategy.advisor_beliefs(task)),
-    }
+    sellers, advisors = strategy.seller_beliefs(task), strategy.advisor_beliefs(task)
+    return {"seller": _by_name(task.sellers, sellers), "advisor": _by_name(task.advisors, advisors)}
 
 
 def _by_name(names: tuple[int, ...], chances: object) -> dict[int, float]:

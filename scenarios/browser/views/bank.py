@@ -8,13 +8,12 @@ from markupsafe import Markup
 
 from agents.hierarchy import Explanation
 from analysis.style import banker_styles
-from analysis.text import listed
+from analysis.text import amount, listed, money, short
 from market.support.arrays import Floats
 from scenarios.browser.recording.bank import BankHistory
 from scenarios.browser.views.captions import QUESTION, Caption
 from scenarios.browser.views.drawing.charts import line_chart, line_legend
 from scenarios.browser.views.drawing.markup import bar, join, log, section, tag
-from scenarios.browser.views.drawing.words import amount, money, short
 
 RESPONSES = {
     "accept": "take it and keep to its terms",

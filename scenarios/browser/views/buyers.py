@@ -5,13 +5,13 @@ from math import cos, radians, sin
 
 from markupsafe import Markup
 
+from analysis.text import amount, short
 from market.support.words import counted
 from scenarios.browser.recording.history import BuyerHistory
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.drawing.colours import BAD, GOOD
 from scenarios.browser.views.drawing.markup import tag
 from scenarios.browser.views.drawing.shapes import MARGIN, Point, in_a_row
-from scenarios.browser.views.drawing.words import amount, short
 
 LETTER_WIDTH = 6.9
 LONGEST_NAME = 16

@@ -7,16 +7,24 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from agents.attacker import Attacker
 from agents.buyers.follower import Follower
-from market import Buy
+from agents.gangs import Gang
+from analysis.text import amount, money, numbered, short
+from market import Answer, Buy, Rules
 from market.actions import subject_of
+from market.advisors import Peer
+from market.buyer import Buyer
 from market.model import Market
+from market.platform.platform import Voice
+from market.recorded import Rater
+from market.rules import STANDARD_TYPES
 from market.support.words import counted
-from scenarios.browser.recording.history import BuyerHistory, Effect, TurningPoint
+from scenarios.browser.recording.history import BuyerHistory, Effect, Move, TurningPoint
+from scenarios.browser.recording.platform import Change
 from scenarios.browser.recording.recorder import Recorder
+from scenarios.browser.views.drawing.colours import NEUTRAL, PLATFORM, shade
 from scenarios.browser.views.drawing.markup import tag
-from scenarios.browser.views.drawing.words import amount, money, numbered, short
-from scenarios.browser.views.sentences import changed, moved, name_of, said, speaker, truth_about
 
 # How long a reader needs for a tick, in seconds.
 GLANCE, QUESTION, NEWS, FIRST_TIME = 0.08, 0.45, 2.0, 4.5
@@ -77,11 +85,11 @@ def _introduction(market: Market) -> Caption:
 def _answer(history: BuyerHistory, effect: Effect) -> Caption:
     query, move = effect.query, effect.move
     advisor = speaker(history, query.advisor, effect)
-    detail = f"It hears “{said(effect.answer)}”" + (f", and {moved(move)}." if move else ".")
+    detail = f"It hears “{said(effect.answer)}”" + (f", and {_moved(move)}." if move else ".")
     if (chance := history.before["advisor"].get(query.advisor)) is not None:
         detail += f" It had put the chance that this advisor lies at {chance:.0%}."
     seconds = QUESTION / (1 + (history.questions > LONG_TASK))
-    headline = f"{name_of(history.buyer)} asks {advisor} about {subject_of(query)}"
+    headline = f"{_name_of(history.buyer)} asks {advisor} about {subject_of(query)}"
     return Caption(headline, detail, seconds=seconds)
 
 
@@ -92,7 +100,7 @@ def _decision(history: BuyerHistory, is_new: bool) -> Caption:
         TurningPoint.FOOLED: ("Fooled: ", "bad"),
         TurningPoint.TURNS: ("Turning the tables: ", "good"),
     }.get(history.turning_point, ("", "plain"))  # type: ignore[arg-type]
-    headline = f"{prefix}{name_of(buyer)} {action}"
+    headline = f"{prefix}{_name_of(buyer)} {action}"
     return Caption(headline, _grounds(history), mood, seconds if is_new else GLANCE)
 
 
@@ -106,7 +114,7 @@ def _grounds(history: BuyerHistory) -> str:
     grounds, beliefs = "", (history.before if buyer.outcome else history.now)["seller"]
     if effect and effect.move:
         advisor = speaker(history, effect.query.advisor, effect)
-        grounds = f"When {advisor} said “{said(effect.answer)}”, {moved(effect.move, past=True)}. "
+        grounds = f"When {advisor} said “{said(effect.answer)}”, {_moved(effect.move, past=True)}. "
     elif decision.seller in beliefs:
         by_score = isinstance(buyer.strategy, Follower)
         what = "The seller’s public score" if by_score else "Its belief in that seller"
@@ -119,7 +127,7 @@ def _delivery(history: BuyerHistory) -> Caption:
     outcome, utility = history.buyer.outcome, history.utility
     assert outcome is not None
     verb = "earns" if utility >= 0 else "loses"
-    result = f"{name_of(history.buyer)} {verb} {amount(abs(utility)).lstrip('+')}"
+    result = f"{_name_of(history.buyer)} {verb} {amount(abs(utility)).lstrip('+')}"
     if outcome.seller is None:
         return Caption(f"No purchase: {result}", _grounds(history))
     headline, mood = {
@@ -132,7 +140,7 @@ def _delivery(history: BuyerHistory) -> Caption:
     if moves := history.advisor_moves():
         relied_on = history.decisive and history.decisive.query.advisor
         move = next((each for each in moves if each.name == relied_on), moves[0])
-        detail = f"Now {moved(move)} (in truth: {truth_about(history, move.name)[0]})."
+        detail = f"Now {_moved(move)} (in truth: {truth_about(history, move.name)[0]})."
     pause = _pause(history) if history.turning_point is TurningPoint.BURNED else NEWS
     return Caption(headline, detail, mood, pause)
 
@@ -165,3 +173,80 @@ def story_so_far(history: BuyerHistory) -> Markup:
     ]
     story = tag("ol", *turning_points) if turning_points else tag("h3", "The market")
     return tag("div.story", story)
+
+
+def said(answer: Answer | None) -> str:
+    """An answer in a word or two."""
+    if answer is None:
+        return "don’t know"
+    if answer.says is None:
+        return f"{answer.good:g} good, {answer.bad:g} bad"
+    word = {1: "good", 0: "bad", 0.5: "middling"}.get(answer.good)
+    word = word or ("fairly good" if answer.good > answer.bad else "fairly bad")
+    return word if answer.sure else f"{word}, I think"
+
+
+def _moved(move: Move, past: bool = False) -> str:
+    """As in "its belief in seller 3 rises from 50% to 72%"."""
+    belief = "belief in seller" if move.noun == "seller" else "suspicion of advisor"
+    if not move.matters:
+        return f"its {belief} {move.name} stays near {move.after:.0%}"
+    verb = ("rose" if past else "rises") if move.rise > 0 else ("fell" if past else "falls")
+    return f"its {belief} {move.name} {verb} from {move.before:.0%} to {move.after:.0%}"
+
+
+def truth_about(history: BuyerHistory, name: int) -> tuple[str, str]:
+    """A word and a colour for what an advisor really is to this buyer.
+
+    That is its type, unless the type's name belies what it does. So it is with an attacker who
+    bides its time, and at an accuracy of 0.5 or less, where "deceptive" advisors do not mislead.
+    """
+    rules, advisor = history.buyer.model.rules, history.buyer.model.advisors.by_name[name]
+    if isinstance(advisor, Voice | Rater):
+        return ("platform", PLATFORM) if isinstance(advisor, Voice) else ("real rater", NEUTRAL)
+    word, lies = rules.types[advisor.kind], history.lies(name)
+    misnamed = word in STANDARD_TYPES and lies != (word == "deceptive")
+    if misnamed or lies != rules.liars[advisor.kind]:
+        return ("liar", shade(-1)) if lies else ("not lying", shade(0.5))
+    return word, shade(rules.candour[advisor.kind] / max(*abs(rules.candour), 1e-9))
+
+
+def speaker(history: BuyerHistory, name: int, effect: Effect | None = None) -> str:
+    """An advisor that this buyer asks. Given its answer's `effect`, a liar is called a liar."""
+    advisor, noun = history.buyer.model.advisors.by_name[name], "advisor"
+    if isinstance(advisor, Voice):
+        return "the platform"
+    if effect and effect.from_liar:
+        noun = "liar"
+    elif effect and isinstance(advisor.behaviour, Attacker | Gang):
+        noun = "attacker"
+    if advisor is history.buyer.voice:
+        return f"{noun} {name} (itself)"
+    if isinstance(advisor, Peer):
+        return f"{noun} {name} (a buyer, “{short(advisor.group.label, 20)}”)"
+    return f"{noun} {name}"
+
+
+def _name_of(buyer: Buyer) -> str:
+    """As in "sale", or "sale 3" where there are several."""
+    label = short(buyer.group.label, 30)
+    return f"“{label} {buyer.index}”" if buyer.group.count > 1 else f"“{label}”"
+
+
+def changed(change: Change, rules: Rules) -> tuple[str, str]:
+    """What happened to a seller on the platform, and then its score beside the truth."""
+    before, after = change.before, change.after
+    if change.renamed:
+        event = f"starts again as seller {after.name}"
+    elif change.ban:
+        event = "is banned"
+    elif after.place == before.place:
+        event = f"stays in place {after.place}"
+    else:
+        verb = "climbs" if after.place < before.place else "falls"
+        event = f"{verb} from place {before.place} to {after.place}"
+    bought = f"gets {counted(change.bought, 'bought review')}, and " * bool(change.bought)
+    was, now = f"{before.score:.0%}", f"{after.score:.0%}"
+    score = f"stays near {now}" if was == now else f"goes from {was} to {now}"
+    truth = f"Its score {score}, and its true quality is {rules.levels[after.level]}."
+    return f"Seller {before.name} {bought}{event}", truth

@@ -5,10 +5,10 @@ from math import ceil
 import numpy as np
 from markupsafe import Markup
 
+from analysis.text import money
 from scenarios.browser.recording.scores import Scores
 from scenarios.browser.views.drawing.charts import line_chart, line_legend
 from scenarios.browser.views.drawing.markup import WIDTH, tag
-from scenarios.browser.views.drawing.words import money
 
 MAX_POINTS, SMOOTHING_ROUNDS = 100, 5
 # These widths must match page.css.

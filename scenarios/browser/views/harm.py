@@ -5,11 +5,11 @@ import pandas as pd
 from markupsafe import Markup
 
 from analysis.results.statistics import mean_interval
+from analysis.text import money, short
 from market.support.words import counted
 from scenarios.browser.recording.harm import Harm
 from scenarios.browser.views.drawing.colours import BAD, GOOD, NEUTRAL
 from scenarios.browser.views.drawing.markup import bar, section, tag
-from scenarios.browser.views.drawing.words import money, short
 
 COLOURS = {"bad": BAD, "good": GOOD, "unsure": NEUTRAL}
 

@@ -3,12 +3,14 @@
 from markupsafe import Markup
 
 from agents.buyers.follower import Follower
-from market import Buy
-from scenarios.browser.recording.history import BuyerHistory
+from analysis.text import amount, money, numbered, short
+from market import Answer, Buy, Query
+from market.actions import subject_of
+from market.buyer import Buyer
+from scenarios.browser.recording.history import BuyerHistory, tone
+from scenarios.browser.views.captions import said, speaker, truth_about
 from scenarios.browser.views.drawing.colours import quality_colour, shade
 from scenarios.browser.views.drawing.markup import bar, dot, join, log, section, tag
-from scenarios.browser.views.drawing.words import money, short
-from scenarios.browser.views.sentences import task_so_far, truth_about
 
 # A list of beliefs scrolls if it is longer than `IN_VIEW`.
 IN_VIEW, MOST_ADVISORS = 6, 30
@@ -99,3 +101,38 @@ def _reasons(history: BuyerHistory, colour: str) -> Markup:
     worth = tag("div.values", *cards)
     why = tag("p.why", reasons.why) if reasons.why else None
     return section(title, "expected utility", worth, why, blend if weights else None)
+
+
+def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
+    """A sentence for each of the latest things that the buyer has done in this task."""
+    buyer, decision = history.buyer, history.decision
+    lines = [join([f"Is offered {numbered('seller', sorted(buyer.offered), 6)}."])]
+    if buyer.broadcast:
+        lines += [_reports_on(buyer, seller) for seller in sorted(buyer.offered)[-most:]]
+    else:
+        lines += [_question(history, query, answer) for query, answer in buyer.heard[-most:]]
+    if isinstance(decision, Buy):
+        lines.append(tag("b", f"Buys from seller {decision.seller}."))
+    elif decision:
+        lines.append(tag("b", "Declines to buy."))
+    if outcome := buyer.outcome:
+        verdict = {True: "Is satisfied", False: "Is not satisfied", None: "Goes without"}
+        line = f"{verdict[outcome.satisfied]}: {amount(outcome.reward)}"
+        if history.cost:
+            line += f", and {amount(-history.cost)} for asking"
+        lines.append(tag("b.good" if outcome.reward >= 0 else "b.bad", line + "."))
+    return lines
+
+
+def _reports_on(buyer: Buyer, seller: int) -> Markup:
+    tones = [
+        tone(answer) for query, answer in buyer.heard if subject_of(query) == f"seller {seller}"
+    ]
+    good, bad = (tag(f"b.{word}", f"{tones.count(word):,} {word}") for word in ("good", "bad"))
+    return join([f"Hears reports on seller {seller}: ", good, " and ", bad, "."])
+
+
+def _question(history: BuyerHistory, query: Query, answer: Answer | None) -> Markup:
+    words = short(answer.own_words, 200) if answer and answer.own_words else said(answer)
+    reply = tag(f"b.{tone(answer)}", f"“{words}”")
+    return join([f"Asks {speaker(history, query.advisor)} about {subject_of(query)}: ", reply])

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from agents.attacker import Attacker
 from agents.gangs import Gang
 from analysis.style import FAINT
+from analysis.text import short
 from market import AskSeller, Buy
 from market.advisors import Advisor
 from market.buyer import Buyer
@@ -15,6 +16,7 @@ from market.traders import Seller, Trader
 from scenarios.browser.recording.history import BuyerHistory, tone
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.buyers import BuyerRow
+from scenarios.browser.views.captions import truth_about
 from scenarios.browser.views.drawing.colours import BAD, GOOD, NEUTRAL, quality_colour, shade
 from scenarios.browser.views.drawing.markup import WIDTH, dot, legend, svg, tag
 from scenarios.browser.views.drawing.shapes import (
@@ -27,9 +29,7 @@ from scenarios.browser.views.drawing.shapes import (
     marks,
     name_tag,
 )
-from scenarios.browser.views.drawing.words import short
 from scenarios.browser.views.platform import ATTACKER, Ranking
-from scenarios.browser.views.sentences import truth_about
 from scenarios.search.attackers import ADDED
 
 MAX_OFFERS, MAX_PER_GROUP = 12, 8
@@ -56,8 +56,8 @@ class _Drawing:
             self.sellers, self.offers_y = Ranking(recorder.platform, width), 176
         else:
             names = sorted(self.market.sellers.names[:MAX_DRAWN], key=self._category)
-            self.sellers, self.offers_y = Grid.of(names, 19, (width, 52), 15), 110
-        self.advisors = Grid.of(self.market.advisors.names, self.offers_y + 80, (width, band), 30)
+            self.sellers, self.offers_y = Grid(names, 19, (width, 52), 15), 110
+        self.advisors = Grid(self.market.advisors.names, self.offers_y + 80, (width, band), 30)
         self.buyers = BuyerRow(recorder, history, width, self.offers_y + 156 + band)
         self.truths = {name: truth_about(history, name) for name in self.advisors.places}
         self.level_colours = [quality_colour(s, self.rules) for s in self.rules.satisfaction]
@@ -118,9 +118,8 @@ class _Drawing:
             yield from self.sellers.draw(self._seller_colour, self._is_marked, self.truth)
             return
         by_name = self.market.sellers.by_name
-        yield tag(
-            "g.crowd", *self.sellers.crowd(lambda n: self._seller_colour(by_name[n]), "square")
-        )
+        crowd = self.sellers.crowd(lambda name: self._seller_colour(by_name[name]), "square")
+        yield tag("g.crowd", *crowd)
         ends = {self._category(name): x for name, (x, _) in self.sellers.places.items()}
         taken = 100.0
         for category, x in ends.items():
@@ -201,9 +200,8 @@ class _Drawing:
                 continue
             (x, y), ink = speaker, TONES[tone(answer)]
             if not turn:
-                yield arrow(
-                    "question", home, speaker, colour, bold, rim, (x, (y + home[1]) / 2 + 8)
-                )
+                bend = x, (y + home[1]) / 2 + 8
+                yield arrow("question", home, speaker, colour, bold, rim, bend)
             if isinstance(query, AskSeller):
                 if end := self._seller_at(query.seller):
                     yield arrow("answer", speaker, end, ink, bold, 0, (x, (y + end[1]) / 2))

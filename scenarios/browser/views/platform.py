@@ -6,25 +6,17 @@ from markupsafe import Markup
 
 from analysis.platform import ANSWERS
 from analysis.style import FAINT
-from analysis.text import true_minus
+from analysis.text import money, true_minus
 from market.traders import Seller
 from scenarios.browser.recording.platform import PlatformHistory
 from scenarios.browser.recording.recorder import Recorder
+from scenarios.browser.views.captions import changed
 from scenarios.browser.views.drawing.colours import BOUGHT, NEUTRAL
 from scenarios.browser.views.drawing.markup import dot, log, section, tag
 from scenarios.browser.views.drawing.shapes import MAX_DRAWN, Point, in_a_row, marks, strokes
-from scenarios.browser.views.drawing.words import money
-from scenarios.browser.views.sentences import changed
 
-SHOWN = {
-    "welfare": "buyers’ utility a task",
-    "bad_share": "of sales go to bad sellers",
-    "honest_profit": "honest profit a round",
-    "dishonest_profit": "dishonest profit a round",
-    "attack_return": "attackers’ profit per unit spent",
-    "wrongly_banned": "of honest sellers banned",
-    "newcomer_wait": "rounds that a newcomer waits",
-}
+# The report has these answers too, and the page has no room for them.
+LEFT_OUT = ("top_share", "top_cost", "restart_rate", "newcomers_selling", "kept_out")
 ATTACKER, BANNED, RENAMED = "▲", "✕", "★"
 # A name is marked as new for this many rounds.
 NEW_FOR = 3
@@ -45,13 +37,13 @@ def draw_platform(recorder: Recorder) -> Markup:
     utility = sum(sizes[label] * mean for label, mean in means.items())
     sums = history.platform.books.totals | {"utility": utility, "tasks": sum(sizes.values())}
     figures = []
-    for name, caption in SHOWN.items():
-        metric, (of, per) = ANSWERS[name].metric, ANSWERS[name].sums(sums)
+    for answer in (ANSWERS[name] for name in ANSWERS if name not in LEFT_OUT):
+        metric, (of, per) = answer.metric, answer.sums(sums)
         text = "–"
         if per > 0 and len(recorder.buyers):
             mean = of / per
             text = money(mean, rules.stake) if metric.paid_to else true_minus(metric.show(mean))
-        figures.append(tag("div", tag("b", text), caption))
+        figures.append(tag("div", tag("b", text), metric.title))
     return news + section("The platform in this run so far", "", tag("div.answers", *figures))
 
 

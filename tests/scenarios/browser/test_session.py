@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from analysis.text import amount
 from market import InputError
 from scenarios.browser import frame
 from scenarios.browser.config import PageConfig
@@ -17,7 +18,6 @@ from scenarios.browser.page import view
 from scenarios.browser.player import Player
 from scenarios.browser.recording.history import TurningPoint
 from scenarios.browser.session import PageSession
-from scenarios.browser.views.drawing.words import amount
 from scenarios.catalogue import builtins, descriptions
 from scenarios.loading import load
 from scenarios.runner.running import run

@@ -1,1 +1,1 @@
-"""What all views are drawn with: markup, charts, colours, shapes and words."""
+"""What all views are drawn with: markup, charts, colours and shapes."""

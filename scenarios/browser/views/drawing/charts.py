@@ -1,24 +1,20 @@
 """Line charts by round, light enough to redraw at every tick."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from math import ceil, isfinite, log2
-from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from analysis.style import Style
-from analysis.text import true_minus
+from analysis.text import short, true_minus
 from market.support.arrays import Floats
 from scenarios.browser.views.drawing.markup import join, legend, svg, tag
-from scenarios.browser.views.drawing.words import short
 
 _DASHES = {"-": None, "--": "6 3", ":": "1.5 3", "-.": "6 2.5 1.5 2.5"}
 _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 10, 7, 19
-
-Scale = Callable[[Any], Any]  # from values, or one value, to places in the picture
 
 
 def line_chart(
@@ -39,8 +35,8 @@ def line_chart(
     )
     # The axis of rounds doubles as the run goes on, so that early rounds have room.
     end = min(10 * 2 ** ceil(log2(max([10, *rounds]) / 10)), last_round)
-    across: Scale = partial(np.interp, xp=[0, end], fp=[_LEFT, width - _RIGHT])
-    up: Scale = partial(np.interp, xp=[levels[0], levels[-1]], fp=[height - _BOTTOM, _TOP])
+    across = partial(np.interp, xp=[0, end], fp=[_LEFT, width - _RIGHT])
+    up = partial(np.interp, xp=[levels[0], levels[-1]], fp=[height - _BOTTOM, _TOP])
     parts = []
     for level in levels:
         y, kind = up(level), "line.zero" if level == 0 else "line.grid"
@@ -55,9 +51,8 @@ def line_chart(
         pairs = zip(across(rounds), up(lines[label]), strict=True)
         if points := [(x, y) for x, y in pairs if isfinite(y)]:
             style, weight = styles[label], 3 if label == bold else 1.5
-            parts.append(
-                _stroke("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points), style, weight)
-            )
+            path = "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
+            parts.append(_stroke(path, style, weight))
             last_x, last_y = points[-1]
             parts.append(tag("circle", cx=last_x, cy=last_y, r=weight + 1, fill=style.colour))
     return tag("figure", tag("figcaption", title), svg(width, height, title, *parts))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from math import ceil, hypot, sqrt
 from typing import TypeVar
 
@@ -21,31 +20,21 @@ Name = TypeVar("Name")
 Point = tuple[float, float]
 
 
-@dataclass(frozen=True)
 class Grid:
     """Places for a crowd, with names rising from left to right."""
 
-    places: dict[int, Point]
-    pitch: float
-    top: float
-
-    @classmethod
-    def of(cls, names: Sequence[int], top: float, size: Point, widest: float) -> "Grid":
+    def __init__(self, names: Sequence[int], top: float, size: Point, widest: float) -> None:
         names, width, height = names[:MAX_DRAWN], size[0] - 2 * MARGIN, size[1]
         ideal = sqrt(len(names) * height / width) if len(names) * NUMBERED_PITCH > width else 1
         shapes = [(rows, ceil(len(names) / rows) or 1) for rows in (int(ideal), ceil(ideal))]
         rows, across = max(shapes, key=lambda shape: min(height / shape[0], width / shape[1]))
         pitch, step = min(height / rows, width / across, widest), min(width / across, 3 * widest)
         x, y = (size[0] - step * (across - 1)) / 2, top + (height - pitch * (rows - 1)) / 2
-        places = {
+        self.places = {
             name: (x + step * (i // rows), y + pitch * (i % rows)) for i, name in enumerate(names)
         }
-        return cls(places, pitch, y - pitch / 2)
-
-    @property
-    def roomy(self) -> bool:
-        """Whether each member can show its number."""
-        return self.pitch >= NUMBERED_PITCH
+        self.pitch, self.top = pitch, y - pitch / 2
+        self.roomy = pitch >= NUMBERED_PITCH
 
     def crowd(self, colour: Callable[[int], str], cap: str) -> Iterator[Markup]:
         """A spot for each member, with a "round" or "square" cap."""

@@ -4,14 +4,13 @@ import re
 
 import pytest
 
+from analysis.text import amount, numbered, short
 from scenarios.browser.recording.history import TurningPoint
 from scenarios.browser.recording.recorder import Recorder
-from scenarios.browser.views.captions import caption
+from scenarios.browser.views.captions import caption, truth_about
 from scenarios.browser.views.drawing.colours import BAD, shade
-from scenarios.browser.views.drawing.words import amount, numbered, short
-from scenarios.browser.views.inside import draw_inside
+from scenarios.browser.views.inside import draw_inside, task_so_far
 from scenarios.browser.views.market import draw_market
-from scenarios.browser.views.sentences import task_so_far, truth_about
 from scenarios.populate import populate
 
 GULL = '''
