@@ -3,29 +3,29 @@
 import atexit
 import gc
 import sys
-from importlib import import_module
 from io import TextIOWrapper
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
+from scenarios.commands import catalogue, fit, replay, reproduce, searches, solve, studies
 
-COMMANDS = (
-    "list",
-    "new",
-    "run",
-    "report",
-    "tune",
-    "attack",
-    "view",
-    "solve",
-    "reproduce",
-    "replay",
-    "fit",
-    "check",
-)
+COMMANDS: dict[str, Any] = {
+    "list": catalogue.list_names,
+    "new": catalogue.new,
+    "run": studies.run,
+    "report": studies.report,
+    "tune": searches.tune,
+    "attack": searches.attack,
+    "view": studies.view,
+    "solve": solve.command,
+    "reproduce": reproduce.command,
+    "replay": replay.command,
+    "fit": fit.command,
+    "check": catalogue.check,
+}
 
 app = typer.Typer(
     add_completion=False,
@@ -34,8 +34,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for name in COMMANDS:
-    app.command(name)(import_module(f"scenarios.commands.{name}").command)
+for name, command in COMMANDS.items():
+    app.command(name)(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -4,38 +4,23 @@ from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 ScenarioName = Annotated[
-    str,
-    typer.Argument(metavar="SCENARIO", help="A built-in name (see `emptor list`) or a TOML file."),
-]
-Labels = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="LABEL...", help="Buyers of the scenario, or strategies to add, such as blade."
-    ),
-]
-Trials = Annotated[int, typer.Option(metavar="N", help="Candidates to try for each label.")]
-Runs = Annotated[
-    int,
-    typer.Option(metavar="N", help="Replications of a trial. Promising ones get up to 9 times N."),
+    str, Argument(metavar="SCENARIO", help="A built-in name (see `emptor list`) or a TOML file.")
 ]
 Assignments = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, such as rounds=20."),
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key, such as rounds=20.")
 ]
 Jobs = Annotated[
-    int | None, typer.Option(metavar="N", help="Processes to use. By default, one for each core.")
+    int | None, Option(metavar="N", help="Processes to use. By default, one for each core.")
 ]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse nothing. Earlier results are kept.")]
-Resume = Annotated[
-    bool, typer.Option("--resume", help="Reuse what your own code has already played.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Fresh = Annotated[bool, Option("--fresh", help="Reuse nothing. Earlier results are kept.")]
+Resume = Annotated[bool, Option("--resume", help="Reuse what your own code has already played.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 RUNNING = {
     "jobs": (Jobs, None),
@@ -43,6 +28,13 @@ RUNNING = {
     "fresh": (Fresh, False),
     "resume": (Resume, False),
 }
+
+
+def overrides(assignments: list[str] | None) -> dict[str, Any]:
+    """The keys and values of `--set`."""
+    from scenarios.overrides import parse
+
+    return parse(assignments or [])
 
 
 def with_options(options: Mapping[str, tuple[Any, Any]]) -> Callable[[Any], Any]:
