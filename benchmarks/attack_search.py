@@ -27,7 +27,7 @@ def loses_to_a_named_attack(label: str, seed: int, options: argparse.Namespace) 
     _, points, _ = with_labels(options.scenario, {"seed": seed}, label)
     group = Attackers.among(points, options.attackers)
     named = group.named()
-    attack = {k: found.attack.get(k.rpartition(".")[2], v) for k, v in group.honest.items()}
+    attack = {**group.honest, **found.attack}
     problem, reuse = group.problem(points, label), Reuse(resume=True)
     with searching([problem], options.runs, options.jobs, None, reuse, quiet=True) as work:
         own, *others = work.optimiser(problem).report([attack, *named.values()])

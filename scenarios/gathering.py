@@ -11,6 +11,7 @@ from agents import registry
 from agents.settings import fold
 from market.support.errors import InputError
 from scenarios.overrides import TEXT_KEYS
+from scenarios.schema.base import Section
 from scenarios.schema.fields import settings_schema, written
 from scenarios.user_code import plugins
 from scenarios.user_code.pickling import is_installed, same
@@ -34,6 +35,8 @@ def gather(value: Any, folders: Sequence[Path], code: Code, key: str = "") -> An
 
     `key` is the last word of the key that `value` stands under.
     """
+    if isinstance(value, Section):
+        value = value.model_dump(exclude_unset=True)
     if isinstance(value, dict):
         return {
             name: item if name in TEXT_KEYS else gather(item, folders, code, _last(name))

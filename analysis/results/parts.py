@@ -10,8 +10,9 @@ A user may have merged a table's files into one. Its rows are then found by poin
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,13 @@ class Part:
 
 Contents = dict[Part, dict[str, int]]
 """Parts, in order, with the number of rows in each of their tables."""
+
+
+def missing(point: int, played: Container[int], replications: int) -> Iterator[Part]:
+    """The stretches of a point's replications that have not been played."""
+    for is_played, (*stretch,) in groupby(range(replications), played.__contains__):
+        if not is_played:
+            yield Part(point, stretch[0], stretch[-1] + 1)
 
 
 def encode(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:

@@ -8,6 +8,13 @@ class InputError(ValueError):
     """Something the user gave is wrong. The command line shows the message and no traceback."""
 
 
+def require_positive(**counts: int | None) -> None:
+    """Refuse an option that is given as less than 1."""
+    for name, count in counts.items():
+        if count is not None and count < 1:
+            raise InputError(f"{name}: should be 1 or more, not {count}")
+
+
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:
     """Say that `name` is no known `what`, and name the nearest valid one, or else all of them."""
     names = list(valid)

@@ -164,8 +164,8 @@ def _money(found: "Sequence[Tuned | Attacked]", more: int = 0) -> Callable[[floa
 def _change(found: "Tuned | Attacked", show: Callable[[float], str], sign: int = 1) -> list[str]:
     """Before, after, the gain and its interval. With a `sign` of −1 it is the loss."""
     amounts = found.before, found.after, sign * (found.after - found.before)
-    changed = found.low or found.high
-    return [*map(show, amounts), f"{show(found.low)} to {show(found.high)}" if changed else "–"]
+    differs = found.low or found.high
+    return [*map(show, amounts), f"{show(found.low)} to {show(found.high)}" if differs else "–"]
 
 
 def _print_table(title: str, header: list[str], rows: list[list[str]], names: int = 1) -> None:

@@ -1,8 +1,7 @@
 """Filling a results folder, under a progress bar."""
 
+from bisect import insort
 from pathlib import Path
-
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from analysis.folder import Results
 from analysis.results import parts
@@ -27,40 +26,28 @@ def execute(
     report: bool,
 ) -> Results:
     """Play the wanted replications into a claimed folder, and write what is made from its rows."""
-    record, console = store.record, store.console
+    record, display = store.record, store.display
     way_on = store.reuse.way_on(bool(record.own_code))
     stored = record.runs - sum(map(len, wanted))
-    progress = Progress(
-        TextColumn("{task.description:<19}"),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        disable=console.quiet or not (console.is_terminal or console.is_jupyter),
-    )
-    bar = progress.add_task("Starting", total=record.runs, completed=stored)
+    display.show(total=record.runs, completed=stored)
 
     def announce(activity: str) -> None:
-        if progress.disable and activity == WAITING != progress.tasks[0].description:
+        if display.disable and activity == WAITING != display.tasks[0].description:
             # With no bar to show this, the run would seem to hang.
-            console.print(activity)
-        progress.update(bar, description=activity)
+            display.tell(activity)
+        display.show(description=activity)
 
     failures: dict[tuple[int, str], Failure] = {}
     try:
-        with progress, calling(workers, points, wanted, folder, store.tell) as players:
+        with display, calling(workers, points, wanted, folder, display.tell) as players:
             for batch in dispatch(points, wanted, players, announce):
                 for part, files in batch.parts.items():
                     parts.write(folder, part, files)
                     stored += len(part)
                 for replication, error in batch.errors.items():
                     _add_failure(failures, points[batch.played.point], replication, error)
-                progress.advance(bar, len(batch.played))
+                display.show(advance=len(batch.played))
             announce("Writing the report")
-            for failure in failures.values():
-                failure.replications.sort()
             record.failures = sorted(failures.values(), key=lambda f: (f.point, f.replications))
             parts.align(folder)
             record.write(folder)
@@ -73,10 +60,10 @@ def execute(
         safe = f"{stored:,} of {record.runs:,} runs are safe in {folder}. To go on, {way_on}."
         if isinstance(stop, OSError):
             raise OSError(f"{stop}. {safe}") from stop
-        store.tell(f"Stopped. {safe}")
+        display.tell(f"Stopped. {safe}")
         raise
     if record.failures and record.own_code:
-        store.tell(f"To play only what failed, {way_on}.")
+        display.tell(f"To play only what failed, {way_on}.")
     return results
 
 
@@ -92,4 +79,4 @@ def _add_failure(
         error=error.message,
         traceback=error.traceback if len(failures) < _MOST_TRACEBACKS else "",
     )
-    failures.setdefault((point.number, error.message), failure).replications.append(replication)
+    insort(failures.setdefault((point.number, error.message), failure).replications, replication)

@@ -36,8 +36,8 @@ class Point:
     settings: dict[str, Any]
     scenario: Scenario
     family: str | None = None
-    drawn: bool = False
-    """Whether the sweep draws markets at random. Each then counts once, whatever its family."""
+    drawn: tuple[str, ...] = ()
+    """The columns that the sweep draws at random. Each draw counts once, whatever its family."""
 
 
 def points_of(scenario: Scenario) -> list[Point]:
@@ -46,10 +46,10 @@ def points_of(scenario: Scenario) -> list[Point]:
         return [Point(0, {}, {}, scenario)]
     # The description is of the whole sweep, so no point's keys make it untrue.
     unswept = {"sweep": None, "description": scenario.description}
-    axes = axes_of(scenario)
-    of_cases = {key for axis in axes if axis.kind == "cases" for key in axis.keys}
+    axes = read_axes(scenario.sweep, scenario.seed, partial(_accepts, scenario))
+    of_cases = {key for axis in axes if axis.of_cases for key in axis.keys}
     buyers = [{"label": buyer.label, "strategy": buyer.strategy} for buyer in scenario.buyers]
-    drawn = "random" in scenario.sweep or "hypercube" in scenario.sweep
+    drawn = tuple(column_of(name) for axis in axes if axis.drawn for name in axis.coordinates)
     grid = list(product(*map(_steps, axes)))
     if not any("replications" in axis.keys for axis in axes):
         _check_size(len(grid) * scenario.replications, len(grid))
@@ -70,11 +70,6 @@ def points_of(scenario: Scenario) -> list[Point]:
     _check_names(axes, any(point.scenario.platform for point in points))
     _check_size(sum(point.scenario.replications for point in points), len(points))
     return points
-
-
-def axes_of(scenario: Scenario) -> list[Axis]:
-    """The sweep's axes, drawn by the scenario's seed."""
-    return read_axes(scenario.sweep or {}, scenario.seed, partial(_accepts, scenario))
 
 
 def _accepts(scenario: Scenario, key: str, value: float) -> bool:

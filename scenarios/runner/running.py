@@ -8,7 +8,7 @@ from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
+from rich.progress import MofNCompleteColumn, TimeRemainingColumn
 
 from analysis.files import table_encoder, write_output
 from analysis.results.record import Place, Record
@@ -18,7 +18,8 @@ from market.support.words import counted
 from scenarios.language_models import language_models
 from scenarios.loading import Source, load
 from scenarios.runner import identity, provenance
-from scenarios.runner.points import Point, axes_of, column_of, points_of, require_unswept
+from scenarios.runner.display import Display
+from scenarios.runner.points import Point, points_of, require_unswept
 from scenarios.runner.workers import import_players, start_workers
 from scenarios.schema.recorded import relative_path, with_keys_for_options, with_relative_paths
 from scenarios.schema.scenario import Scenario
@@ -61,7 +62,7 @@ def run(
     origin = home / source if isinstance(source, str | Path) else None
     folder = None if out is None else home / Path(out).expanduser()
     encode = table_encoder(Path(ratings)) if ratings else None
-    console = Console(quiet=quiet, highlight=False)
+    display = Display(MofNCompleteColumn(), TimeRemainingColumn(), quiet=quiet)
     with chdir(home):  # a user's code may leave the working directory
         checked, points = _check(source, overrides or {})
         name = re.sub(r"\W+", "-", (origin.stem if origin else checked.title).lower()).strip("-")
@@ -78,10 +79,10 @@ def run(
             from scenarios.runner.execution import execute
             from scenarios.runner.store import Store
 
-            store = Store(record, origin if origin and origin.is_file() else None, reuse, console)
-            store.tell(record.title, style="bold")
+            store = Store(record, origin if origin and origin.is_file() else None, reuse, display)
+            display.tell(record.title, style="bold")
             for line in *record.notes, record.size:
-                store.tell(line)
+                display.tell(line)
             with store.claim(folder, default) as (folder, wanted):
                 if ratings and encode:
                     from scenarios.rating_logs import rating_log
@@ -89,7 +90,7 @@ def run(
                     with chdir(home):
                         log = rating_log(checked)
                     write_output(home / Path(ratings).expanduser(), encode(log))
-                    store.tell(f"Ratings: {ratings}")
+                    display.tell(f"Ratings: {ratings}")
                 results = execute(store, folder, points, wanted, workers, report)
     if results.failures:
         failed = f"{counted(results.missing, 'replication')} failed; see `failures`"
@@ -111,7 +112,6 @@ def _check(source: Source, overrides: Mapping[str, Any]) -> tuple[Scenario, list
 
 
 def _record(scenario: Scenario, points: list[Point], folder: Path) -> Record:
-    cubes = [axis for axis in axes_of(scenario) if axis.kind == "hypercube"]
     sources = {"scenario.toml": identity.scenario_file(scenario, points, folder), **scenario.files}
     crowds = dict.fromkeys(point.scenario.crowd for point in points if point.scenario.crowd)
     return Record(
@@ -125,7 +125,7 @@ def _record(scenario: Scenario, points: list[Point], folder: Path) -> Record:
         own_code=identity.own_code(points),
         recorded={relative_path(f, folder): c.files[f] for c in crowds for f in c.files},
         notes=[with_keys_for_options(note) for crowd in crowds for note in crowd.notes],
-        sampled=[column_of(key) for cube in cubes for key in cube.coordinates],
+        sampled=[column for column in points[0].drawn if column != "market"],
         points=[
             Place(
                 coordinates=point.coordinates,

@@ -8,18 +8,15 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
-from rich.console import Console
-from rich.text import Text
-
 from agents.llm.calls import CALLS_FILE
 from analysis.files import backup_of, locked, write_atomically
 from analysis.results import parts
 from analysis.results.parts import Part
 from analysis.results.record import Record
-from analysis.text import visible
 from market.support.errors import InputError
 from market.support.words import counted
 from scenarios.runner import identity, provenance
+from scenarios.runner.display import Display
 
 _REPORTS = ["summary.csv", "summary.tex", "comparisons.csv", "report.html", "figures"]
 _REPORTS += ["standings.csv", "standings.tex", "platform.csv", "replies.csv"]
@@ -36,10 +33,7 @@ class Store:
     record: Record
     origin: Path | None
     reuse: identity.Reuse
-    console: Console
-
-    def tell(self, line: str, style: str = "") -> None:
-        self.console.print(Text(visible(line), style), soft_wrap=True)
+    display: Display
 
     @contextmanager
     def claim(self, out: Path | None, default: Path) -> Iterator[tuple[Path, list[Part]]]:
@@ -47,11 +41,12 @@ class Store:
 
         Without `out` it is `default`, or DEFAULT-2 and so on if that holds another run.
         """
-        earlier, passed_over = [] if out else self._earlier(default), None
+        earlier = [] if out else self._earlier(default)
+        tell, passed_over = self.display.tell, None
         paid = None  # These calls to a language model serve again, though the rows do not.
         if not self.reuse.allows(self.record.own_code):
             if earlier and not self.reuse.fresh:
-                self.tell(f"{identity.PLAYED_AGAIN} The earlier rows stay in {earlier[-1]}")
+                tell(f"{identity.PLAYED_AGAIN} The earlier rows stay in {earlier[-1]}")
                 paid = earlier[-1] / CALLS_FILE
             earlier = []
         elif earlier and self.record.own_code:
@@ -74,9 +69,9 @@ class Store:
                     shutil.copy(paid, folder)
                 if stored := self.record.runs - sum(map(len, wanted)):
                     reused, fresh = counted(stored, "run"), self.reuse.fresh_option
-                    self.tell(f"Reusing {reused} stored in {folder}; {fresh} plays them again.")
+                    tell(f"Reusing {reused} stored in {folder}; {fresh} plays them again.")
                 elif passed_over:
-                    self.tell(f"{passed_over}, so this run starts in a new folder.")
+                    tell(f"{passed_over}, so this run starts in a new folder.")
                 yield folder, wanted
                 return
 
@@ -129,11 +124,11 @@ class Store:
         record, old = self.record, self._check_owner(folder)
         if old and not self.reuse.allows(record.own_code):
             if not self.reuse.fresh:
-                self.tell(identity.PLAYED_AGAIN)
+                self.display.tell(identity.PLAYED_AGAIN)
             backup = _set_aside(folder, old, record)
             if self.reuse.fresh and (folder / CALLS_FILE).exists():
                 (folder / CALLS_FILE).rename(backup / CALLS_FILE)
-            self.tell(f"What was in {folder} is now in {backup}")
+            self.display.tell(f"What was in {folder} is now in {backup}")
         elif old:
             record.rows = old.rows
         whole, broken = parts.stored(folder, record.tables)
@@ -142,7 +137,11 @@ class Store:
                 f"{folder} holds more replications of this scenario than the "
                 f"{record.points[0].replications:,} asked for, and `emptor report` shows them all"
             )
-        wanted = _missing(record, list(whole))
+        played: list[set[int]] = [set() for _ in record.points]
+        for part in whole:
+            played[part.point].update(part.replications)
+        counts = enumerate(place.replications for place in record.points)
+        wanted = [gap for point, n in counts for gap in parts.missing(point, played[point], n)]
         if wanted and any(parts.is_merged(folder, table) for table in record.tables):
             raise Taken(f"{folder} holds a merged table, to which no rows can be added")
         for path in [*broken, *folder.glob("*.parquet/.*.draft")]:
@@ -157,7 +156,7 @@ class Store:
         if not path.exists() or _differs(path, text):
             in_use = path.exists() and self.origin is not None and path.samefile(self.origin)
             if _differs(path, before) and (in_use or not self.reuse.fresh):
-                self.tell(f"{path} keeps your edits. run.json holds it as it was run.")
+                self.display.tell(f"{path} keeps your edits. run.json holds it as it was run.")
             else:
                 write_atomically(path, text)
 
@@ -208,15 +207,3 @@ def _change(old: Mapping[str, str], new: Mapping[str, str]) -> str:
             if then != now and not then.startswith(("title =", "description =", "replications =")):
                 return f" (its {name} has `{then.strip()[:60]}` for `{now.strip()[:60]}`)"
     return ""
-
-
-def _missing(record: Record, whole: list[Part]) -> list[Part]:
-    reached = dict.fromkeys(range(len(record.points)), 0)
-    gaps = []
-    for part in whole:
-        gaps.append(Part(part.point, reached[part.point], part.start))
-        reached[part.point] = part.stop
-    gaps += [
-        Part(point, start, record.points[point].replications) for point, start in reached.items()
-    ]
-    return sorted(gap for gap in gaps if gap.start < gap.stop)

@@ -14,7 +14,7 @@ from typing import Any
 import loky
 import psutil
 
-from market.support.errors import InputError
+from market.support.errors import InputError, require_positive
 from market.support.garbage import seldom_collecting
 from scenarios.user_code.plugins import Code
 
@@ -177,8 +177,7 @@ class Cluster(Workers):
 
 def start_workers(jobs: int | None, scheduler: str | None, calls: int) -> closing[Workers]:
     """Workers to use in a `with`: by default one for each core, and no more than `calls`."""
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs: should be 1 or more, not {jobs}")
+    require_positive(jobs=jobs)
     if scheduler:
         return closing(Cluster(scheduler))
     size = min(jobs or loky.cpu_count(), calls)

@@ -7,7 +7,7 @@ import json
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from math import isfinite, prod
 from typing import Annotated, Any
@@ -34,7 +34,8 @@ class Axis:
 
     coordinates: dict[str, list[Any]]  # what the steps are called, in each column that names them
     settings: list[dict[str, Any]]  # the dotted keys that each step sets
-    kind: str = "values"  # or "cases", or "hypercube"
+    of_cases: bool = False
+    drawn: bool = False  # whether the steps are drawn at random
     families: list[str] | None = None  # of each case, if any case names one
 
     @property
@@ -89,7 +90,7 @@ def read_axes(sweep: Table, seed: int, takes_fractions: TakesFractions) -> list[
         elif key == "cases":
             axes.append(_cases(value))
         elif key == "random":
-            axes.append(_cases({"name": "market", **draw_markets(_markets(value), seed)}))
+            axes.append(_markets(value, seed))
         else:
             values = _values(key, value)
             axes.append(_listed(key, values, {key: values}))
@@ -175,12 +176,12 @@ def _cases(value: Any) -> Axis:
     for case, family in zip(table, families, strict=True):
         if not isinstance(family, str):
             raise ValueError(f"cases.{case}.family: expected a name as text, not {family!r}")
-    return Axis({name: list(table)}, steps, "cases", families if grouped else None)
+    return Axis({name: list(table)}, steps, of_cases=True, families=families if grouped else None)
 
 
-def _markets(value: Any) -> int:
-    table = _table("random", value, allowed=["markets"])
-    return _count("random.markets", table.get("markets"), least=1)
+def _markets(value: Any, seed: int) -> Axis:
+    count = _count("random.markets", _table("random", value, ["markets"]).get("markets"), least=1)
+    return replace(_cases({"name": "market", **draw_markets(count, seed)}), drawn=True)
 
 
 def _hypercube(value: Any, seed: int, takes_fractions: TakesFractions) -> Axis:
@@ -200,7 +201,7 @@ def _hypercube(value: Any, seed: int, takes_fractions: TakesFractions) -> Axis:
             columns[key] = [int(Span(low, high + 1, span.log).at(share)) for share in shares]
         else:
             columns[key] = [span.at(share) for share in shares]
-    return Axis(columns, rows_of(columns), "hypercube")
+    return Axis(columns, rows_of(columns), drawn=True)
 
 
 def _values(key: str, value: Any) -> list[Any]:

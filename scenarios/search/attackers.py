@@ -15,12 +15,13 @@ from scenarios.loading import load
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import alone
-from scenarios.search.problem import Candidate, Profit, SearchProblem, Utility, by_name, under
+from scenarios.search.problem import Candidate, Objective, Profit, SearchProblem, Utility
 from scenarios.user_code import plugins
 
 ADDED = re.compile(r"(attackers|fraudsters)( \d+)?")
 """The labels that added groups get."""
 
+_USUAL_FRAUD = asdict(Fraudster(target=0.9))
 _FRAUDS: dict[str, dict[str, Any]] = {
     "honest": {"cheats": False, "reviews": 0},
     "low quality": {"reviews": 0},
@@ -44,6 +45,8 @@ class AddedGroup(ABC):
     table: ClassVar[str]
     behaviour: ClassVar[str]
     role: ClassVar[type]
+    honest: ClassVar[Candidate]
+    """The settings with which a member does no wrong."""
 
     @classmethod
     def among(cls, points: Sequence[Point], size: int | None) -> Self:
@@ -64,15 +67,12 @@ class AddedGroup(ABC):
         own = {"label": self.label, "behaviour": self.behaviour, "count": self.size(market)}
         return {f"{self.table}.groups": [*groups, {**own, **settings}]}
 
-    def _added_to(self, points: Sequence[Point]) -> list[Point]:
-        return [
+    def _problem(self, points: Sequence[Point], aim: Objective, minimise: bool) -> SearchProblem:
+        markets = [
             replace(p, settings={}, scenario=load(p.scenario, self.keys(p.scenario, {})))
             for p in points
         ]
-
-    def keyed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The group's settings by their dotted keys."""
-        return under(f"{self.table}.groups.{self.label}", settings)
+        return SearchProblem(markets, f"{self.table}.groups.{self.label}", aim, minimise)
 
 
 @dataclass(frozen=True)
@@ -82,52 +82,42 @@ class Attackers(AddedGroup):
     share: float = 0.3
 
     table, behaviour, role = "advisors", "attacker", Attacker
+    honest = asdict(Attacker())
 
     def usual_size(self, market: Scenario) -> int:
         return round(advisors_in(market) * self.share / (1 - self.share))
 
-    @property
-    def honest(self) -> Candidate:
-        """The attacker's defaults, with which it never lies."""
-        return self.keyed(asdict(Attacker()))
-
     def named(self) -> dict[str, Candidate]:
         """Each named attack, and constant lying, which is camouflage with no honest start."""
         attacks = {name: asdict(plugins.find(home, {})()) for name, home in ATTACKS.items()}
-        attacks["liar"] = attacks["camouflage"] | {"camouflage": 0.0}
-        return {name: self.keyed(settings) for name, settings in attacks.items()}
+        return attacks | {"liar": attacks["camouflage"] | {"camouflage": 0.0}}
 
     def settings(self, candidate: Candidate) -> dict[str, Any]:
         """A candidate as the attacker's settings, less those that are its defaults."""
-        honest = self.honest
-        return by_name({key: value for key, value in candidate.items() if value != honest[key]})
+        return {name: value for name, value in candidate.items() if value != self.honest[name]}
 
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making a label earn as little as it can."""
-        return SearchProblem(self._added_to(alone(points, label)), Utility(label), minimise=True)
+        return self._problem(alone(points, label), Utility(label), minimise=True)
 
 
 class Fraudsters(AddedGroup):
     """Sellers who game a platform. Usually there is one for every ten other sellers."""
 
     table, behaviour, role = "sellers", "fraudster", Fraudster
-    settings = staticmethod(by_name)
+    honest = _USUAL_FRAUD | _FRAUDS["honest"]
+    settings = staticmethod(dict)
 
     def usual_size(self, market: Scenario) -> int:
         return round(market.sellers.total * 0.1)
 
-    @property
-    def honest(self) -> Candidate:
-        return self.named()["honest"]
-
     def named(self) -> dict[str, Candidate]:
-        """The usual frauds. Reviews are bought up to a score of 0.9."""
-        usual = asdict(Fraudster(target=0.9))
-        return {name: self.keyed(usual | settings) for name, settings in _FRAUDS.items()}
+        """The usual frauds."""
+        return {name: _USUAL_FRAUD | settings for name, settings in _FRAUDS.items()}
 
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making the group earn as much as it can."""
-        return SearchProblem(self._added_to(points), Profit(self.label))
+        return self._problem(points, Profit(self.label), minimise=False)
 
 
 def advisors_in(market: Scenario) -> int:

@@ -16,14 +16,14 @@ from analysis.plots import worst_case
 from analysis.results.statistics import mean_interval
 from analysis.style import render
 from market.support.arrays import Floats
-from market.support.errors import InputError
+from market.support.errors import require_positive
 from scenarios.loading import Source, load
 from scenarios.runner.identity import Reuse
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import Attackers, Fraudsters, advisors_in
 from scenarios.search.labels import alone, for_measuring, means_platform, with_labels
-from scenarios.search.optimiser import RUNS, Optimiser, require_budget
+from scenarios.search.optimiser import RUNS, Optimiser
 from scenarios.search.output import output_path, write_scenario
 from scenarios.search.problem import Candidate
 from scenarios.search.searcher import Searcher, searching
@@ -96,10 +96,8 @@ def attack(
     The label "platform" adds sellers instead, and searches for the conduct that earns them most.
     The other arguments are as for `tune`.
     """
-    require_budget(trials, runs)
+    require_positive(trials=trials, runs=runs, attackers=attackers)
     reuse = Reuse(fresh, resume)
-    if attackers is not None and attackers < 1:
-        raise InputError(f"attackers: should be 1 or more, not {attackers}")
     scenario, points, labels = with_labels(source, overrides, labels)
     on_platform = means_platform(scenario, points, labels)
     unseen = for_measuring(scenario, points)
@@ -133,7 +131,7 @@ def attack(
 def _search(work: Searcher, label: str, stages: Optimiser, group: Group, trials: int) -> Candidate:
     """The worst attack on a label, less the settings that add nothing to it."""
     starts = list(group.named().values())
-    best = work.best(label, stages, group.keyed(declared(group.role)), starts, trials)
+    best = work.best(label, stages, declared(group.role), starts, trials)
     return best if best in starts else stages.choose(starts, [stages.simplify(best, group.honest)])
 
 

@@ -12,7 +12,7 @@ from agents.settings import fold
 from market.support.errors import InputError, unknown
 from market.support.rng import KeyedRNG
 from scenarios.loading import Source, load
-from scenarios.runner.points import Point, axes_of, column_of, points_of, require_unswept
+from scenarios.runner.points import Point, points_of, require_unswept
 from scenarios.schema.scenario import Scenario
 from scenarios.user_code import plugins
 
@@ -39,8 +39,7 @@ def with_labels(
                 if not plugins.is_reference(name) and fold(name) not in map(fold, BUYERS):
                     known = dict.fromkeys([*(b.label for b in scenario.buyers), *BUYERS])
                     raise InputError(unknown("label", name, known))
-                entries = [buyer.model_dump(exclude_unset=True) for buyer in scenario.buyers]
-                scenario = load(scenario, {"buyers": [*entries, name]})
+                scenario = load(scenario, {"buyers": [*scenario.buyers, name]})
             labels += _labels_of(name, scenario)
         if not labels:
             raise InputError("name at least one label")
@@ -65,7 +64,7 @@ def _with_object(scenario: Scenario, given: Any) -> tuple[Scenario, str]:
         if given is scenario.factory(buyer).role:
             return scenario, buyer.strategy
     added = load(scenario, {"buyers": [given], "sweep": None}).buyers[0].label
-    others = [b.model_dump(exclude_unset=True) for b in scenario.buyers if b.label != added]
+    others = [buyer for buyer in scenario.buyers if buyer.label != added]
     return load(scenario, {"buyers": [*others, given]}), added
 
 
@@ -83,8 +82,7 @@ def alone(points: Sequence[Point], label: str) -> list[Point]:
         shared = point.scenario.platform is not None
         buyers = [b for b in point.scenario.buyers if b.label == label or b.advises or shared]
         if any(buyer.label == label for buyer in buyers):
-            entries = [buyer.model_dump(exclude_unset=True) for buyer in buyers]
-            scenario = load(point.scenario, {"buyers": entries, "bankers": []})
+            scenario = load(point.scenario, {"buyers": buyers, "bankers": []})
             markets.append(replace(point, scenario=scenario))
     if not markets:
         raise InputError(f"the sweep replaces the buyers, and '{label}' is in none of its markets")
@@ -99,13 +97,10 @@ def for_measuring(scenario: Scenario, points: Sequence[Point]) -> Sequence[Point
     """
     if not points[0].drawn:
         return points
-    cubes = [axis for axis in axes_of(scenario) if axis.kind == "hypercube"]
-    drawn = [column_of(name) for axis in cubes for name in axis.coordinates]
-    drawn += ["market"] * ("random" in (scenario.sweep or {}))
     markets: list[Point] = []
     while len({market.family for market in markets}) < _LEAST_UNSEEN:
         seed = KeyedRNG(scenario.seed, 0).bits("unseen markets", len(markets)) >> 1
         for point in points_of(load(scenario, {"seed": seed})):
-            draw = [point.coordinates[name] for name in drawn]
+            draw = [point.coordinates[name] for name in point.drawn]
             markets.append(replace(point, family=f"{seed} {draw}"))
     return markets

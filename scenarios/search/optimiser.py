@@ -16,7 +16,6 @@ from optuna.distributions import CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from market.support.arrays import Floats
-from market.support.errors import InputError
 from market.support.rng import KeyedRNG
 from scenarios.search.problem import Candidate
 from scenarios.search.scoring import Scorer, name_of
@@ -148,13 +147,6 @@ class Optimiser:
                 else:
                     trials.append(trial)
                 firsts.add(merit)
-
-
-def require_budget(trials: int, runs: int) -> None:
-    """Refuse a search with nothing to spend."""
-    for name, number in ("trials", trials), ("runs", runs):
-        if number < 1:
-            raise InputError(f"{name}: should be 1 or more, not {number}")
 
 
 def _study(seed: int = 0) -> optuna.Study:

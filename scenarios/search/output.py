@@ -33,8 +33,7 @@ def output_path(out: str | Path | None, scenario: Scenario) -> Path | None:
 
 def write_scenario(scenario: Scenario, path: Path, notes: Sequence[str]) -> None:
     """Write a scenario under some comments, with the user's own files beside it."""
-    keys = scenario.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-    keys = with_relative_paths(keys, path.parent)
+    keys = with_relative_paths(scenario.stated_keys(), path.parent)
     comments = "".join(f"# {visible(note)}\n" for note in notes)
     write_output(path, scenario.code.with_notice(f"{comments}\n{tomli_w.dumps(keys)}").encode())
     for name, text in scenario.files.items():

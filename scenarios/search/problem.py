@@ -18,20 +18,10 @@ from scenarios.runner.points import Point, sets_key
 from scenarios.schema.scenario import Scenario
 
 Candidate = Mapping[str, Any]
-"""Values for dotted keys. A key that is left out stays as the scenario has it."""
+"""Values for settings, by name. One that is left out stays as the scenario has it."""
 
 Objective = Callable[[Tables], float]
 """A number made from one replication's tables. It travels to the workers, so it must pickle."""
-
-
-def under(table: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Settings by their dotted keys in a table of the scenario."""
-    return {f"{table}.{name}": value for name, value in settings.items()}
-
-
-def by_name(candidate: Candidate) -> dict[str, Any]:
-    """The reverse of `under`."""
-    return {key.rpartition(".")[2]: value for key, value in candidate.items()}
 
 
 @dataclass(frozen=True)
@@ -62,10 +52,11 @@ class SearchProblem:
     """An objective, to be made as high or as low as it can be over some markets.
 
     The aim is its mean over them, weighted as in a report, or else its worst mean in any.
-    `present` holds the values that the markets have already.
+    The settings lie under the dotted key `table`, and `present` has those that the markets have.
     """
 
     markets: Sequence[Point]
+    table: str
     objective: Objective
     minimise: bool = False
     worst: bool = False
@@ -75,13 +66,19 @@ class SearchProblem:
         """What a candidate sets to another value than the present one."""
         return {key: value for key, value in candidate.items() if value != self.present.get(key)}
 
+    def keys(self, candidate: Candidate) -> dict[str, Any]:
+        """The overrides that make those changes."""
+        return {f"{self.table}.{name}": value for name, value in self.changes(candidate).items()}
+
     def scenario(self, candidate: Candidate, purpose: str, market: int) -> Scenario:
         """A market with a candidate in it. As in a file, what a sweep sets there stays set.
 
         The purpose is "search", "choice" or "report", and no two purposes share a seed.
         """
         point = self.markets[market]
-        keys = {k: value for k, value in self.changes(candidate).items() if not sets_key(point, k)}
+        keys = {
+            key: value for key, value in self.keys(candidate).items() if not sets_key(point, key)
+        }
         seed = KeyedRNG(point.scenario.seed, 0).bits(purpose, point.number) >> 1
         return load(point.scenario, keys | {"seed": seed})
 
@@ -112,5 +109,5 @@ class SearchProblem:
     def digest(self) -> str:
         """It is the same for problems that give the same scores."""
         places = [str([point.number, *point.settings]) for point in self.markets]
-        objective = pickle.dumps(self.objective).hex()
+        objective = self.table + pickle.dumps(self.objective).hex()
         return provenance.digest_of([identity.fingerprint(self.markets), objective, *places])

@@ -1,18 +1,18 @@
 """Playing candidates in worlds, each only once. No table leaves a worker, but only its score."""
 
 import json
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby
 
 import numpy as np
 
 from analysis.results.aggregation import Tables
-from analysis.results.parts import Part
+from analysis.results.parts import Part, missing
 from market.support.arrays import Floats
 from market.support.errors import InputError
 from scenarios.runner.dispatch import dispatch
+from scenarios.runner.display import Display
 from scenarios.runner.points import Point
 from scenarios.runner.workers import Workers
 from scenarios.search.problem import Candidate, Objective, SearchProblem
@@ -35,7 +35,7 @@ class Scorer:
     problem: SearchProblem
     workers: Workers
     stored: StoredScores
-    advance: Callable[[int], object]
+    display: Display
     failures: dict[str, str] = field(default_factory=dict)
     """The first error of each candidate that had one, by the candidate's name."""
 
@@ -46,12 +46,12 @@ class Scorer:
         keys = {(n, m): f"{self.problem.digest} {purpose} {m} {n}" for n in named for m in markets}
         points, wanted = list[Point](), list[Part]()
         for (name, market), key in keys.items():
-            missing = list(_missing(len(points), known[key], replications))
-            if missing and name not in self.failures:
+            gaps = list(missing(len(points), known[key], replications))
+            if gaps and name not in self.failures:
                 try:
                     scenario = self.problem.scenario(named[name], purpose, market)
                     points.append(Point(len(points), {"name": name, "key": key}, {}, scenario))
-                    wanted += missing
+                    wanted += gaps
                 except InputError as error:
                     self.failures[name] = str(error)
         pack = partial(_score, self.problem.objective)
@@ -61,7 +61,7 @@ class Scorer:
                 self.stored.add(key, dict(zip(part.replications, values, strict=True)))
             for failure in batch.errors.values():
                 self.failures.setdefault(name, failure.message)
-            self.advance(len(batch.played))
+            self.display.show(runs=self.display.tasks[0].fields["runs"] + len(batch.played))
         scores = np.full((len(candidates), replications, len(markets)), np.nan)
         for own, name in zip(scores, map(name_of, candidates), strict=True):
             if name not in self.failures:
@@ -72,17 +72,10 @@ class Scorer:
         """End the search if one of these has failed."""
         for candidate in candidates:
             if error := self.failures.get(name_of(candidate)):
-                changes = self.problem.changes(candidate)
+                changes = self.problem.keys(candidate)
                 settings = f"\nIt played with {name_of(changes)}." if changes else ""
                 raise FailedReplication(f"a replication failed: {error}{settings}")
 
 
 def _score(objective: Objective, runs: Iterable[Tables], point: Point) -> list[float]:
     return [objective(tables) for tables in runs]
-
-
-def _missing(point: int, known: Container[int], replications: int) -> Iterator[Part]:
-    """The stretches of replications that are not known."""
-    for is_known, (*stretch,) in groupby(range(replications), known.__contains__):
-        if not is_known:
-            yield Part(point, stretch[0], stretch[-1] + 1)

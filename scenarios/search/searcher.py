@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager
+from dataclasses import dataclass
 
 import optuna
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import TextColumn, TimeElapsedColumn
 
-from analysis.text import visible
 from market.support.words import counted
 from scenarios.language_models import require_no_calls
+from scenarios.runner.display import Display
 from scenarios.runner.identity import Reuse
 from scenarios.runner.workers import Workers, start_workers
 from scenarios.search.optimiser import Optimiser
@@ -22,30 +22,18 @@ from scenarios.search.storage import StoredScores
 _MOST_WORKERS = 256
 
 
+@dataclass(frozen=True)
 class Searcher:
-    """Runs one search after another. Progress goes to the standard error stream."""
+    """Runs one search after another."""
 
+    workers: Workers
     stored: StoredScores
-
-    def __init__(self, workers: Workers, runs: int, quiet: bool) -> None:
-        self._workers, self._runs, self._played = workers, runs, 0
-        console = Console(stderr=True, quiet=quiet, highlight=False)
-        self.progress = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TextColumn("{task.fields[played]:,} runs"),
-            TimeElapsedColumn(),
-            console=console,
-            transient=True,
-            refresh_per_second=4,
-            disable=quiet or not (console.is_terminal or console.is_jupyter),
-        )
-        # The total is never reached, because a full bar would stop its clock.
-        self._bar = self.progress.add_task("Starting", total=1.01, played=0)
+    display: Display
+    runs: int
 
     def optimiser(self, problem: SearchProblem) -> Optimiser:
         """The stages of a search."""
-        return Optimiser(Scorer(problem, self._workers, self.stored, self._advance), self._runs)
+        return Optimiser(Scorer(problem, self.workers, self.stored, self.display), self.runs)
 
     def best(
         self, title: str, stages: Optimiser, space: Space, starts: Sequence[Candidate], budget: int
@@ -59,20 +47,14 @@ class Searcher:
         winner = stages.choose(starts, finalists)
         if failures := stages.scorer.failures:
             settings, error = next(iter(failures.items()))
-            self.say(f"{title}: {counted(len(failures), 'trial')} failed, as {settings}: {error}")
+            trials = counted(len(failures), "trial")
+            self.display.tell(f"{title}: {trials} failed, as {settings}: {error}")
         return winner
 
     def announce(self, activity: str, share: float = 1) -> None:
         """Show what is being done, and the share of it that is done."""
-        self.progress.update(self._bar, description=activity, completed=share)
-
-    def say(self, line: str) -> None:
-        """Print a line above the bar."""
-        self.progress.console.print(visible(line), markup=False, soft_wrap=True)
-
-    def _advance(self, runs: int) -> None:
-        self._played += runs
-        self.progress.update(self._bar, played=self._played)
+        # The total is never reached, because a full bar would stop its clock.
+        self.display.show(description=activity, completed=share, total=1.01)
 
 
 @contextmanager
@@ -89,12 +71,13 @@ def searching(
         for market in problem.markets:
             require_no_calls(market.scenario, "a search")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
+    columns = TextColumn("{task.fields[runs]:,} runs"), TimeElapsedColumn()
+    display = Display(*columns, quiet=quiet, stderr=True)
     with chdir("."), start_workers(jobs, scheduler, _MOST_WORKERS) as workers:
-        work = Searcher(workers, runs, quiet)
-        work.stored = StoredScores(problems, reuse, work.say)
+        stored = StoredScores(problems, reuse, display.tell)
         try:
-            with work.progress:
-                yield work
+            with display:
+                yield Searcher(workers, stored, display, runs)
         except (KeyboardInterrupt, FailedReplication):
-            work.say(f"Stopped. To go on, {reuse.way_on(bool(work.stored.own_code))}.")
+            display.tell(f"Stopped. To go on, {reuse.way_on(bool(stored.own_code))}.")
             raise

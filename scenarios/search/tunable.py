@@ -18,7 +18,7 @@ from scenarios.runner.points import Point, sets_key
 from scenarios.schema.roles import Factory
 from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import PLATFORM, alone
-from scenarios.search.problem import SearchProblem, Utility, under
+from scenarios.search.problem import SearchProblem, Utility
 from scenarios.search.space import Space, Values, between, declared, numeric
 
 _LEVERS: dict[str, type] = {"window": int, "ban_after": int}
@@ -73,13 +73,17 @@ class Tunable:
         present = keys.model_dump() | {"score": keys.score.model}
         return cls(scenario, points, label, PLATFORM, present, _LEVERS, usual, idle)
 
+    def swept(self, name: str) -> list[bool]:
+        """Whether the sweep sets a setting, in each market."""
+        return [sets_key(market, f"{self.table}.{name}") for market in self.markets]
+
     def given_range(self, name: str, low: float, high: float) -> Values:
         """The range that a user asks for. It is logarithmic if its ends differ 100-fold."""
         key, span = f"{self.table}.{name}", f"the range {low:g}:{high:g}"
         if not -inf < low < high < inf:
             cause = "is empty" if low >= high else "needs two finite numbers"
             raise InputError(f"{name}: {span} {cause}; write LOW:HIGH")
-        if all(sets_key(market, key) for market in self.markets):
+        if all(self.swept(name)):
             raise InputError(f"{key}: the sweep sets this in every market, so it cannot be tuned")
         try:
             for end in low, high:
@@ -89,13 +93,10 @@ class Tunable:
         return between(low, high, self.numbers[name], log=0 < 100 * low <= high)
 
     def space(self, given: Space, only: bool) -> Space:
-        """What to search, by dotted key: the `given` ranges, and unless `only` the usual ones."""
+        """What to search: the `given` ranges, and unless `only` the usual ones."""
         usual = {name: each for name, each in self.usual.items() if name not in self.idle}
-        space = {
-            key: values
-            for key, values in under(self.table, given if only else usual | given).items()
-            if not all(sets_key(market, key) for market in self.markets)
-        }
+        asked = given if only else usual | given
+        space = {name: values for name, values in asked.items() if not all(self.swept(name))}
         if not space:
             names = [name for name in self.numbers if only or name not in self.usual]
             hint = f"; give a range, as in --range {names[0]}=LOW:HIGH" if names else ""
@@ -108,19 +109,16 @@ class Tunable:
     def problem(self, space: Space, worst: bool) -> SearchProblem:
         """The problem of making a buyer earn as much as it can, or on a platform all buyers."""
         utility = Utility(None if self.table == PLATFORM else self.label)
-        values = under(self.table, self.present)
-        present = {key: values[key] for key in space if key in values}
-        return SearchProblem(self.markets, utility, worst=worst, present=present)
+        present = {name: self.present[name] for name in space if name in self.present}
+        return SearchProblem(self.markets, self.table, utility, worst=worst, present=present)
 
     def left_alone(self, space: Space) -> list[str]:
         """Notes on what the search will not change, which a user may not expect."""
-        keys, notes = {name: f"{self.table}.{name}" for name in [*self.numbers, *self.usual]}, []
-        if swept := [n for n, key in keys.items() if any(sets_key(m, key) for m in self.markets)]:
-            count = sum(any(sets_key(m, keys[name]) for name in swept) for m in self.markets)
-            notes.append(
-                f"the sweep's own {', '.join(swept)} will stay, in {counted(count, 'market')}."
-            )
-        if unranged := [n for n in self.numbers if keys[n] not in space and n not in self.usual]:
+        notes = []
+        if swept := [name for name in {**self.numbers, **self.usual} if any(self.swept(name))]:
+            markets = counted(sum(map(any, zip(*map(self.swept, swept), strict=True))), "market")
+            notes.append(f"the sweep's own {', '.join(swept)} will stay, in {markets}.")
+        if unranged := [n for n in self.numbers if n not in space and n not in self.usual]:
             notes.append(f"not searched without a --range: {', '.join(unranged)}.")
         return notes
 

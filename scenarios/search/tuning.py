@@ -8,15 +8,14 @@ from typing import Any
 
 from agents.settings import fold
 from analysis.results.statistics import mean_interval
-from market.support.errors import InputError, unknown
+from market.support.errors import InputError, require_positive, unknown
 from market.support.words import counted
 from scenarios.loading import Source, load
 from scenarios.runner.identity import Reuse
 from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import for_measuring, means_platform, with_labels
-from scenarios.search.optimiser import RUNS, require_budget
+from scenarios.search.optimiser import RUNS
 from scenarios.search.output import output_path, write_scenario
-from scenarios.search.problem import by_name
 from scenarios.search.searcher import searching
 from scenarios.search.tunable import Tunable, ranges_by_label
 
@@ -75,7 +74,7 @@ def tune(
     A trial plays `runs` replications, and a promising one up to nine times as many.
     The other arguments are as for `run`, and a search that was cut short resumes as a run does.
     """
-    require_budget(trials, runs)
+    require_positive(trials=trials, runs=runs)
     reuse = Reuse(fresh, resume)
     if (aim := fold(aim)) not in AIMS:
         raise InputError(unknown("aim", aim, AIMS))
@@ -83,24 +82,22 @@ def tune(
     of_label = Tunable.platform if means_platform(scenario, points, labels) else Tunable.buyer
     tunables = [of_label(scenario, points, label) for label in labels]
     given = ranges_by_label(ranges or {}, tunables)
-    spaces = [each.space(given[each.label], only) for each in tunables]
-    problems = [
-        each.problem(space, aim == "worst") for each, space in zip(tunables, spaces, strict=True)
-    ]
+    spaces = {each.label: each.space(given[each.label], only) for each in tunables}
+    problems = [each.problem(spaces[each.label], aim == "worst") for each in tunables]
     path, unseen, found = output_path(out, scenario), for_measuring(scenario, points), []
     changes: dict[str, Any] = {}
     with searching(problems, runs, jobs, scheduler, reuse, quiet) as work:
-        for tunable, space, problem in zip(tunables, spaces, problems, strict=True):
-            label, stages = tunable.label, work.optimiser(problem)
+        for tunable, problem in zip(tunables, problems, strict=True):
+            label, space = tunable.label, spaces[tunable.label]
             for note in tunable.left_alone(space):
-                work.say(f"{label}: {note}")
-            best = work.best(label, stages, space, [problem.present], trials)
+                work.display.tell(f"{label}: {note}")
+            best = work.best(label, work.optimiser(problem), space, [problem.present], trials)
             measured = replace(problem, markets=of_label(scenario, unseen, label).markets)
             before, after = work.optimiser(measured).report([problem.present, best])
             _, low, high = map(float, mean_interval(after - before))
-            settings, changed = by_name(best), list(by_name(problem.changes(best)))
+            settings, changed = dict(best), list(problem.changes(best))
             found.append(Tuned(label, settings, fmean(before), fmean(after), low, high, changed))
-            changes |= problem.changes(best)
+            changes |= problem.keys(best)
     tuned = load(scenario, changes)
     if path:
         notes = [f"Tuned for {AIMS[aim]}, with {counted(trials, 'trial')} for each label."]

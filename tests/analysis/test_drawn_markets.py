@@ -79,7 +79,7 @@ def test_a_study_of_drawn_markets_is_tested_over_them(tmp_path, sweep):
 def test_a_search_counts_each_drawn_market_once():
     points = points_of(scenarios.load(CHEAP | {"sweep": {"random": {"markets": 7}}}))
     scores = np.arange(7.0) ** 2
-    assert SearchProblem(points, None).merit(scores) == pytest.approx(scores.mean())
+    assert SearchProblem(points, "", None).merit(scores) == pytest.approx(scores.mean())
 
 
 def played(folder, keys):

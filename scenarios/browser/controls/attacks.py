@@ -19,13 +19,12 @@ from scenarios.browser.controls.fields import Choice, Field, Slider
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import ADDED, Attackers, Fraudsters
-from scenarios.search.problem import by_name
 
 MAX_ATTACKERS = 10_000
 MAX_FILE_BYTES = 2_000_000
 _BY_ADVISORS = {name: {"behaviour": name} for name in (*ATTACKS, "learning")}
 _BY_SELLERS = {
-    f"{name} (sellers)": {"behaviour": "fraudster"} | by_name(keys)
+    f"{name} (sellers)": {"behaviour": "fraudster", **keys}
     for name, keys in Fraudsters("", None).named().items()
     if name != "honest"
 }

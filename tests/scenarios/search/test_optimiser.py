@@ -21,7 +21,7 @@ class NoisyScorer:
     """A true value, plus noise that all share in a world, plus noise of each candidate's own."""
 
     def __init__(self, truth, noise, seed=0):
-        self.problem, self.failures, self.played = SearchProblem([MARKET], None), {}, set()
+        self.problem, self.failures, self.played = SearchProblem([MARKET], "", None), {}, set()
         self.truth, self.noise, self.draws = truth, noise, KeyedRNG(seed, 0)
 
     def scores(self, candidates, purpose, replications):
@@ -53,7 +53,7 @@ def test_a_lucky_but_worse_candidate_never_displaces_the_start():
 
 
 def test_no_two_purposes_or_markets_share_a_seed_with_each_other_or_the_scenario():
-    problem = SearchProblem([MARKET, replace(MARKET, number=1)], None)
+    problem = SearchProblem([MARKET, replace(MARKET, number=1)], "", None)
     purposes = ["search", "choice", "report"]
     seeds = {problem.scenario({}, each, market).seed for each in purposes for market in (0, 1)}
     assert len(seeds - {MARKET.scenario.seed}) == 6
