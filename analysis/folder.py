@@ -1,12 +1,13 @@
 """A results folder, as a Python object."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 from html import escape
 from math import isclose
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import pandas as pd
 from rich.console import Console
@@ -40,10 +41,17 @@ def _stored(name: str, doc: str) -> cached_property[pd.DataFrame]:
     return table
 
 
+def _derived(table: Callable[[Analysis], pd.DataFrame], doc: str) -> pd.DataFrame:
+    """An attribute of `Results` that gives a copy of a table of its statistics."""
+    attribute = property(lambda results: results.analysis.tidy(table(results.analysis)), doc=doc)
+    return cast(pd.DataFrame, attribute)
+
+
 class Results:
     """The tables, statistics and figures of a run. Each is read or worked out on first use.
 
-    Get one from `scenarios.run` or `scenarios.open_results`.
+    Get one from `scenarios.run` or `scenarios.open_results`. The ends of a column's interval are
+    in the columns of its name with `_low` and `_high`.
     """
 
     tasks = _stored("tasks", "A row for each task.")
@@ -53,6 +61,14 @@ class Results:
     queries = _stored("queries", "A row for each question and answer, if the run had `trace`.")
     replies = _stored("replies", "A row for each reply of a language model, with its tokens.")
     platform = _stored("platform", "A row for each replication, round and group of sellers.")
+    scores = _derived(lambda a: a.scores, "Each label's metrics in each replication.")
+    summary = _derived(lambda a: a.summary, "Each label's metrics, with 95% intervals.")
+    comparisons = _derived(lambda a: a.comparisons, "The paired difference of every two labels.")
+    calibration = _derived(lambda a: a.bins, "`beliefs`, pooled over the replications.")
+    shares = _derived(lambda a: a.placed(a.aggregates.shares), "`sales`, as shares by group.")
+    leaders = _derived(Analysis.leaders, "The best buyer at each point, any oracle aside.")
+    platform_summary = _derived(answers, "The platform's answers, with 95% intervals.")
+    seller_summary = _derived(by_group, "What each group of sellers sold, earned and faked.")
 
     def __init__(self, folder: str | Path, point: int | None = None) -> None:
         self.folder = Path(folder).expanduser().absolute()
@@ -93,51 +109,11 @@ class Results:
         return Analysis(totals, points, sampled, places.get("family"))
 
     @property
-    def scores(self) -> pd.DataFrame:
-        """Each label's metrics in each replication."""
-        return self.analysis.tidy(self.analysis.scores)
-
-    @property
-    def summary(self) -> pd.DataFrame:
-        """Each label's metrics, with the ends of their 95% intervals in `_low` and `_high`."""
-        return self.analysis.tidy(self.analysis.summary)
-
-    @property
-    def comparisons(self) -> pd.DataFrame:
-        """The paired difference between every two labels."""
-        return self.analysis.tidy(self.analysis.comparisons)
-
-    @property
-    def leaders(self) -> pd.DataFrame:
-        """The best buyer at each point, any oracle aside, and if its lead is `clear` or `tied`."""
-        return self.analysis.tidy(self.analysis.leaders())
-
-    @property
     def curves(self) -> pd.DataFrame:
         """Each label's metrics in each round, with intervals."""
         if self.analysis.axes:
             raise InputError("a sweep has curves only at a point: use `results.at(...).curves`")
         return self.analysis.tidy(self.analysis.curves)
-
-    @property
-    def calibration(self) -> pd.DataFrame:
-        """`beliefs`, pooled over the replications."""
-        return self.analysis.tidy(self.analysis.bins)
-
-    @property
-    def shares(self) -> pd.DataFrame:
-        """The share of each label's purchases that went to each group of sellers."""
-        return self.analysis.tidy(self.analysis.placed(self.analysis.aggregates.shares))
-
-    @property
-    def platform_summary(self) -> pd.DataFrame:
-        """The platform's answers, with the ends of their 95% intervals in `_low` and `_high`."""
-        return answers(self.analysis).copy()
-
-    @property
-    def seller_summary(self) -> pd.DataFrame:
-        """What each group of sellers sold, earned and faked on the platform, with intervals."""
-        return by_group(self.analysis).copy()
 
     @property
     def findings(self) -> list[str]:

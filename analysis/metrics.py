@@ -194,16 +194,6 @@ def sizes(table: pd.DataFrame, role: str) -> pd.Series:
     return table.filter(amounts).astype(float).abs().max(axis=1)
 
 
-def within_limits(table: pd.DataFrame, metrics: Mapping[str, Metric] = METRICS) -> pd.DataFrame:
-    """A table whose intervals are cut off where they pass what their metrics can be.
-
-    The true mean is within those limits, so an interval covers it as often as before.
-    """
-    ends = {name + end: metrics[name].limits for name in metrics for end in ENDS[1:]}
-    cut = {end: table[end].to_numpy().clip(*ends[end]) for end in ends if end in table}
-    return table.assign(**cut)
-
-
 def meanings(*names: str) -> str:
     """The sentences that define these metrics."""
     return " ".join(dict.fromkeys(_MEANINGS[name] for name in names if name in _MEANINGS))

@@ -1,99 +1,60 @@
 """A platform's answers. Each is a ratio of two sums over the rows of a run."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from analysis.metrics import NOT_NEGATIVE, SHARE, Metric, within_limits
-from analysis.results.statistics import paired_differences, summarise
+from analysis.metrics import NOT_NEGATIVE, SHARE, Metric
+from analysis.results.statistics import paired_differences, summarise, within_limits
 from analysis.study import Analysis, remembered
 
 MOST_COMPARED = 50  # The pairs of points grow with the square of their number.
 
-
-@dataclass(frozen=True)
-class Ratio:
-    """Σ `of` / Σ `per`, where each is a column of the platform table, or "a ± b" of two."""
-
-    metric: Metric
-    of: str
-    per: str
-
-    def sums(self, rows: Any) -> tuple[Any, Any]:
-        """Its two sides, for a table of sums or for one row."""
-        return _side(rows, self.of), _side(rows, self.per)
-
-    def sized(self, values: pd.Series) -> Metric:
-        """Its metric, with the digits that suit these values."""
-        return replace(self.metric, size=values.abs().max())
-
-
-def _side(rows: Any, formula: str) -> Any:
-    first, *rest = formula.split()
-    return rows[first] + int(f"{rest[0]}1") * rows[rest[1]] if rest else rows[first]
-
-
-def _money(title: str, heading: str, of: str, per: str, better: int = 0) -> Ratio:
-    return Ratio(Metric(title, heading, better, paid_to="platform"), of, per)
-
-
-def _share(title: str, heading: str, of: str, per: str, better: int = 0) -> Ratio:
-    return Ratio(Metric(title, heading, better, percent=True, limits=SHARE), of, per)
-
-
-def _count(title: str, heading: str, of: str, per: str, better: int = 0) -> Ratio:
-    return Ratio(Metric(title, heading, better, decimals=2, limits=NOT_NEGATIVE), of, per)
-
+_money = partial(Metric, paid_to="platform")
+_share = partial(Metric, percent=True, limits=SHARE)
+_count = partial(Metric, decimals=2, limits=NOT_NEGATIVE)
 
 ANSWERS = {
-    "welfare": _money("Buyers’ utility per task", "welfare", "utility", "tasks", 1),
-    "bad_share": _share("Sales that go to bad sellers", "bad sales", "bad_sales", "sales", -1),
-    "honest_profit": _money(
-        "Honest seller’s profit a round", "honest profit", "honest_profit", "honest_sellers", 1
-    ),
-    "dishonest_profit": _money(
-        "Dishonest seller’s profit a round",
-        "dishonest profit",
-        "profit - honest_profit",
-        "sellers - honest_sellers",
-        -1,
-    ),
-    "attack_return": Ratio(
-        Metric("Attackers’ profit per unit spent", "attack return", -1, decimals=2),
-        "attacker_profit",
-        "attacker_spending",
-    ),
-    "top_share": _share(
-        "Attackers’ rounds as top sellers", "at top", "top_attackers", "attackers", -1
-    ),
-    "top_cost": _money(
-        "Spending per round at the top", "cost of top", "attacker_spending", "top_attackers", 1
-    ),
-    "restart_rate": _share("Sellers who start again in a round", "restarts", "restarts", "sellers"),
-    "wrongly_banned": _share(
-        "Honest sellers banned", "wrongly banned", "honest_bans", "honest_names", -1
-    ),
-    "newcomer_wait": _count(
-        "Honest newcomer’s rounds with no sale", "newcomer’s wait", "waiting", "newcomers", -1
-    ),
-    "newcomers_selling": _share(
-        "Honest newcomers who ever sell", "newcomers selling", "first_sales", "newcomers", 1
-    ),
-    "kept_out": _share(
-        "Honest newcomers kept out", "kept out", "kept_out", "newcomers + kept_out", -1
-    ),
+    "welfare": _money("Buyers’ utility per task", "welfare", 1),
+    "bad_share": _share("Sales that go to bad sellers", "bad sales", -1),
+    "honest_profit": _money("Honest seller’s profit a round", "honest profit", 1),
+    "dishonest_profit": _money("Dishonest seller’s profit a round", "dishonest profit", -1),
+    "attack_return": Metric("Attackers’ profit per unit spent", "attack return", -1, decimals=2),
+    "top_share": _share("Attackers’ rounds as top sellers", "at top", -1),
+    "top_cost": _money("Spending per round at the top", "cost of top", 1),
+    "restart_rate": _share("Sellers who start again in a round", "restarts"),
+    "wrongly_banned": _share("Honest sellers banned", "wrongly banned", -1),
+    "newcomer_wait": _count("Honest newcomer’s rounds with no sale", "newcomer’s wait", -1),
+    "newcomers_selling": _share("Honest newcomers who ever sell", "newcomers selling", 1),
+    "kept_out": _share("Honest newcomers kept out", "kept out", -1),
 }
 BY_GROUP = {
-    "profit": _money("Profit per seller and round", "profit", "profit", "sellers"),
-    "sales": _count("Sales per seller and round", "sales", "sales", "sellers"),
-    "fake_reviews": _count(
-        "Fake reviews per seller and round", "fake reviews", "fake_reviews", "sellers"
-    ),
+    "profit": _money("Profit per seller and round", "profit"),
+    "sales": _count("Sales per seller and round", "sales"),
+    "fake_reviews": _count("Fake reviews per seller and round", "fake reviews"),
     "bad_share": ANSWERS["bad_share"],
     "restart_rate": ANSWERS["restart_rate"],
 }
+RATIOS: dict[str, Callable[[Any], tuple[Any, Any]]] = {
+    "welfare": lambda s: (s.utility, s.tasks),
+    "bad_share": lambda s: (s.bad_sales, s.sales),
+    "honest_profit": lambda s: (s.honest_profit, s.honest_sellers),
+    "dishonest_profit": lambda s: (s.profit - s.honest_profit, s.sellers - s.honest_sellers),
+    "attack_return": lambda s: (s.attacker_profit, s.attacker_spending),
+    "top_share": lambda s: (s.top_attackers, s.attackers),
+    "top_cost": lambda s: (s.attacker_spending, s.top_attackers),
+    "restart_rate": lambda s: (s.restarts, s.sellers),
+    "wrongly_banned": lambda s: (s.honest_bans, s.honest_names),
+    "newcomer_wait": lambda s: (s.waiting, s.newcomers),
+    "newcomers_selling": lambda s: (s.first_sales, s.newcomers),
+    "kept_out": lambda s: (s.kept_out, s.newcomers + s.kept_out),
+    "profit": lambda s: (s.profit, s.sellers),
+    "sales": lambda s: (s.sales, s.sellers),
+    "fake_reviews": lambda s: (s.fake_reviews, s.sellers),
+}
+"""Each measure's numerator and denominator, from the sums of the platform table's columns."""
 
 
 @remembered
@@ -121,8 +82,7 @@ def differences(analysis: Analysis) -> pd.DataFrame:
     if sums.empty or not 1 < sums.point.nunique() <= MOST_COMPARED:
         return paired_differences(pd.DataFrame()).assign(measure="", seller_group="")
     whole = _linearised(analysis, sums, ["point"], ANSWERS).assign(seller_group="")
-    profit = {"profit": BY_GROUP["profit"]}
-    groups = _linearised(analysis, sums, ["point", "seller_group"], profit)
+    groups = _linearised(analysis, sums, ["point", "seller_group"], ["profit"])
     values = pd.concat([whole, groups]).drop(columns="_all")
     values = values.melt(["point", "replication", "seller_group"], var_name="measure").dropna()
     pairs = {
@@ -137,18 +97,17 @@ def _estimates(
     sums: pd.DataFrame,
     axes: Sequence[str] | None,
     within: list[str],
-    ratios: dict[str, Ratio],
+    metrics: dict[str, Metric],
 ) -> pd.DataFrame:
     if sums.empty:
         return pd.DataFrame()
     by = [*(["point", *analysis.axes] if axes is None else axes), *within]
-    table = summarise(_linearised(analysis, sums, by, ratios), ["_all", *by], list(ratios))
-    metrics = {name: ratio.metric for name, ratio in ratios.items()}
+    table = summarise(_linearised(analysis, sums, by, metrics), ["_all", *by], list(metrics))
     return analysis.tidy(within_limits(table.drop(columns="_all"), metrics))
 
 
 def _linearised(
-    analysis: Analysis, sums: pd.DataFrame, by: list[str], ratios: dict[str, Ratio]
+    analysis: Analysis, sums: pd.DataFrame, by: list[str], names: Iterable[str]
 ) -> pd.DataFrame:
     """R + (x − Ry) / ȳ for each replication. Its mean is R = Σx / Σy, and gives R's interval.
 
@@ -158,8 +117,8 @@ def _linearised(
     columns = list(sums.columns.difference(["point", "replication", "seller_group"]))
     rows = rows.groupby(["_all", *by, "replication"], sort=False)[columns].sum()
     values = {}
-    for name, ratio in ratios.items():
-        x, y = ratio.sums(rows)
+    for name in names:
+        x, y = RATIOS[name](rows)
         mean_x, mean_y = (side.groupby(["_all", *by]).transform("mean") for side in (x, y))
         mean_y = mean_y.where(mean_y > 0)
         pooled = mean_x / mean_y

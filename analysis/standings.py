@@ -7,13 +7,14 @@ the markets are drawn at random, the unit is the market.
 import numpy as np
 import pandas as pd
 
-from analysis.metrics import is_oracle, measured, parts_of, within_limits
+from analysis.metrics import is_oracle, measured, parts_of
 from analysis.results.statistics import (
     SAMPLE,
     family_weights,
     holm,
     mean_interval,
     paired_differences,
+    within_limits,
 )
 from analysis.study import Analysis, remembered
 from market.support.arrays import Floats

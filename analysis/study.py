@@ -2,25 +2,16 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property, wraps
 from typing import Any, Self, TypeVar, cast
 
 import pandas as pd
 
-from analysis.metrics import (
-    MAIN_METRIC,
-    METRICS,
-    Metric,
-    is_oracle,
-    measured,
-    parts_of,
-    sizes,
-    within_limits,
-)
+from analysis.metrics import MAIN_METRIC, METRICS, Metric, is_oracle, measured, parts_of, sizes
 from analysis.results import aggregation
 from analysis.results.aggregation import WHO, Aggregates, Tables
-from analysis.results.statistics import SAMPLE, TIE, paired_differences, summarise
+from analysis.results.statistics import SAMPLE, TIE, paired_differences, summarise, within_limits
 from analysis.text import unit_of
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -38,43 +29,34 @@ def remembered(function: _Function) -> _Function:
     return cast(_Function, recall)
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Analysis:
-    """A run's aggregates, and its points' coordinates. Without a sweep there is one point, 0."""
+    """A run's aggregates, and its points' coordinates. Without a sweep there is one point, 0.
 
-    aggregates: Aggregates
-    points: pd.DataFrame  # indexed by point, with a column for each axis
-    sampled: tuple[str, ...] = ()  # the axes that a hypercube drew, and that of random markets
-    families: pd.Series | None = None  # by point, where cases are grouped
-    _found: dict[Any, Any] = field(default_factory=dict, init=False)
+    `points` is indexed by point, with a column for each axis. `sampled` names the axes that a
+    hypercube drew, and that of random markets. Where cases are grouped, `families` is by point.
+    """
 
-    @property
-    def axes(self) -> list[str]:
-        return list(self.points.columns)
-
-    @property
-    def cube(self) -> list[str]:
+    def __init__(
+        self,
+        aggregates: Aggregates,
+        points: pd.DataFrame,
+        sampled: tuple[str, ...] = (),
+        families: pd.Series | None = None,
+    ) -> None:
+        self.aggregates, self.points = aggregates, points
+        self.sampled, self.families = sampled, families
+        self.axes: list[str] = list(points.columns)
+        self.cube = [axis for axis in sampled if axis != "market"]
         """The axes that a hypercube drew."""
-        return [axis for axis in self.sampled if axis != "market"]
-
-    @property
-    def _places(self) -> pd.DataFrame:
-        return self.points if self.families is None else self.points.assign(family=self.families)
-
-    @property
-    def roles(self) -> list[str]:
+        self.roles = [role for role in MAIN_METRIC if (aggregates.scores.role == role).any()]
         """Which of "buyer" and "banker" took part."""
-        return [role for role in MAIN_METRIC if (self.aggregates.scores.role == role).any()]
-
-    @property
-    def unit(self) -> str:
+        self.unit = unit_of(self.axes)
         """What a point is called."""
-        return unit_of(self.axes)
-
-    @property
-    def sampling_unit(self) -> str:
+        self.sampling_unit = "market" if SAMPLE in aggregates.scores else "replication"
         """What its intervals and tests are over: the "market" in a mean over drawn markets."""
-        return "market" if SAMPLE in self.aggregates.scores else "replication"
+        self.has_platform = not aggregates.platform.empty
+        self._places = points if families is None else points.assign(family=families)
+        self._found: dict[Any, Any] = {}
 
     @property
     def samples(self) -> pd.Series:
@@ -88,10 +70,6 @@ class Analysis:
     def has_intervals(self) -> bool:
         """Whether any label has more than one replication."""
         return bool((self.summary.replications > 1).any())
-
-    @property
-    def has_platform(self) -> bool:
-        return not self.aggregates.platform.empty
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -148,10 +126,8 @@ class Analysis:
 
     def metric(self, name: str, point: int) -> Metric:
         """A metric, shown with the digits that suit the amounts at one point."""
-        metric = METRICS[name]
-        return (
-            replace(metric, size=self._sizes[metric.paid_to][point]) if metric.paid_to else metric
-        )
+        metric, role = METRICS[name], METRICS[name].paid_to
+        return replace(metric, size=self._sizes[role][point]) if role else metric
 
     @cached_property
     def _sizes(self) -> dict[str, pd.Series]:
@@ -210,9 +186,8 @@ class Analysis:
         if self.families is None or not self.axes or self.sampled:
             return self.over()
         alone = self.families.index.to_series().astype(str)
-        return (
-            replace(self, families=("family " + self.families).fillna(alone)).over("family").over()
-        )
+        families = ("family " + self.families).fillna(alone)
+        return type(self)(self.aggregates, self.points, families=families).over("family").over()
 
     @remembered
     def over(self, *axes: str) -> Self:
@@ -255,12 +230,8 @@ class Analysis:
         It is JSON, since pandas makes a deep copy of a table's `attrs` at every step.
         """
         firsts = self.aggregates.scores.drop_duplicates(["role", "label"])
-        return json.dumps(
-            {
-                str(role): dict(zip(rows.label, rows.strategy, strict=True))
-                for role, rows in firsts.groupby("role")
-            }
-        )
+        strategies = firsts.set_index("label").groupby("role").strategy
+        return json.dumps({str(role): by_label.to_dict() for role, by_label in strategies})
 
     def tidy(self, table: pd.DataFrame) -> pd.DataFrame:
         """A copy of a table for users, in which `point` is left out where there is no sweep."""

@@ -46,7 +46,7 @@ def styles_in(table: pd.DataFrame) -> dict[str, Style]:
     return {label: style for label, style in found.items() if label in present}
 
 
-def name_styles(ax: Axes, styles: dict[str, Style], lines: bool = True) -> Legend:
+def add_legend(ax: Axes, styles: dict[str, Style], lines: bool = True) -> Legend:
     """A legend of each label's marker, on its line if the plot has lines."""
     only_marks: dict[str, Any] = {} if lines else {"linestyle": "", "markersize": 6}
     handles = [Line2D([], [], **style.line | only_marks) for style in styles.values()]

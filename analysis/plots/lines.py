@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from analysis.plots.common import having, is_geometric, name_axis, name_styles, one_row_each
+from analysis.plots.common import add_legend, having, is_geometric, name_axis, one_row_each
 from analysis.style import Style, new_axes, plain, styled
 from analysis.text import coordinate_text
 
@@ -43,7 +43,7 @@ def sweep_lines(
     ax = ax or new_axes(height=2.9)
     draw_bands(ax, rows, key, metric, styles)
     _name_axes(ax, rows[key], metric)
-    name_styles(ax, styles)
+    add_legend(ax, styles)
     return ax
 
 
@@ -79,7 +79,7 @@ def sweep_scatter(
         trend = own[[key, metric]].groupby(groups).mean()
         ax.plot(trend[key], trend[metric], **style.line)
     _name_axes(ax, rows[key], metric)
-    name_styles(ax, styles)
+    add_legend(ax, styles)
     return ax
 
 
@@ -97,7 +97,7 @@ def trade_off(
         ax.vlines(own.queries, own.low, own.high, color=style.colour, lw=0.8)
     name_axis(ax.xaxis, "queries")
     name_axis(ax.yaxis, metric)
-    name_styles(ax, styles)
+    add_legend(ax, styles)
     return ax
 
 

@@ -12,11 +12,11 @@ from pandas.api.types import is_numeric_dtype
 
 from analysis.metrics import METRICS, is_oracle
 from analysis.plots.common import (
+    add_legend,
     best_first,
     having,
     is_geometric,
     name_axis,
-    name_styles,
     one_row_each,
     styles_in,
 )
@@ -98,7 +98,7 @@ def winners_map(leaders: pd.DataFrame, rows: str, columns: str, ax: Axes | None 
     _paint(ax, colours)
     _name_cells(ax, grid, WIDTH - 1)
     unclear = {} if leaders.clear.all() else {"pale: no clear lead": Style("#d3d3d3", "s")}
-    name_styles(ax, styles | unclear, lines=False)
+    add_legend(ax, styles | unclear, lines=False)
     return ax
 
 
@@ -113,7 +113,7 @@ def winners_scatter(leaders: pd.DataFrame, y: str, x: str, ax: Axes | None = Non
         ax.scatter(own[x], own[y], 28, faces, marker=style.marker, edgecolors=style.colour)
     xscale, yscale = ("log" if is_geometric(np.unique(leaders[k])) else "linear" for k in (x, y))
     ax.set(xlabel=plain(x, 55), ylabel=plain(y, 45), xscale=xscale, yscale=yscale)
-    hollow = name_styles(ax, styles | {"no clear lead": Style(FAINT)}, lines=False).get_lines()[-1]
+    hollow = add_legend(ax, styles | {"no clear lead": Style(FAINT)}, lines=False).get_lines()[-1]
     hollow.set_markerfacecolor("white")
     return ax
 

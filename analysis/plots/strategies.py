@@ -6,14 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
 from analysis.metrics import METRICS, measured
-from analysis.plots.common import (
-    best_first,
-    having,
-    name_axis,
-    name_styles,
-    one_row_each,
-    styles_in,
-)
+from analysis.plots.common import add_legend, best_first, having, name_axis, one_row_each, styles_in
 from analysis.style import FAINT, WIDTH, Style, banker_styles, legend, new_axes, plain, styled
 from analysis.text import coordinate_text, true_minus
 from market.support.errors import InputError
@@ -75,7 +68,7 @@ def compare_cases(
     # The margin keeps the longest bar's number clear of the legend.
     ax.set(xmargin=0.11, ylabel=plain(key, 20))
     name_axis(ax.xaxis, metric)
-    name_styles(ax, styles, lines=False)
+    add_legend(ax, styles, lines=False)
     return ax
 
 
@@ -127,7 +120,7 @@ def calibration(calibration: pd.DataFrame, about: str = "sellers", ax: Axes | No
     claim = "a seller satisfies" if about == "sellers" else "an advisor lies"
     ax.set(xlabel=f"Stated chance\nthat {claim}", ylabel="True chance")
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
-    name_styles(ax, styles)
+    add_legend(ax, styles)
     return ax
 
 

@@ -8,9 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.metrics import measured
-from analysis.platform import Ratio
-from analysis.plots.common import best_first, having, name_styles, percent, with_ends
+from analysis.metrics import Metric, measured
+from analysis.plots.common import add_legend, best_first, having, percent, with_ends
 from analysis.plots.lines import draw_bands, sweep_scatter
 from analysis.plots.maps import colour_bar, heat_map
 from analysis.plots.strategies import compare, draw_cases, height_for
@@ -91,11 +90,11 @@ def map_for_each_label(summary: pd.DataFrame, rows: str, columns: str, metric: s
 
 @styled()
 def platform_panels(
-    table: pd.DataFrame, ratios: Mapping[str, Ratio], key: str, series: str | None = None
+    table: pd.DataFrame, metrics: Mapping[str, Metric], key: str, series: str | None = None
 ) -> Figure:
-    """A subplot for each ratio that is not always 0, along `key`, and a style for each `series`."""
-    names = [name for name in ratios if measured(table, name) and table[name].any()]
-    names = names or list(ratios)[:1]
+    """A subplot for each metric that is not always 0, along `key`, with a style per `series`."""
+    names = [name for name in metrics if measured(table, name) and table[name].any()]
+    names = names or list(metrics)[:1]
     across, down = min(len(names), 2), ceil(len(names) / 2)
     table = table.assign(label=table[series].map(coordinate_text) if series else "")
     styles, numeric = banker_styles(table.label), pd.api.types.is_numeric_dtype(table[key])
@@ -104,7 +103,7 @@ def platform_panels(
     grid = figure.add_gridspec(down, across, wspace=0.06, hspace=0.06)
     for place, name in enumerate(names):
         ax = figure.add_subplot(grid[place], sharex=figure.axes[0] if place and numeric else None)
-        metric = ratios[name].metric
+        metric = metrics[name]
         rows = with_ends(table, name, metric)
         if numeric:
             draw_bands(ax, rows, key, name, styles)
@@ -112,9 +111,8 @@ def platform_panels(
         else:
             rows = draw_cases(ax, rows, key, name, styles, letters=16)
             for y in rows.place[rows[name].isna()]:
-                ax.text(
-                    0.03, y, "undefined", transform=ax.get_yaxis_transform(), c=FAINT, va="center"
-                )
+                at_edge = ax.get_yaxis_transform()
+                ax.text(0.03, y, "undefined", transform=at_edge, c=FAINT, va="center")
             ax.tick_params(labelleft=place % across == 0)
             ax.grid(len(styles) == 1, axis="y")
             ax.locator_params("x", nbins=3)
@@ -125,5 +123,5 @@ def platform_panels(
             (ax.yaxis if numeric else ax.xaxis).set_major_formatter(percent)
     if series:
         title = plain(series.replace("seller_group", "Group of sellers"), 40)
-        name_styles(ax, styles, lines=numeric).set_title(title)
+        add_legend(ax, styles, lines=numeric).set_title(title)
     return figure

@@ -82,19 +82,15 @@ def _buyer(label: Any, used: Sequence[str], entries: _Keys, sources: Mapping[str
         for key, value in entries.get(label, {}).items()
         if key not in ("label", "count") and any(peer.get(key) != value for peer in peers)
     ]
-    named = (
-        f" It is {used[0]} with {listed(own)}."
-        if own
-        else f" It is {used[0]}." * (label != used[0])
-    )
+    settings = f" with {listed(own)}" if own else ""
+    named = f" It is {used[0]}{settings}." if own or label != used[0] else ""
     return describe_strategy(used[0], sources) + named
 
 
 def describe_strategy(name: str, sources: Mapping[str, str]) -> str:
     """A sentence on a strategy. `sources` holds the user's own files."""
-    return (
-        _docstring(name, {**BUYERS, **TRUST_MODELS}, sources) or "A strategy of this study’s own."
-    )
+    line = _docstring(name, {**BUYERS, **TRUST_MODELS}, sources)
+    return line or "A strategy of this study’s own."
 
 
 def _docstring(name: str, registry: Mapping[str, str], sources: Mapping[str, str]) -> str:

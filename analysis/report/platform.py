@@ -1,12 +1,13 @@
 """A platform's answers, and who gains and who loses between its rules, as tables and sentences."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from analysis.metrics import Metric, measured
-from analysis.platform import ANSWERS, BY_GROUP, Ratio, answers, by_group, differences
+from analysis.platform import ANSWERS, BY_GROUP, answers, by_group, differences
 from analysis.report.tables import (
     MOST_ROWS,
     Cells,
@@ -49,7 +50,7 @@ def answers_table(analysis: Analysis, most: int = MOST_ROWS, brief: bool = False
     table, axes = answers(analysis), analysis.axes
     if len(table) <= _MOST_COLUMNS:
         points, cells = table.to_dict("records"), _cells(table, ANSWERS).items()
-        rows = [[ANSWERS[name].metric.title, *map(cell, points)] for name, cell in cells]
+        rows = [[ANSWERS[name].title, *map(cell, points)] for name, cell in cells]
         header = list(_names(analysis)[table.point]) if axes else ["mean"]
         return TextTable("The platform", [", ".join(axes), *header], rows)
     if brief:
@@ -59,9 +60,9 @@ def answers_table(analysis: Analysis, most: int = MOST_ROWS, brief: bool = False
 
 
 def _by_row(
-    title: str, table: pd.DataFrame, names: list[str], ratios: Mapping[str, Ratio], most: int
+    title: str, table: pd.DataFrame, names: list[str], metrics: Mapping[str, Metric], most: int
 ) -> TextTable:
-    cells = {ratios[name].metric: cell for name, cell in _cells(table, ratios).items()}
+    cells = {metrics[name]: cell for name, cell in _cells(table, metrics).items()}
     note = " ".join(
         f"“{metric.heading.capitalize()}”: {metric.title.lower()}."
         for metric in cells
@@ -71,11 +72,11 @@ def _by_row(
     return tabulate(title, table, names, headed, note, most, seller_group="sellers")
 
 
-def _cells(table: pd.DataFrame, ratios: Mapping[str, Ratio]) -> Cells:
-    """The column of each ratio that is defined somewhere."""
+def _cells(table: pd.DataFrame, metrics: Mapping[str, Metric]) -> Cells:
+    """The column of each measure that is defined somewhere."""
     return {
-        name: partial(ratio.sized(table[name]).with_interval, name)
-        for name, ratio in ratios.items()
+        name: partial(replace(metric, size=table[name].abs().max()).with_interval, name)
+        for name, metric in metrics.items()
         if measured(table, name)
     }
 
@@ -91,7 +92,7 @@ def sentences(analysis: Analysis, brief: bool = False) -> Iterator[str]:
     # Numbers read as "at 50", and words as "with “verified”".
     place = "at {}" if all(kind.kind in "if" for kind in analysis.points.dtypes) else "with “{}”"
     for name, cell in _cells(table, ANSWERS).items():
-        values, title = table[name], ANSWERS[name].metric.title
+        values, title = table[name], ANSWERS[name].title
         if not values.any():
             continue
         ends = table.iloc[sorted({values.argmin(), values.argmax()})].to_dict("records")
@@ -175,7 +176,7 @@ def _along(analysis: Analysis) -> str:
 
 
 def _money(analysis: Analysis) -> Metric:
-    return ANSWERS["welfare"].sized(answers(analysis).welfare)
+    return replace(ANSWERS["welfare"], size=answers(analysis).welfare.abs().max())
 
 
 def _place(analysis: Analysis, point: int) -> str:

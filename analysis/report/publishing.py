@@ -85,16 +85,13 @@ def write_report(
         findings=findings(analysis),
         contested=any(len(analysis.contests(role)) for role in analysis.roles),
         tables=[table for table in tables if table.rows],
-        figures=[
-            (
-                spec,
-                width,
-                b64encode((folder / "figures" / f"{spec.name}.svg").read_bytes()).decode(),
-            )
-            for spec, width in figures
-        ],
+        figures=[(spec, width, _embedded(folder, spec)) for spec, width in figures],
     )
     write_atomically(folder / "report.html", page)
+
+
+def _embedded(folder: Path, spec: FigureSpec) -> str:
+    return b64encode((folder / "figures" / f"{spec.name}.svg").read_bytes()).decode()
 
 
 def _tables(analysis: Analysis) -> Iterator[TextTable]:

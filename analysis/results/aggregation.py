@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from analysis.metrics import METRICS
@@ -16,7 +15,6 @@ from analysis.results.statistics import with_intervals
 WHO = ["point", "role", "label", "strategy"]
 MOST_SINGLE_ROUNDS = 200
 _PIECES_HELD = 16
-_POWERS = ("n", "x", "xx")
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -52,12 +50,9 @@ def reduce_rows(tables: Tables, by_round: bool = True) -> Sums:
         sums["scores"].append(_means(rows, ["replication"]).reset_index())
         if by_round:
             rows["round"] = _end_of_block(rows["round"])
-            means = _means(rows, ["replication", "round"]).drop(
-                columns="late_utility", errors="ignore"
-            )
-            powers = np.hstack([means.notna(), means, means**2])
-            names = [f"{power} {name}" for power in _POWERS for name in means]
-            terms = pd.DataFrame(powers, means.index, names)
+            means = _means(rows, ["replication", "round"])
+            means = means.drop(columns="late_utility", errors="ignore")
+            terms = pd.concat({"n": means.notna(), "x": means, "xx": means**2}, axis=1)
             sums["curves"].append(terms.groupby(level=[*WHO, "round"], sort=False).sum())
     if "beliefs" in chunk:
         beliefs = chunk["beliefs"].set_index(["point", "label", "about", "bin"])
@@ -148,10 +143,7 @@ def _means(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def _curves(sums: pd.DataFrame) -> pd.DataFrame:
-    names = [name.removeprefix("n ") for name in sums.columns if name.startswith("n ")]
-    count, total, squares = (
-        sums[[f"{power} {name}" for name in names]].set_axis(names, axis=1) for power in _POWERS
-    )
+    count, total, squares = sums.n, sums.x, sums.xx
     mean = total / count
     variance = (squares - count * mean**2).clip(lower=0) / (count - 1)
     return with_intervals(mean, variance**0.5, count).reset_index()

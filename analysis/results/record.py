@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from analysis.files import write_atomically
 from analysis.text import unit_of
@@ -18,14 +18,10 @@ _TABLES_OF_FIRST_RELEASE = ("tasks", "beliefs", "sales", "bank")
 _MOST_FAILURES = 10
 
 
-class Place(BaseModel):
+class Place(BaseModel, populate_by_name=True):
     """One point of the study."""
 
-    model_config = ConfigDict(populate_by_name=True)
-
-    coordinates: dict[str, int | float | str] = Field(
-        validation_alias="ticks", serialization_alias="ticks"
-    )
+    coordinates: Annotated[dict[str, int | float | str], Field(alias="ticks")]
     settings: dict[str, Any]
     family: str | None = None
     replications: int
@@ -112,7 +108,7 @@ class Record(BaseModel):
             found = data["format_version"]
             if found <= FORMAT_VERSION:
                 return cls.model_validate(data)
-        except (ValidationError, ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError):
             raise InputError(f"{path} is damaged, or was not written by Emptor") from None
         raise InputError(
             f"{folder} has format version {found}, and this Emptor reads up to {FORMAT_VERSION}; "

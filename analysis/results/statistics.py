@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtr
 
+from analysis.metrics import ENDS, METRICS, Metric
 from market.support.arrays import Floats
 from market.support.intervals import LEVEL, half_width
 
@@ -55,8 +56,18 @@ def with_intervals(
     """Each column of `mean`, followed by the ends of its interval."""
     means, half = mean.to_numpy(float), half_width(deviation.to_numpy(float), count.to_numpy(float))
     values = np.stack([means, means - half, means + half], axis=-1)  # [row, metric, end]
-    names = [f"{name}{end}" for name in mean for end in ("", "_low", "_high")]
+    names = [f"{name}{end}" for name in mean for end in ENDS]
     return pd.DataFrame(values.reshape(len(mean), len(names)), mean.index, names)
+
+
+def within_limits(table: pd.DataFrame, metrics: Mapping[str, Metric] = METRICS) -> pd.DataFrame:
+    """A table whose intervals are cut off where they pass what their metrics can be.
+
+    The true mean is within those limits, so an interval covers it as often as before.
+    """
+    ends = {name + end: metrics[name].limits for name in metrics for end in ENDS[1:]}
+    cut = {end: table[end].to_numpy().clip(*ends[end]) for end in ends if end in table}
+    return table.assign(**cut)
 
 
 def without_intervals(table: pd.DataFrame) -> pd.DataFrame:

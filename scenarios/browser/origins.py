@@ -45,12 +45,8 @@ class SameOrigin:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         name = host.rstrip("0123456789").removesuffix(":") if ":" in host else host
         local = name in (LOOPBACK, "localhost", "[::1]")
-        if (
-            self.proxy
-            and (local or name == self.proxy.host)
-            and origin in (None, self.proxy.origin)
-        ):
-            return True
+        if self.proxy and origin in (None, self.proxy.origin):
+            return local or name == self.proxy.host
         return local and origin in (None, f"http://{host}")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -97,9 +97,7 @@ def _application(path: str) -> Any:
     from starlette.routing import Mount
     from starlette.staticfiles import StaticFiles
 
-    scripts = Mount(
-        f"/{stock.cdn_url_path}", StaticFiles(directory=settings.assets.proxy_cache_dir)
-    )
-    routes = [scripts, *stock.routes]
+    scripts = StaticFiles(directory=settings.assets.proxy_cache_dir)
+    routes = [Mount(f"/{stock.cdn_url_path}", scripts), *stock.routes]
     prefixed = [Mount(path, routes=routes)] if path else []  # a proxy may strip the path, or not
     return Starlette(routes=[*prefixed, *routes], lifespan=stock.lifespan)

@@ -3,7 +3,8 @@ from math import nan
 import pandas as pd
 import pytest
 
-from analysis.metrics import METRICS, within_limits
+from analysis.metrics import METRICS
+from analysis.results.statistics import within_limits
 
 
 @pytest.mark.parametrize(

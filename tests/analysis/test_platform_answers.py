@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.platform import ANSWERS, answers, differences
+from analysis.platform import ANSWERS, RATIOS, answers, differences
 from analysis.report.findings import headline
 from analysis.report.platform import gains_and_losses, platform_tables, verdict
 from analysis.study import analyse
@@ -121,7 +121,7 @@ def test_every_share_is_within_0_and_1_where_sellers_turn_honest_and_dishonest(f
     }
     for replication in range(3):
         sums = populate(keys, replication).run()["platform"].sum(numeric_only=True)
-        for name, ratio in ANSWERS.items():
-            if ratio.metric.percent:
-                part, whole = ratio.sums(sums)
+        for name, metric in ANSWERS.items():
+            if metric.percent:
+                part, whole = RATIOS[name](sums)
                 assert 0 <= part <= whole, name

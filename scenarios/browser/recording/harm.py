@@ -5,7 +5,7 @@ from time import thread_time
 
 import pandas as pd
 
-from analysis.platform import BY_GROUP
+from analysis.platform import RATIOS
 from market.model import Market
 from scenarios.populate import populate
 from scenarios.schema.scenario import Scenario
@@ -55,6 +55,6 @@ def _earnings(market: Market) -> dict[Party, float]:
     tables = market.tables()
     means = {"buyers": tables["tasks"].groupby("label", sort=False).expected_utility.mean()}
     if market.platform:
-        profit, sellers = BY_GROUP["profit"].sums(tables["platform"].groupby("seller_group").sum())
+        profit, sellers = RATIOS["profit"](tables["platform"].groupby("seller_group").sum())
         means["sellers"] = (profit / sellers).dropna()
     return pd.concat(means).to_dict()

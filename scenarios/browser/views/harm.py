@@ -28,15 +28,10 @@ def draw_harm(harm: Harm, stake: float) -> Markup:
         (role, label), change, was = earned.columns[party], changes[party], before[:, party].mean()
         mood = "bad" if highs[party] < 0 else "good" if lows[party] > 0 else "unsure"
         name = short(label, 24) + " (sellers)" * (role == "sellers" and label != role)
-        cells.append(
-            tag(
-                f"div.{mood}",
-                tag("span", name, title=label),
-                tag("b", money(change, stake, 1, "+")),
-                bar(abs(change) / (abs(changes).max() or 1), COLOURS[mood]),
-                tag("small", f"{money(was, stake, 1)} → {money(was + change, stake, 1)}"),
-            )
-        )
+        figure = tag("b", money(change, stake, 1, "+"))
+        size = bar(abs(change) / (abs(changes).max() or 1), COLOURS[mood])
+        span = tag("small", f"{money(was, stake, 1)} → {money(was + change, stake, 1)}")
+        cells.append(tag(f"div.{mood}", tag("span", name, title=label), figure, size, span))
     key = "Each figure is the change in a buyer’s expected utility a task"
     key += ", or in a seller’s profit a round" * any(role == "sellers" for role, _ in earned)
     key += f", from the same market {harm.words}."

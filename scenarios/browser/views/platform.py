@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
+import pandas as pd
 from markupsafe import Markup
 
-from analysis.platform import ANSWERS
+from analysis.platform import ANSWERS, RATIOS
 from analysis.style import FAINT
 from analysis.text import money, true_minus
 from market.traders import Seller
@@ -35,10 +36,11 @@ def draw_platform(recorder: Recorder) -> Markup:
     sizes = {label: len(group) for label, group in recorder.groups.items()}
     means = recorder.buyers.overall()
     utility = sum(sizes[label] * mean for label, mean in means.items())
-    sums = history.platform.books.totals | {"utility": utility, "tasks": sum(sizes.values())}
+    totals = history.platform.books.totals | {"utility": utility, "tasks": sum(sizes.values())}
+    sums = pd.Series(totals)
     figures = []
-    for answer in (ANSWERS[name] for name in ANSWERS if name not in LEFT_OUT):
-        metric, (of, per) = answer.metric, answer.sums(sums)
+    for name in (name for name in ANSWERS if name not in LEFT_OUT):
+        metric, (of, per) = ANSWERS[name], RATIOS[name](sums)
         text = "–"
         if per > 0 and len(recorder.buyers):
             mean = of / per

@@ -101,8 +101,8 @@ def test_a_platforms_findings_are_its_tables_cells_in_the_order_of_the_sweep(
             r"(.*?)(?:, by .*)?: from (.*) .at (\d+). to (.*) .at (\d+)..( That .*)?", sentence
         ):
             title, first, start, last, end, doubt = found.groups()
-            (name,) = [name for name, ratio in ANSWERS.items() if ratio.metric.title == title]
-            heading, extremes = ANSWERS[name].metric.heading, [int(start), int(end)]
+            (name,) = [name for name, ratio in ANSWERS.items() if ratio.title == title]
+            heading, extremes = ANSWERS[name].heading, [int(start), int(end)]
             tested = pairs[pairs.label.isin(extremes) & pairs.other.isin(extremes)]
             assert tested.distinct[tested.measure == name].item() == (not doubt)
             assert (table[heading][start], table[heading][end]) == (first, last)

@@ -17,7 +17,7 @@ from analysis.report.gallery import FigureSpec
 
 SEEDS = range(*map(int, LONG_SEARCH.split(":"))) if LONG_SEARCH else range(20)
 
-MEASURES = METRICS | {name: ratio.metric for name, ratio in (ANSWERS | BY_GROUP).items()}
+MEASURES = METRICS | ANSWERS | BY_GROUP
 SHARES = [name for name, measure in MEASURES.items() if measure.percent]
 SHARES += ["quality_error", "seller_calibration", "advisor_calibration"]
 SHARES += ["share", "belief", "truth", "wins", "p"]
