@@ -249,18 +249,15 @@ def _winners(
 
 
 def _maps(analysis: Analysis, y: str, x: str, note: str, suffix: str) -> Iterator[FigureSpec]:
-    if not analysis.roles:
+    if (summary := analysis.summary).empty:
         return
     yield from _winners(analysis, "winners_map", y, x, note, suffix)
     for metric in MAIN_METRIC.values():
         if _shown(analysis, metric):
-            yield FigureSpec(
-                f"{_SWEPT[metric]}-maps{suffix}",
-                f"{METRICS[metric].title}, by {y} and {x}",
-                f"{_terms(analysis.summary, metric)} {_cells(analysis)} "
-                f"All maps share one scale.{note}",
-                _plot("subplots.map_for_each_label", analysis.summary, y, x, metric),
-            )
+            title = f"{METRICS[metric].title}, by {y} and {x}"
+            said = f"{_terms(summary, metric)} {_cells(analysis)} All maps share one scale."
+            draw = _plot("subplots.map_for_each_label", summary, y, x, metric)
+            yield FigureSpec(f"{_SWEPT[metric]}-maps{suffix}", title, said + note, draw)
 
 
 def _without_reference(summary: pd.DataFrame) -> pd.DataFrame:

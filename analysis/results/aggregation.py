@@ -101,10 +101,8 @@ def calibration_error(calibration: pd.DataFrame) -> pd.DataFrame:
 
     Replications are pooled first, since the luck of a single one would count as error.
     """
-    gaps = calibration.assign(
-        gap=(calibration.belief - calibration.truth).abs() * calibration["count"]
-    )
-    sums = gaps.groupby(["point", "label", "about"])[["gap", "count"]].sum()
+    gap = (calibration.belief - calibration.truth).abs() * calibration["count"]
+    sums = calibration.assign(gap=gap).groupby(["point", "label", "about"])[["gap", "count"]].sum()
     errors = (sums["gap"] / sums["count"]).round(10).unstack("about")
     return errors.rename(columns=lambda about: f"{about.removesuffix('s')}_calibration")
 

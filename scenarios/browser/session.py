@@ -83,9 +83,8 @@ class PageSession:
     def open(self, query: str = "") -> None:
         """Start on the market of a link. What cannot be had of it is left out, and named."""
         link = dict(parse_qsl(query or self.config.first_link, keep_blank_values=True))
-        settings, reasons = self.settings.with_keys(
-            {k: v for k, v in link.items() if k not in KEYS}
-        )
+        changes = {key: value for key, value in link.items() if key not in KEYS}
+        settings, reasons = self.settings.with_keys(changes)
         try:
             self._start(settings)
         except InputError as error:
@@ -138,9 +137,7 @@ class PageSession:
         if victims and self.selection.choose({"tab": "market", "watch": victims[0]}):
             self.notice += f" It was found on “{victims[0]:.60}”, which this page does not offer."
         if len(found) > 1:
-            self.notice += (
-                f" It is the first of {len(found)}, which are all in the list of attacks."
-            )
+            self.notice += f" It is the first of {len(found)}, all now in the list of attacks."
 
     def _start(self, settings: Settings) -> None:
         scenario, reference = settings.scenario, settings.reference

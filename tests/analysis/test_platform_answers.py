@@ -96,7 +96,7 @@ def test_the_answers_of_a_market_that_can_be_worked_out():
     assert "<b>–</b>" in draw_platform(recorder)
     while recorder.market.running:
         recorder.step()
-    assert "<b>100.0%</b>of sales go to bad sellers" in draw_platform(recorder)
+    assert "<b>100.0%</b>Sales that go to bad sellers" in draw_platform(recorder)
 
 
 def test_an_axis_cannot_take_a_columns_name(tmp_path):

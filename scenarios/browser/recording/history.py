@@ -114,11 +114,6 @@ class BuyerHistory:
         return len(self.buyer.actions) - bool(self.decision)
 
     @property
-    def cost(self) -> float:
-        """What its questions in this task have cost."""
-        return self.buyer.model.rules.cost_of(self.questions)
-
-    @property
     def utility(self) -> float:
         """What this task has earned, once the goods have arrived."""
         assert self.buyer.outcome is not None

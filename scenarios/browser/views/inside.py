@@ -95,12 +95,11 @@ def _reasons(history: BuyerHistory, colour: str) -> Markup:
         for model, share in reasons.weights.items()
     ]
     use = "in judging a stranger" if history.buyer.group.strategy_name == "adaptive" else ""
-    blend = join(
-        [tag("h4", "Weight of each model", tag("small", use)), tag("div.weights", *weights)]
-    )
+    heading = tag("h4", "Weight of each model", tag("small", use))
+    blend = [heading, tag("div.weights", *weights)] if weights else []
     worth = tag("div.values", *cards)
     why = tag("p.why", reasons.why) if reasons.why else None
-    return section(title, "expected utility", worth, why, blend if weights else None)
+    return section(title, "expected utility", worth, why, *blend)
 
 
 def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
@@ -118,8 +117,8 @@ def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
     if outcome := buyer.outcome:
         verdict = {True: "Is satisfied", False: "Is not satisfied", None: "Goes without"}
         line = f"{verdict[outcome.satisfied]}: {amount(outcome.reward)}"
-        if history.cost:
-            line += f", and {amount(-history.cost)} for asking"
+        if cost := buyer.model.rules.cost_of(history.questions):
+            line += f", and {amount(-cost)} for asking"
         lines.append(tag("b.good" if outcome.reward >= 0 else "b.bad", line + "."))
     return lines
 

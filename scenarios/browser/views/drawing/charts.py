@@ -1,8 +1,9 @@
 """Line charts by round, light enough to redraw at every tick."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from math import ceil, isfinite, log2
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -30,13 +31,12 @@ def line_chart(
     """A line for each label over these rounds. The upright axis spans at least what it `covers`."""
     width, height = size
     values = np.concatenate([covers, *lines.values()])
-    levels = MaxNLocator(min(height // 24, 10), steps=[1, 2, 2.5, 5, 10]).tick_values(
-        np.nanmin(values), np.nanmax(values)
-    )
+    locator = MaxNLocator(min(height // 24, 10), steps=[1, 2, 2.5, 5, 10])
+    levels = np.asarray(locator.tick_values(np.nanmin(values), np.nanmax(values)))
     # The axis of rounds doubles as the run goes on, so that early rounds have room.
     end = min(10 * 2 ** ceil(log2(max([10, *rounds]) / 10)), last_round)
-    across = partial(np.interp, xp=[0, end], fp=[_LEFT, width - _RIGHT])
-    up = partial(np.interp, xp=[levels[0], levels[-1]], fp=[height - _BOTTOM, _TOP])
+    across: Callable[..., Any] = partial(np.interp, xp=[0, end], fp=[_LEFT, width - _RIGHT])
+    up: Callable[..., Any] = partial(np.interp, xp=levels[[0, -1]], fp=[height - _BOTTOM, _TOP])
     parts = []
     for level in levels:
         y, kind = up(level), "line.zero" if level == 0 else "line.grid"
