@@ -9,12 +9,7 @@ from analysis.files import require_format, write_output
 from market.support.errors import InputError
 from scenarios.user_code.plugins import find
 
-_FOLDER = Path(__file__).parent / "builtin"
-
-
-def builtin_files() -> dict[str, Path]:
-    """Each built-in scenario's file, by name."""
-    return {path.stem: path for path in sorted(_FOLDER.glob("*.toml"), key=lambda p: p.stem)}
+_FILES = {path.stem: path for path in (Path(__file__).parent / "builtin").glob("*.toml")}
 
 
 def builtins() -> dict[str, str]:
@@ -28,10 +23,7 @@ def descriptions() -> dict[str, str]:
 
 
 def _stated(key: str) -> dict[str, str]:
-    return {
-        name: tomllib.loads(path.read_text(encoding="utf-8"))[key]
-        for name, path in builtin_files().items()
-    }
+    return {name: tomllib.loads(_FILES[name].read_text("utf-8"))[key] for name in sorted(_FILES)}
 
 
 def strategies() -> dict[str, str]:
@@ -50,9 +42,8 @@ def _first_lines(registry: dict[str, str]) -> dict[str, str]:
 
 def builtin_file(name: str) -> Path:
     """The file of the built-in scenario with this name, in any letter case."""
-    files = builtin_files()
     try:
-        return files[pick("scenario", name, files)]
+        return _FILES[pick("scenario", name, sorted(_FILES))]
     except ValueError as error:
         raise InputError(str(error)) from None
 

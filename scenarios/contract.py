@@ -16,7 +16,6 @@ from market import Buy, Decline, InputError
 from market.model import Market
 from market.population import Population
 from market.support.rng import KeyedRNG
-from scenarios.language_models import require_no_calls
 from scenarios.loading import load
 from scenarios.populate import populate
 from scenarios.schema.scenario import Scenario
@@ -70,7 +69,7 @@ def check(strategy: Any, settings: Mapping[str, Any] | None = None) -> list[Clau
     except InputError as error:
         # The user wrote no scenario, so its keys would only puzzle.
         raise InputError(re.sub(r"^buyers\.tested(\.strategy: |: |\.)", "", str(error))) from None
-    require_no_calls(usual, "the check")
+    usual.require_no_calls("the check")
     clauses = [
         _try(f"acts legally and decides by itself, with {name}", _decides, load(usual, changes))
         for name, changes in _MARKETS.items()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from agents import registry
+from agents.registry import ADVISORS, BUYERS, CUSTOMERS, MODELS, SCORES, SELLERS, TRUST_MODELS
 from agents.settings import fold
 from market.support.errors import InputError
 from scenarios.overrides import TEXT_KEYS
@@ -19,15 +19,7 @@ from scenarios.user_code.plugins import Code
 
 _ROLE_KEYS = ("strategy", "behaviour", "kind")
 _ROLE_KEY_OF_LIST = {"buyers": "strategy", "bankers": "strategy", "groups": "behaviour"}
-_REGISTRIES = (
-    registry.BUYERS,
-    registry.SCORES,
-    registry.TRUST_MODELS,
-    registry.SELLERS,
-    registry.ADVISORS,
-    registry.CUSTOMERS,
-    registry.MODELS,
-)
+_REGISTRIES = BUYERS, SCORES, TRUST_MODELS, SELLERS, ADVISORS, CUSTOMERS, MODELS
 
 
 def gather(value: Any, folders: Sequence[Path], code: Code, key: str = "") -> Any:

@@ -19,7 +19,6 @@ from market.model import Market
 from market.population import AdvisorGroup, BuyerGroup, PlatformRules, Population, SellerGroup
 from market.support.garbage import seldom_collecting
 from market.support.rng import KeyedRNG
-from scenarios.language_models import calls_of
 from scenarios.loading import Source, load
 from scenarios.schema.buyers import BuyerEntry
 from scenarios.schema.scenario import Scenario
@@ -37,7 +36,7 @@ class ScenarioMarket(Market):
         self.bank = _open_bank(scenario, self)
         for buyer in self.buyers:
             if isinstance(buyer.strategy, LanguageModelBuyer):
-                calls, point = calls_of(scenario)
+                calls, point = scenario.calls()
                 place = {"point": point, "replication": replication, "label": buyer.group.label}
                 buyer.strategy.connect(calls, place | {"buyer": buyer.index})
 

@@ -19,7 +19,6 @@ def rating_log(source: "Source", replication: int = 0) -> pd.DataFrame:
     """
     # These come late, as reading a log needs no Mesa.
     from market.platform.reviews import Reviews, advisors_reviews
-    from scenarios.language_models import require_no_calls
     from scenarios.loading import load
     from scenarios.populate import populate
 
@@ -28,7 +27,7 @@ def rating_log(source: "Source", replication: int = 0) -> pd.DataFrame:
         raise InputError(f"a recorded market has no ratings but those in {base.recorded.ratings}")
     if base.platform:  # whose buyers review too
         base = load(source, {"sweep": None})
-        require_no_calls(base, "a platform's rating log")
+        base.require_no_calls("a platform's rating log")
     market = populate(base, replication)
     reviews = market.platform.reviews if market.platform else Reviews()
     while market.running:

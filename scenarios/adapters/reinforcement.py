@@ -12,7 +12,6 @@ from agents.gangs import CONDUCTS, Experience, Gang
 from agents.llm.calls import Calls
 from market import Action, Buy, Decline, InputError, Task
 from market.support.errors import unknown
-from scenarios.language_models import calls_of
 from scenarios.loading import Source, load, load_seeded
 from scenarios.populate import populate
 from scenarios.runner.points import Point
@@ -77,7 +76,7 @@ class _MarketEnv(gymnasium.Env[Any, Any]):
             raise InputError("no episode is under way; call reset() first")
 
     def _open(self, replication: int) -> None:
-        calls_of(self._scenario, self._calls)  # A language model's `max_calls` spans all episodes.
+        self._scenario.calls(self._calls)  # A language model's `max_calls` spans all episodes.
         self._market = populate(self._scenario, replication)
 
     @abstractmethod

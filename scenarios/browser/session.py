@@ -22,7 +22,6 @@ from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.bank import bank_caption
 from scenarios.browser.views.captions import Caption, caption
 from scenarios.browser.views.drawing.markup import WIDTH
-from scenarios.language_models import calls_of, language_models
 from scenarios.populate import policy_specs, populate
 from scenarios.schema.scenario import Scenario
 
@@ -142,8 +141,8 @@ class PageSession:
     def _start(self, settings: Settings) -> None:
         scenario, reference = settings.scenario, settings.reference
         self._warm_up(scenario, reference[0] if reference else scenario)
-        calls_of(scenario, self.config.calls)
-        market, free = populate(scenario, 0), not language_models(scenario)
+        scenario.calls(self.config.calls)
+        market, free = populate(scenario, 0), not scenario.language_models
         # A language model would bill what is played out of sight. So its market is compared with
         # no other, and all buyers are followed, which spares `_follow` a second run.
         self.recorder = Recorder(market, range(0 if free else len(market.buyers)))
@@ -168,7 +167,7 @@ class PageSession:
         self._report("Opening the market", 1 - 1 / (len(needed) + 2))
         new = {buyer.strategy for buyer in scenario.buyers} - _compiled_strategies
         small = sum(buyer.count for buyer in scenario.buyers) <= MOST_REHEARSED
-        if new and small and not language_models(scenario):
+        if new and small and not scenario.language_models:
             market = populate(scenario, 0)
             while market.round_is_open or not market.tick:
                 market.step()
@@ -257,7 +256,7 @@ class PageSession:
     def _step(self) -> bool:
         """Play a tick. Returns False while a language model has yet to reply."""
         step = self.recorder.step
-        if language_models(self.settings.scenario):
+        if self.settings.scenario.language_models:
             self.awaited = self.awaited or self.config.play_in_turn(step)
             if not self.awaited.done():
                 return False

@@ -96,8 +96,18 @@ Pack = Callable[[Iterable[dict[str, pd.DataFrame]], Point], Any]
 
 
 def as_files(runs: Iterable[dict[str, pd.DataFrame]], point: Point) -> dict[str, bytes]:
-    """The files of a part of a results folder."""
-    return encode(_join(runs, point))
+    """The files of a part of a results folder. In a sweep each row starts with its point."""
+    pieces: dict[str, list[pd.DataFrame]] = {}
+    for run in runs:
+        for name, rows in run.items():
+            if len(rows):
+                pieces.setdefault(name, []).append(rows)
+    tables = {name: pd.concat(frames, ignore_index=True) for name, frames in pieces.items()}
+    place = {"point": point.number, **point.coordinates} if point.coordinates else {}
+    for table in tables.values():
+        for column, (name, value) in enumerate(place.items()):
+            table.insert(column, name, value)
+    return encode(tables)
 
 
 @seldom_collecting()
@@ -138,20 +148,4 @@ def play(
         Part(point.number, min(stretch), max(stretch) + 1): pack(stretch.values(), point)
         for stretch in filter(None, stretches)
     }
-    played = Part(point.number, batch.start, stop)
-    return BatchResult(played, spent, parts, errors)
-
-
-def _join(runs: Iterable[dict[str, pd.DataFrame]], point: Point) -> dict[str, pd.DataFrame]:
-    """The tables of several replications as one set. In a sweep each row starts with its point."""
-    pieces: dict[str, list[pd.DataFrame]] = {}
-    for run in runs:
-        for name, rows in run.items():
-            if len(rows):
-                pieces.setdefault(name, []).append(rows)
-    tables = {name: pd.concat(frames, ignore_index=True) for name, frames in pieces.items()}
-    place = {"point": point.number, **point.coordinates} if point.coordinates else {}
-    for table in tables.values():
-        for column, (name, value) in enumerate(place.items()):
-            table.insert(column, name, value)
-    return tables
+    return BatchResult(Part(point.number, batch.start, stop), spent, parts, errors)

@@ -12,7 +12,6 @@ from agents.llm.buyer import TRIES
 from agents.llm.calls import CALLS_FILE, TOKENS, Calls, connect
 from analysis.results.parts import Part
 from market.support.words import counted
-from scenarios.language_models import calls_of, language_models
 from scenarios.runner.points import Point
 from scenarios.runner.workers import Pool, Workers
 
@@ -37,15 +36,15 @@ def calling(
     tell: Callable[[str], None],
 ) -> Iterator[Workers]:
     """Workers for the wanted replications. If they call, it tells their limit and their total."""
-    if not any(language_models(point.scenario) for point in points):
+    if not any(point.scenario.language_models for point in points):
         yield usual
         return
     calls, sizes = Calls(folder / CALLS_FILE), []
     needed, allowed = Counter[str](), Counter[str]()
     for part in wanted:
         scenario = points[part.point].scenario
-        calls_of(scenario, calls, part.point)
-        for entry in language_models(scenario):
+        scenario.calls(calls, part.point)
+        for entry in scenario.language_models:
             buyer, label = scenario.factory(entry)(), entry.label
             tasks = len(part) * scenario.rounds * entry.count
             tries = (scenario.rules().max_queries + 1) * TRIES * (buyer.retries + 1)

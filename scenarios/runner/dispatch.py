@@ -45,11 +45,12 @@ def dispatch(
     twice, each of its replications runs with nothing beside it, and fails if it dies then.
     """
     workers.prepare(identity.with_objects(points))
-    origin = Origin(plugins.present_run())
+    origin = Origin(plugins.present_run)
+    strategies = {each.strategy for part in wanted for each in points[part.point].scenario.buyers}
     if workers.remote:
         modules = sources.imported_modules(identity.named_sources(points).values())
         origin = Origin(origin.run, (provenance.code_digest(), provenance.versions()), modules)
-    elif workers.slots() > 1 and any(_has_adaptive(points[part.point]) for part in wanted):
+    elif workers.slots() > 1 and "adaptive" in strategies:
         # In a first run, one worker compiles its many kernels while the others compile the rest.
         workers.submit(batches.warm_up)
     schedule, play = _Schedule(points, wanted), partial(batches.play, pack=pack)
@@ -95,10 +96,6 @@ def dispatch(
                 yield result
             else:
                 schedule.policies[work] = workers.share(result or _DEATH)
-
-
-def _has_adaptive(point: Point) -> bool:
-    return any(buyer.strategy == "adaptive" for buyer in point.scenario.buyers)
 
 
 class _Schedule:

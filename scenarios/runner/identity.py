@@ -1,19 +1,14 @@
 """What makes two runs the same study: their points' scenarios and the user's own code."""
 
 import json
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
-from typing import Any
 
 import tomli_w
 
 from agents.llm.buyer import LIMITS
 from market.support.errors import InputError
-from scenarios.language_models import language_models
 from scenarios.overrides import assign
 from scenarios.runner.points import Point
 from scenarios.runner.provenance import digest_of
@@ -96,16 +91,14 @@ def scenario_file(scenario: Scenario, points: list[Point], folder: Path = Path()
     Its defaults are written out, unless the sweep changes a key that other defaults depend on,
     such as a buyer's strategy.
     """
-    keys = tomllib.loads(scenario.to_toml())
     sample = points[:: len(points) // _POINTS_CHECKED + 1]
-    if scenario.sweep and not all(_gives(keys, point) for point in sample):
-        keys = scenario.stated_keys()
+    whole = not scenario.sweep or all(_changes_only_its_keys(point, scenario) for point in sample)
+    keys = scenario.all_keys() if whole else scenario.stated_keys()
     return scenario.code.with_notice(tomli_w.dumps(with_relative_paths(keys, folder)))
 
 
-def _gives(base: dict[str, Any], point: Point) -> bool:
-    """Whether a point's settings change nothing in the written-out scenario but their own keys."""
-    before, after = deepcopy(base), tomllib.loads(point.scenario.to_toml())
+def _changes_only_its_keys(point: Point, scenario: Scenario) -> bool:
+    before, after = scenario.all_keys(), point.scenario.all_keys()
     try:
         for key in [*reversed(point.settings), "sweep"]:
             assign(before, key, None)
@@ -116,14 +109,13 @@ def _gives(base: dict[str, Any], point: Point) -> bool:
 
 
 def _resolved(scenario: Scenario) -> str:
-    no_effect: dict[str, Any] = {"title": "", "description": None, "replications": 1}
+    keys = scenario.all_keys()
+    for idle in "title", "description", "replications":
+        keys.pop(idle, None)
+    for buyer in scenario.language_models:
+        for limit in LIMITS:
+            keys["buyers"][scenario.buyers.index(buyer)].pop(limit, None)
     if scenario.recorded:
         # The files count by their digests, wherever they lie.
-        no_effect["recorded"] = scenario.recorded.model_copy(update={"ratings": "", "truth": ""})
-    keys = scenario.model_copy(update=no_effect).to_toml()
-    if callers := language_models(scenario):
-        table = tomllib.loads(keys)
-        for entry, limit in product(callers, LIMITS):
-            table["buyers"][scenario.buyers.index(entry)].pop(limit, None)
-        keys = tomli_w.dumps(table)
-    return keys + "".join(scenario.crowd.files.values() if scenario.crowd else ())
+        keys["recorded"] |= {"ratings": "", "truth": ""}
+    return tomli_w.dumps(keys) + "".join(scenario.crowd.files.values() if scenario.crowd else ())

@@ -15,7 +15,6 @@ from analysis.results.record import Place, Record
 from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
 from market.support.words import counted
-from scenarios.language_models import language_models
 from scenarios.loading import Source, load
 from scenarios.runner import identity, provenance
 from scenarios.runner.display import Display
@@ -68,7 +67,7 @@ def run(
         name = re.sub(r"\W+", "-", (origin.stem if origin else checked.title).lower()).strip("-")
         default = home / "results" / (name[:60] or "run")
         record = _record(checked, points, folder or default)
-        calls_models = any(language_models(point.scenario) for point in points)
+        calls_models = any(point.scenario.language_models for point in points)
         if calls_models and scheduler:
             raise InputError("--scheduler: llm keeps its key and its calls here; leave this out")
         with chdir(home):

@@ -1,9 +1,8 @@
 """What every table of a scenario file has in common."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
-from types import NoneType, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
@@ -28,10 +27,7 @@ class Section(BaseModel):
     """A table in a scenario file: frozen, with no unknown key and no NaN or infinity."""
 
     model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
     )
 
     def sets(self, key: str) -> bool:
@@ -41,39 +37,30 @@ class Section(BaseModel):
         field = type(self).model_fields[key]
         return getattr(self, key) != field.get_default(call_default_factory=True)
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _keys_in_any_case(cls, given: Any) -> Any:
+    def _read(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
+        """Take keys in any letter case, and refuse true or false where it would become a number."""
         if not isinstance(given, dict):
-            return given
-        fields, spellings = _keys_of(cls)
-        table = {}
+            return validate(given)
+        spellings, table = _spellings(cls), {}
         for key, value in given.items():
             name = spellings.get(fold(str(key)), str(key))
             if name in table:
                 raise BadKey(name, "it is given twice")
-            if name not in fields and cls.model_config["extra"] == "forbid":
-                raise UnknownKey(str(key), fields)
-            if isinstance(value, bool) and name in fields and _is_number(fields[name].annotation):
-                raise BadKey(name, f"expected a number, not {str(value).lower()}")
+            if fold(name) not in spellings and cls.model_config["extra"] == "forbid":
+                raise UnknownKey(name, cls.model_fields)
             table[name] = value
-        return table
+        section = validate(table)
+        for name, value in table.items():
+            if isinstance(value, bool) and type(vars(section).get(name)) in (int, float):
+                raise BadKey(name, f"expected a number, not {str(value).lower()}")
+        return section
 
 
 @cache
-def _keys_of(section: type[Section]) -> tuple[dict[str, Any], dict[str, str]]:
-    """Each key's field, and each key by its folded spelling."""
-    fields = {field.alias or name: field for name, field in section.model_fields.items()}
-    return fields, {fold(name): name for name in fields}
-
-
-def _is_number(hint: Any) -> bool:
-    """Whether a type takes only numbers, bounded or not, and perhaps None."""
-    if get_origin(hint) is Annotated:
-        return _is_number(get_args(hint)[0])
-    if get_origin(hint) in (Union, UnionType):
-        return all(each is NoneType or _is_number(each) for each in get_args(hint))
-    return hint in (int, float)
+def _spellings(section: type[Section]) -> dict[str, str]:
+    return {fold(name): name for name in section.model_fields}
 
 
 def _sums_to_one(chances: tuple[float, ...]) -> tuple[float, ...]:

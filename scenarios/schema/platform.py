@@ -14,10 +14,6 @@ from scenarios.schema.base import BadKey, Section, require_length
 from scenarios.schema.roles import Factory, RoleEntry
 from scenarios.user_code.plugins import Code
 
-MAX_REVIEWS = 20_000_000
-MAX_SCORES = 100_000_000  # rounds × sellers
-MAX_ROWS = 5_000_000  # rounds × groups of sellers
-
 Money = Annotated[float, Field(ge=0, le=1e9)]
 
 IDLE_SETTINGS = {

@@ -1,37 +1,33 @@
 """A whole scenario file."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cached_property
+from copy import deepcopy
 from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
 import tomli_w
 from pydantic import Field, PrivateAttr, model_validator
 
+from agents.llm.buyer import LanguageModelBuyer
+from agents.llm.calls import Calls
 from agents.platform_sellers import Fraudster, ProfitSeeker
 from agents.settings import pick
 from market.advice.crowd import Crowd
 from market.roles import AdvisorBehaviour
 from market.rules import Rules, advisor_advice, seller_advice
+from market.support.errors import InputError
 from scenarios.schema.bank import BankKeys, models_of
 from scenarios.schema.base import BadKey, Section, require_at_most, require_length, require_unique
 from scenarios.schema.buyers import Beliefs, BuyerEntry, Rewards
-from scenarios.schema.platform import MAX_REVIEWS, MAX_ROWS, MAX_SCORES, PlatformKeys
+from scenarios.schema.platform import PlatformKeys
 from scenarios.schema.recorded import SENSELESS, RecordedKeys, require_a_task, require_sense
 from scenarios.schema.roles import Factory, RoleEntry
 from scenarios.schema.sweep import Sweep
 from scenarios.schema.traders import MAX_GROUPS, MAX_RECORD, Advisors, Sellers
 from scenarios.user_code.plugins import Code
 
-# Each limit is for one replication, and holds one use of memory to a few gigabytes.
-MAX_BUYERS = 100_000
-MAX_LARGE_BUYERS = 20_000  # whose strategy has `large_memory`
-MAX_LARGE_OFFERS = 1_000_000  # such buyers × sellers on offer
-MAX_MEMORIES = 1_000_000
-MAX_TASKS = 5_000_000
-MAX_OFFERS = 25_000_000  # tasks × sellers on offer
-MAX_TRACED = 20_000_000  # tasks × max_queries, or the reports of a broadcast
-MAX_BANK_COUNTS = 50_000_000  # rounds × bankers × offers × responses
+MAX_LARGE_BUYERS = 20_000
+"""The limit on buyers whose strategy has `large_memory`."""
 
 USERS_OF_TABLES = {
     "buyers": ("sellers", "advisors", "rewards", "beliefs"),
@@ -42,13 +38,6 @@ RECORDED_ACCURACY = 0.8
 """What the buyers of a recorded market are told of an honest advisor, unless [beliefs] says."""
 
 T = TypeVar("T")
-
-
-class _Cache(dict[Hashable, Any]):
-    """It is pickled empty, since a user's class exists only in the process that ran its file."""
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return _Cache, ()
 
 
 class MarketKeys(Section):
@@ -69,6 +58,9 @@ class MarketKeys(Section):
 
 class Scenario(BankKeys, MarketKeys):
     """A checked scenario. Make one with `scenarios.load`."""
+
+    # A slot is never copied or pickled, which suits a cache that holds a user's classes.
+    __slots__ = ("_cache",)
 
     sweep: Sweep = None
 
@@ -108,20 +100,13 @@ class Scenario(BankKeys, MarketKeys):
         """The source of each file of the user's own that the scenario names."""
         return self._code.files
 
-    @cached_property
-    def _cache(self) -> _Cache:
-        return _Cache()
-
-    def __copy__(self) -> Self:
-        copy = super().__copy__()
-        vars(copy).pop("_cache", None)
-        return copy
-
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Something that follows from the scenario, worked out on first use."""
-        if key not in self._cache:
-            self._cache[key] = compute()
-        return self._cache[key]
+        if (cache := getattr(self, "_cache", None)) is None:
+            object.__setattr__(self, "_cache", cache := {})
+        if key not in cache:
+            cache[key] = compute()
+        return cache[key]
 
     @model_validator(mode="after")
     def _is_a_market(self) -> Self:
@@ -130,16 +115,17 @@ class Scenario(BankKeys, MarketKeys):
         if self.buyers and not any(buyer.count for buyer in self.buyers):
             raise BadKey("buyers", "every `count` is 0; at least one buyer is needed")
         require_unique("buyers", [buyer.label for buyer in self.buyers])
+        for table in "recorded", "platform":
+            if getattr(self, table) and not self.buyers:
+                raise BadKey(table, "this table does nothing without [[buyers]]")
         if self.recorded:
             self._check_recorded()
-        elif self.buyers and (empty := self._first_round_without_sellers()):
+        elif self.buyers and (empty := self.sellers.first_empty_round(self.rounds)):
             raise BadKey("sellers.count", f"the market is empty: round {empty} has no seller")
         for entry in self.advisors.types:
             key = f"advisors.types.{entry.name}.about_sellers"
             require_length(key, entry.about_sellers, len(self.sellers.satisfaction), "level")
         if self.platform:
-            if not self.buyers:
-                raise BadKey("platform", "this table does nothing without [[buyers]]")
             if self.sellers.duopoly:
                 raise BadKey("sellers.duopoly", "a platform makes its own offers; remove either")
             self.platform.require_fit(len(self.sellers.satisfaction))
@@ -154,8 +140,6 @@ class Scenario(BankKeys, MarketKeys):
         return self
 
     def _check_recorded(self) -> None:
-        if not self.buyers:
-            raise BadKey("recorded", "this table does nothing without [[buyers]]")
         require_sense("", self, ["platform"])
         for name, keys in SENSELESS.items():
             require_sense(f"{name}.", getattr(self, name), keys)
@@ -165,22 +149,25 @@ class Scenario(BankKeys, MarketKeys):
             require_sense(f"{at}beliefs.", buyer.beliefs or Beliefs(), SENSELESS["beliefs"])
 
     def require_within_limits(self) -> None:
-        """Refuse numbers that are each within their own limit, but too large together."""
+        """Refuse numbers that are each within their own limit, but too large together.
+
+        Each limit is for one replication, and holds one use of memory to a few gigabytes.
+        """
         buyers = sum(buyer.count for buyer in self.buyers)
-        require_at_most("buyers", buyers, "buyers in all", MAX_BUYERS)
+        require_at_most("buyers", buyers, "buyers in all", 100_000)
         hooks = [(group.count, self.factory(group).role.observe) for group in self.advisors.groups]
         copies = buyers * sum(n for n, observe in hooks if observe is not AdvisorBehaviour.observe)
-        require_at_most("buyers", copies, "memories (buyers × advisors that observe)", MAX_MEMORIES)
+        require_at_most("buyers", copies, "memories (buyers × advisors that observe)", 1_000_000)
         tasks = self.rounds * buyers
-        require_at_most("rounds", tasks, "tasks a replication", MAX_TASKS)
+        require_at_most("rounds", tasks, "tasks a replication", 5_000_000)
         questions = self.trace * tasks * self.rewards.max_queries
-        require_at_most("trace", questions, "questions (tasks × max_queries)", MAX_TRACED)
+        require_at_most("trace", questions, "questions (tasks × max_queries)", 20_000_000)
         offers = tasks * self.sellers.offers
         if self.advisors.broadcast:
             speakers = self.advisors.total + sum(b.count for b in self.buyers if b.advises)
             what = "reports (tasks × per_task × advisors)"
-            require_at_most("advisors.broadcast", offers * speakers, what, MAX_TRACED)
-        require_at_most("sellers.per_task", offers, "offers (tasks × per_task)", MAX_OFFERS)
+            require_at_most("advisors.broadcast", offers * speakers, what, 20_000_000)
+        require_at_most("sellers.per_task", offers, "offers (tasks × per_task)", 25_000_000)
         large = [buyer for buyer in self.buyers if self.factory(buyer).role.large_memory]
         count = round(sum(b.count * self.factory(b)().memory_weight(self.rules(b)) for b in large))
         what = f"buyers that need much memory ({', '.join(sorted({b.strategy for b in large}))})"
@@ -188,14 +175,14 @@ class Scenario(BankKeys, MarketKeys):
             what += " (one with more particles, types or levels, or a larger panel, is several)"
         require_at_most("buyers", count, what, MAX_LARGE_BUYERS)
         offers = count * self.sellers.offers
-        require_at_most("sellers.per_task", offers, f"offers a round to {what}", MAX_LARGE_OFFERS)
+        require_at_most("sellers.per_task", offers, f"offers a round to {what}", 1_000_000)
         if self.advisors.knowledge == "experience":
             most = max(map(self.sellers.popularity, self.sellers.all_groups), default=1)
             record = round(most * self.advisors.usual_record(self.rounds))
             require_at_most("advisors.purchase_rate", record, "purchases a report", MAX_RECORD)
         counts = self.rounds * len(self.bankers) * len(self.bank.offers) * len(self.bank.responses)
         what = "counts (rounds × bankers × offers × responses)"
-        require_at_most("rounds", counts, what, MAX_BANK_COUNTS)
+        require_at_most("rounds", counts, what, 50_000_000)
         if self.platform:
             groups = self.sellers.all_groups
             buying = [(group.count, self.factory(group)()) for group in groups]
@@ -203,11 +190,11 @@ class Scenario(BankKeys, MarketKeys):
                 n * b.reviews for n, b in buying if isinstance(b, Fraudster | ProfitSeeker)
             )
             reviews = self.rounds * (buyers + self.advisors.total + bought)
-            require_at_most("rounds", reviews, "reviews a replication", MAX_REVIEWS)
+            require_at_most("rounds", reviews, "reviews a replication", 20_000_000)
             scores = self.rounds * self.sellers.total
-            require_at_most("rounds", scores, "scores (rounds × sellers)", MAX_SCORES)
+            require_at_most("rounds", scores, "scores (rounds × sellers)", 100_000_000)
             rows = self.rounds * len(groups)
-            require_at_most("rounds", rows, "rows (rounds × groups of sellers)", MAX_ROWS)
+            require_at_most("rounds", rows, "rows (rounds × groups of sellers)", 5_000_000)
 
     def require_effect(self) -> None:
         """Refuse a key that would do nothing. Stating what disables it shows that this is meant."""
@@ -241,15 +228,6 @@ class Scenario(BankKeys, MarketKeys):
             for table in tables:
                 if users not in self.model_fields_set and self.sets(table):
                     raise BadKey(table, f"this table does nothing without [[{users}]]")
-
-    def _first_round_without_sellers(self) -> int | None:
-        groups = [group for group in self.sellers.all_groups if group.count]
-        for round in sorted(
-            {1, *(g.leaves for g in groups if g.leaves and g.leaves <= self.rounds)}
-        ):
-            if not any(g.arrives <= round < (g.leaves or round + 1) for g in groups):
-                return round
-        return None
 
     def _check_beliefs(self, key: str, beliefs: Beliefs) -> None:
         levels, types = len(self.sellers.satisfaction), len(self.advisors.type_names)
@@ -331,9 +309,28 @@ class Scenario(BankKeys, MarketKeys):
         groups = self.cached("labels", lambda: [group.label for group in self.sellers.all_groups])
         return {"advisor type": self.advisors.type_names, "seller group": groups}
 
+    @property
+    def language_models(self) -> list[BuyerEntry]:
+        """The buyers that call a model."""
+        roles = ((entry, self.factory(entry).role) for entry in self.buyers if entry.count)
+        return [entry for entry, role in roles if issubclass(role, LanguageModelBuyer)]
+
+    def require_no_calls(self, work: str) -> None:
+        """Refuse work that would make many calls and store none."""
+        if self.language_models:
+            raise InputError(f"{work} does not play llm, as it stores no calls; use `emptor run`")
+
+    def calls(self, calls: Calls | None = None, point: int = 0) -> tuple[Calls, int]:
+        """What all of its markets call through, and its point. The first use settles both."""
+        return self.cached(Calls, lambda: (calls or Calls(), point))
+
     def to_toml(self) -> str:
         """The scenario as a file, with every default written out."""
-        return self.code.with_notice(tomli_w.dumps(self._written(self)))
+        return self.code.with_notice(tomli_w.dumps(self.all_keys()))
+
+    def all_keys(self) -> dict[str, Any]:
+        """The keys that were given and the defaults, as a file holds them."""
+        return deepcopy(self._written(self))
 
     def stated_keys(self) -> dict[str, Any]:
         """The keys that were given, as a file holds them."""

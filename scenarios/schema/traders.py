@@ -127,6 +127,14 @@ class Sellers(Traders):
         """The most sellers on offer in a task."""
         return 2 if self.duopoly else self.per_task or min(5, self.total or 5)
 
+    def first_empty_round(self, rounds: int) -> int | None:
+        """The first of these rounds in which there is no seller, if there is one."""
+        groups = [group for group in self.all_groups if group.count]
+        for round in sorted({1, *(g.leaves for g in groups if g.leaves and g.leaves <= rounds)}):
+            if not any(g.arrives <= round < (g.leaves or round + 1) for g in groups):
+                return round
+        return None
+
     def popularity(self, group: SellerEntry) -> float:
         """How much more often advisors buy from one of these sellers than from a plain one."""
         if self.duopoly and group.label in DUOPOLISTS:

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import count
 from typing import Any, ClassVar, Self
 
@@ -15,7 +16,7 @@ from scenarios.loading import load
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import alone
-from scenarios.search.problem import Candidate, Objective, Profit, SearchProblem, Utility
+from scenarios.search.problem import Candidate, Objective, SearchProblem, profit, utility
 from scenarios.user_code import plugins
 
 ADDED = re.compile(r"(attackers|fraudsters)( \d+)?")
@@ -92,13 +93,9 @@ class Attackers(AddedGroup):
         attacks = {name: asdict(plugins.find(home, {})()) for name, home in ATTACKS.items()}
         return attacks | {"liar": attacks["camouflage"] | {"camouflage": 0.0}}
 
-    def settings(self, candidate: Candidate) -> dict[str, Any]:
-        """A candidate as the attacker's settings, less those that are its defaults."""
-        return {name: value for name, value in candidate.items() if value != self.honest[name]}
-
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making a label earn as little as it can."""
-        return self._problem(alone(points, label), Utility(label), minimise=True)
+        return self._problem(alone(points, label), partial(utility, label), minimise=True)
 
 
 class Fraudsters(AddedGroup):
@@ -106,7 +103,6 @@ class Fraudsters(AddedGroup):
 
     table, behaviour, role = "sellers", "fraudster", Fraudster
     honest = _USUAL_FRAUD | _FRAUDS["honest"]
-    settings = staticmethod(dict)
 
     def usual_size(self, market: Scenario) -> int:
         return round(market.sellers.total * 0.1)
@@ -117,7 +113,7 @@ class Fraudsters(AddedGroup):
 
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making the group earn as much as it can."""
-        return self._problem(points, Profit(self.label), minimise=False)
+        return self._problem(points, partial(profit, self.label), minimise=False)
 
 
 def advisors_in(market: Scenario) -> int:

@@ -150,7 +150,9 @@ def _measured(
     (before,) = work.optimiser(calm.problem(points, label)).report([group.honest])
     after, after_named = work.optimiser(problem).report([best, group.named()[name]])
     _, low, high = map(float, mean_interval(problem.sign * (after - before)))
-    settings = group.settings(best)
+    # An attacker has many settings, so those that it has when honest are left out.
+    usual = group.honest if isinstance(group, Attackers) else {}
+    settings = dict(pair for pair in best.items() if pair not in usual.items())
     conduct = label, settings, group.role(**settings).describe()
     return Attacked(*conduct, fmean(before), fmean(after), low, high, name, fmean(after_named))
 

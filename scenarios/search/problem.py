@@ -24,27 +24,17 @@ Objective = Callable[[Tables], float]
 """A number made from one replication's tables. It travels to the workers, so it must pickle."""
 
 
-@dataclass(frozen=True)
-class Utility:
+def utility(label: str | None, tables: Tables) -> float:
     """The mean `expected_utility` of a label, or else of all buyers."""
-
-    label: str | None
-
-    def __call__(self, tables: Tables) -> float:
-        tasks = tables["tasks"]
-        own = tasks[tasks.label == self.label] if self.label else tasks
-        return float(own.expected_utility.mean())
+    tasks = tables["tasks"]
+    own = tasks[tasks.label == label] if label else tasks
+    return float(own.expected_utility.mean())
 
 
-@dataclass(frozen=True)
-class Profit:
+def profit(group: str, tables: Tables) -> float:
     """The profit of a group of sellers, per seller and round."""
-
-    group: str
-
-    def __call__(self, tables: Tables) -> float:
-        rows = tables["platform"][tables["platform"].seller_group == self.group]
-        return float(rows.profit.sum() / rows.sellers.sum())
+    rows = tables["platform"][tables["platform"].seller_group == group]
+    return float(rows.profit.sum() / rows.sellers.sum())
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ import optuna
 from rich.progress import TextColumn, TimeElapsedColumn
 
 from market.support.words import counted
-from scenarios.language_models import require_no_calls
 from scenarios.runner.display import Display
 from scenarios.runner.identity import Reuse
 from scenarios.runner.workers import Workers, start_workers
@@ -69,7 +68,7 @@ def searching(
     """Start the workers, and open the scores that a command for these problems has stored."""
     for problem in problems:
         for market in problem.markets:
-            require_no_calls(market.scenario, "a search")
+            market.scenario.require_no_calls("a search")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     columns = TextColumn("{task.fields[runs]:,} runs"), TimeElapsedColumn()
     display = Display(*columns, quiet=quiet, stderr=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from typing import Any, Self, get_args
 
@@ -18,7 +19,7 @@ from scenarios.runner.points import Point, sets_key
 from scenarios.schema.roles import Factory
 from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import PLATFORM, alone
-from scenarios.search.problem import SearchProblem, Utility
+from scenarios.search.problem import SearchProblem, utility
 from scenarios.search.space import Space, Values, between, declared, numeric
 
 _LEVERS: dict[str, type] = {"window": int, "ban_after": int}
@@ -108,9 +109,9 @@ class Tunable:
 
     def problem(self, space: Space, worst: bool) -> SearchProblem:
         """The problem of making a buyer earn as much as it can, or on a platform all buyers."""
-        utility = Utility(None if self.table == PLATFORM else self.label)
+        aim = partial(utility, None if self.table == PLATFORM else self.label)
         present = {name: self.present[name] for name in space if name in self.present}
-        return SearchProblem(self.markets, self.table, utility, worst=worst, present=present)
+        return SearchProblem(self.markets, self.table, aim, worst=worst, present=present)
 
     def left_alone(self, space: Space) -> list[str]:
         """Notes on what the search will not change, which a user may not expect."""

@@ -30,7 +30,8 @@ _NOTEBOOK_CELL = re.compile(r"ipykernel_\d+|<ipython-input")
 # A scenario has named a class in these packages, so they are the user's even if installed.
 _own_packages: set[str] = set()
 
-_present_run = uuid4().hex
+present_run = uuid4().hex
+"""The id of the run that this process began or joined last."""
 
 
 def kind_of(value: object) -> str | None:
@@ -144,17 +145,12 @@ def begin_run(run: str = "") -> None:
 
     A worker passes the run's id with every job, and only a new id has an effect.
     """
-    global _present_run
-    if run != _present_run or not run:
-        _present_run = run or uuid4().hex
+    global present_run
+    if run != present_run or not run:
+        present_run = run or uuid4().hex
         sources.forget_edited_modules()
         _run.cache_clear()
         _unpack.cache_clear()
-
-
-def present_run() -> str:
-    """The id of the run that this process began or joined last."""
-    return _present_run
 
 
 def _is_users(frame: FrameType) -> bool:
