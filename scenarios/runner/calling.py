@@ -19,6 +19,8 @@ from scenarios.runner.workers import Pool, Workers
 class Threads(Pool):
     """Threads of this process, which alone holds the key and writes the file of calls."""
 
+    apart = False
+
     def _start(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self._size)
 

@@ -32,7 +32,8 @@ _WORKER_ENVIRONMENT = {
 class Workers:
     """One worker, which is this process. The other kinds change what they must."""
 
-    remote = False
+    apart = remote = False
+    """Whether the work is done in other processes, and on other machines."""
     deaths: tuple[type[BaseException], ...] = ()
     """What a future raises if its worker died."""
 
@@ -53,7 +54,7 @@ class Workers:
 
     def prepare(self, codes: Iterable[Code]) -> None:
         """Make users' objects ready to be sent as they are now, or say why one cannot be."""
-        if type(self) is not Workers:
+        if self.apart:
             for code in codes:
                 code.pack()
 
@@ -76,7 +77,7 @@ class Pool(Workers):
     a process that is forked beside other threads can inherit a lock that nobody will release.
     """
 
-    deaths = (BrokenExecutor,)
+    apart, deaths = True, (BrokenExecutor,)
 
     def __init__(self, size: int) -> None:
         self._size = size
@@ -139,7 +140,7 @@ def import_players() -> None:
 class Cluster(Workers):
     """The workers of a Dask scheduler. Everything travels with the calls, so no disk is shared."""
 
-    remote = True
+    apart = remote = True
 
     def __init__(self, address: str) -> None:
         try:

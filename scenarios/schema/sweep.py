@@ -96,7 +96,8 @@ def read_axes(sweep: Table, seed: int, takes_fractions: TakesFractions) -> list[
             axes.append(_listed(key, values, {key: values}))
     for key, times in Counter(key for axis in axes for key in sorted(axis.keys)).items():
         if times > 1:
-            raise ValueError(f"'{key}' is swept twice")
+            hint = "; [sweep.random] sets many keys itself" * ("random" in sweep)
+            raise ValueError(f"'{key}' is swept twice{hint}")
         if key.split(".")[0] == "sweep":
             raise ValueError("a sweep cannot set 'sweep'")
     sizes = [len(axis.settings) for axis in axes]

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import traceback
 from itertools import count
-from threading import Barrier, Event
+from threading import Barrier, Event, Lock
 
 import pytest
 from mock_server import KEY, ask_then_buy, options, prompt
@@ -16,7 +16,7 @@ from pandas.testing import assert_frame_equal
 
 import scenarios
 from agents.llm import calls
-from market import InputError
+from market import Decline, InputError, Strategy
 from scenarios.runner.running import FailedReplications
 
 # The mock asks once and then decides, so a replication takes four calls.
@@ -287,3 +287,14 @@ def test_work_that_could_not_store_its_calls_is_refused(run, model_server, work)
     with pytest.raises(InputError, match=r"does not play llm|llm keeps its key"):
         REFUSED[work]()
     assert not model_server.requests
+
+
+def test_a_buyer_that_no_worker_could_get_plays_beside_a_model(run):
+    class Locked(Strategy):
+        lock = Lock()
+
+        def act(self, task):
+            return Decline()
+
+    results = run({"buyers": [LLM, Locked]})
+    assert set(results.tasks.label) == {"llm", "Locked"}

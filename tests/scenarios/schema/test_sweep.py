@@ -104,6 +104,7 @@ def test_the_saved_file_gives_the_same_points(sweep):
         ("hypercube = {samples = 1_000_000_000, seed = {from = 1, to = 2}}", "limit"),
         ("together = {seed = [1, 2], rounds = [1]}", "seed has 2, rounds has 1"),
         ("seed = [1]\ncases.a.seed = 2", "'seed' is swept twice"),
+        ("random.markets = 1\nadvisors.honest = [1]", r"swept twice; \[sweep.random\] sets"),
         ("seed = [1]\ncases = {name = 'seed', a = {}}", "two axes are called 'seed'"),
         ("advisors.accuracy = [0.5, 1.5]", r"advisors\.accuracy.*at advisors\.accuracy = 1\.5"),
         ("advisors.acuracy = [0.5]", "did you mean 'accuracy'"),
