@@ -240,16 +240,18 @@ class PageSession:
         """Play one frame's ticks. Returns how many seconds the last of them should stay on show."""
         deadline, seconds = monotonic() + FRAME_SECONDS, 0.0
         while self.until and (self.awaited or self.can_step):
+            # A reply that was waited for is drawn before the next wait, at any speed.
+            waited = bool(self.awaited)
             if not self._step():
                 return 0.0
             delivered = not self.recorder.market.round_is_open
-            if self.until == "end":
-                if delivered or not self.at_bank:
-                    seconds += self.caption().seconds / SPEEDS[self.speed]
-                if seconds >= FRAME_SECONDS or monotonic() >= deadline:
-                    return seconds
-            elif delivered or self.until == "tick":
+            if self.until == "tick" or (self.until == "round" and delivered):
                 break
+            if self.until == "end" and (delivered or not self.at_bank):
+                seconds += self.caption().seconds / SPEEDS[self.speed]
+            late = self.until == "end" and monotonic() >= deadline
+            if waited or late or seconds >= FRAME_SECONDS:
+                return seconds
         self.until = None
         return seconds
 

@@ -104,3 +104,18 @@ def test_looking_inside_any_buyer_plays_nothing_again(model_server):
     recorder = session.recorder
     session.set_key("buyer", 29)
     assert (session.recorder, session.buyer.index) == (recorder, 29)
+
+
+@pytest.mark.parametrize("command", ["play", "round"])
+def test_each_reply_is_shown_before_the_next_is_awaited(model_server, command):
+    asked = Event()
+    model_server.answer = lambda request: asked.wait(60) and ask_then_buy(request)
+    session = PageSession(PageConfig(MARKET))
+    session.open()
+    session.choose_speed("full")
+    getattr(session, command)()
+    session.advance()
+    asked.set()
+    session.awaited.result(timeout=60)
+    session.advance()
+    assert (session.recorder.market.tick, session.awaited, session.playing) == (1, None, True)
