@@ -12,8 +12,7 @@ from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.session import SPEEDS, PageSession
 from scenarios.browser.views.bank import draw_customer, draw_game
 from scenarios.browser.views.captions import story_so_far
-from scenarios.browser.views.comparison import draw_comparison
-from scenarios.browser.views.harm import draw_harm
+from scenarios.browser.views.comparison import draw_comparison, draw_harm
 from scenarios.browser.views.inside import draw_inside
 from scenarios.browser.views.market import draw_market
 from scenarios.browser.views.platform import draw_platform

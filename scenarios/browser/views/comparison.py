@@ -1,14 +1,19 @@
-"""Buyers or bankers side by side, round by round."""
+"""Labels side by side: round by round, and beside the market without an attack or a rule."""
 
 from math import ceil
 
 import numpy as np
+import pandas as pd
 from markupsafe import Markup
 
-from analysis.text import money
+from analysis.results.statistics import mean_interval
+from analysis.text import money, short
+from market.support.words import counted
+from scenarios.browser.recording.harm import Harm
 from scenarios.browser.recording.scores import Scores
 from scenarios.browser.views.drawing.charts import line_chart, line_legend
-from scenarios.browser.views.drawing.markup import WIDTH, tag
+from scenarios.browser.views.drawing.colours import BAD, GOOD, NEUTRAL
+from scenarios.browser.views.drawing.markup import WIDTH, bar, section, tag
 
 MAX_POINTS, SMOOTHING_ROUNDS = 100, 5
 # These widths must match page.css.
@@ -20,6 +25,7 @@ SMOOTHED = {
     "judged_right": ("Liar detection, % right", 100, 100),
     "payoff": (f"Payoff a round, over the last {SMOOTHING_ROUNDS}", 1, 0),
 }
+COLOURS = {"bad": BAD, "good": GOOD, "unsure": NEUTRAL}
 
 
 def draw_comparison(
@@ -50,3 +56,29 @@ def draw_comparison(
     notes = {label: money(total[-1], stake, sign="+") for label, total in totals.items()}
     kind = "div.charts.beside" if legend_beside else "div.charts"
     return tag(kind, line_legend(ranked, notes), *charts, style=f"--across:{across}")
+
+
+def draw_harm(harm: Harm, stake: float) -> Markup:
+    """Who is hurt: the change for each label of buyers and group of sellers, the worst first."""
+    if not harm.after:
+        waiting = f"The market is being played as it is, and {harm.words}."
+        return section("Who is hurt?", "", tag("p.none", waiting))
+    # A rule may keep a whole group out of the market, and one who is absent earns nothing.
+    earned = pd.DataFrame(harm.after + harm.before).fillna(0)
+    after, before = np.split(earned.to_numpy(), 2)
+    changes, lows, highs = mean_interval(after - before)
+    cells = []
+    for party in np.argsort(changes, kind="stable"):
+        (role, label), change, was = earned.columns[party], changes[party], before[:, party].mean()
+        mood = "bad" if highs[party] < 0 else "good" if lows[party] > 0 else "unsure"
+        name = short(label, 24) + " (sellers)" * (role == "sellers" and label != role)
+        figure = tag("b", money(change, stake, 1, "+"))
+        size = bar(abs(change) / (abs(changes).max() or 1), COLOURS[mood])
+        span = tag("small", f"{money(was, stake, 1)} → {money(was + change, stake, 1)}")
+        cells.append(tag(f"div.{mood}", tag("span", name, title=label), figure, size, span))
+    key = "Each figure is the change in a buyer’s expected utility a task"
+    key += ", or in a seller’s profit a round" * any(role == "sellers" for role, _ in earned)
+    key += f", from the same market {harm.words}."
+    key += " It is grey if its 95% interval includes 0."
+    runs = f"mean of {counted(len(harm.after), 'replication')}" + " so far" * (not harm.finished)
+    return section("Who is hurt?", runs, tag("div.harms", *cells), tag("p.none", key))

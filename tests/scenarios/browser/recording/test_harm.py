@@ -8,7 +8,7 @@ from scenarios.browser import frame
 from scenarios.browser.config import PageConfig
 from scenarios.browser.recording.harm import REPLICATIONS
 from scenarios.browser.session import PageSession
-from scenarios.browser.views.harm import draw_harm
+from scenarios.browser.views.comparison import draw_harm
 from scenarios.runner.running import run
 
 
