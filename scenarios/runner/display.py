@@ -27,3 +27,7 @@ class Display(Progress):
     def show(self, **state: Any) -> None:
         """Change the bar, with the keywords of `Progress.update`."""
         self.update(self._bar, **state)
+
+    def count(self, runs: int) -> None:
+        """Add to the field `runs`, for a bar that measures something else."""
+        self.show(runs=self.tasks[0].fields["runs"] + runs)

@@ -61,7 +61,7 @@ class Scorer:
                 self.stored.add(key, dict(zip(part.replications, values, strict=True)))
             for failure in batch.errors.values():
                 self.failures.setdefault(name, failure.message)
-            self.display.show(runs=self.display.tasks[0].fields["runs"] + len(batch.played))
+            self.display.count(len(batch.played))
         scores = np.full((len(candidates), replications, len(markets)), np.nan)
         for own, name in zip(scores, map(name_of, candidates), strict=True):
             if name not in self.failures:
