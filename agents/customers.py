@@ -60,9 +60,8 @@ class Steady(Behaviour):
         """[response, customer]: running sums of the chances, without the last, which is 1."""
         mean = self.game.chances(habits)
         policies = np.zeros((count, len(mean)))
-        policies[:, mean > 0] = self.rng.dirichlet(
-            mean[mean > 0] * len(mean) * self.likeness, count
-        )
+        concentration = mean[mean > 0] * len(mean) * self.likeness
+        policies[:, mean > 0] = self.rng.dirichlet(concentration, count)
         return policies.T.cumsum(axis=0)[:-1]
 
     def _now(self, elapsed: float) -> Floats:

@@ -21,15 +21,15 @@ TRUST_MODELS = {
 STRATEGIES = {
     "sale": "agents.buyers.sale:Sale",
     "noaq": "agents.buyers.sale:NoAQ",
-    "advisor-pomdp": "agents.buyers.advisor_pomdp:AdvisorPOMDP",
+    "advisor-pomdp": "agents.buyers.sale:AdvisorPOMDP",
     "hierarchy": "agents.buyers.hierarchy:HierarchyBuyer",
     "adaptive": "agents.adaptive.buyer:AdaptiveBuyer",
     **{
         name: f"agents.buyers.baselines:{model.partition(':')[2]}Buyer"
         for name, model in TRUST_MODELS.items()
     },
-    "oracle": "agents.buyers.oracle:Oracle",
-    "random": "agents.buyers.blind:RandomBuyer",
+    "oracle": "agents.buyers.sale:Oracle",
+    "random": "agents.buyers.simple:RandomBuyer",
 }
 
 # What a platform can score by.
@@ -42,7 +42,7 @@ SCORES = TRUST_MODELS | {
     "eigentrust": "agents.trust.scores:EigenTrustScore",
 }
 
-PLATFORM_STRATEGIES = {**STRATEGIES, "follower": "agents.buyers.follower:Follower"}
+PLATFORM_STRATEGIES = {**STRATEGIES, "follower": "agents.buyers.simple:Follower"}
 
 # `llm` costs money, so it is in no list that is played or offered as a whole.
 BUYERS = {**PLATFORM_STRATEGIES, "llm": "agents.llm.buyer:LanguageModelBuyer"}

@@ -33,6 +33,8 @@ class Node:
     edges: "dict[Node, list[str]]" = field(default_factory=dict)
 
 
+Box = tuple[np.ndarray, np.ndarray]
+"""A centre and a size."""
 Branch = tuple[Node, str, float, bytes]
 """From a node, an answer and its chance, to a situation; that is empty if it is not followed."""
 
@@ -112,8 +114,8 @@ def draw_policy(
     graph = nx.DiGraph({node: list(node.edges) for node in nodes})
     pitch = (np.max(list(sizes.values()), axis=0) + _GAP_INCHES) * (1, -1)
     tops = layered_layout(list(nx.bfs_layers(graph, nodes[:1])), pitch)
-    centres = {node: tops[node] - sizes[node] * (0, 0.5) for node in nodes}
-    corners = np.array([centres[n] + side * sizes[n] / 2 for n in nodes for side in (-1, 1)])
+    boxes = {node: (tops[node] - size * (0, 0.5), size) for node, size in sizes.items()}
+    corners = np.array([at + side * size / 2 for at, size in boxes.values() for side in (-1, 1)])
     low, high = corners.min(axis=0) - (0.45, 0.2), corners.max(axis=0) + np.array([0.45, 0.75])
     problem = policy.problem
     title = title or f"Policy for {problem.sellers} × {problem.advisors} (sellers × advisors)"
@@ -131,10 +133,9 @@ def draw_policy(
     ax.text(low[0] + 0.15, high[1] - 0.48, key, size=7.5, color=FAINT)
     wide = any(len(node.edges) > 3 for node in nodes)
     for node in nodes:
-        draw_box(ax, centres[node], *texts[node], **_style(node))
+        draw_box(ax, boxes[node][0], *texts[node], **_style(node))
         for target, answers in node.edges.items():
-            boxes = centres[node], sizes[node], centres[target], sizes[target]
-            _draw_edge(ax, answers, wide, *boxes)
+            _draw_edge(ax, answers, wide, boxes[node], boxes[target])
     return figure
 
 
@@ -169,19 +170,12 @@ def _style(node: Node) -> dict[str, Any]:
     return {"fc": "white", "ec": _GOOD if isinstance(node.episode.action, Buy) else _BAD, "lw": 2.4}
 
 
-def _draw_edge(
-    ax: Axes,
-    answers: list[str],
-    elbow: bool,
-    start: np.ndarray,
-    start_size: np.ndarray,
-    end: np.ndarray,
-    end_size: np.ndarray,
-) -> None:
-    """An arrow between two boxes, given their centres and sizes. One that goes back is dashed.
+def _draw_edge(ax: Axes, answers: list[str], elbow: bool, source: Box, target: Box) -> None:
+    """An arrow between two boxes. One that goes back is dashed.
 
     With an `elbow` it comes straight down to its end, so that its label is above the right box.
     """
+    (start, start_size), (end, end_size) = source, target
     top, end_top = start[1] + start_size[1] / 2, end[1] + end_size[1] / 2
     side = 1 if end[0] >= start[0] else -1
     if np.array_equal(start, end):
@@ -199,11 +193,8 @@ def _draw_edge(
         head[1] -= 0.35 * end_size[1]
         bend = -0.25 * side
     colour = {"good": _GOOD, "bad": _BAD}.get(" ".join(answers), INK)
-    style: dict[str, Any] = {
-        "color": colour,
-        "lw": 0.9,
-        "ls": "-" if end_top < top - 0.01 else "--",
-    }
+    descends = end_top < top - 0.01
+    style: dict[str, Any] = {"color": colour, "lw": 0.9, "ls": "-" if descends else "--"}
     if elbow and not bend:
         corner = head + np.array([0, 0.42])
         ax.plot(*np.transpose([tail, corner]), **style)

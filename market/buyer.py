@@ -158,9 +158,8 @@ class Buyer(mesa.Agent):
             luck = market.draws.uniform("purchase", self.index, market.round, int(decision.seller))
             satisfied = luck < seller.satisfaction
             reward = rules.satisfied if satisfied else rules.unsatisfied
-            self.outcome = Outcome(
-                seller, satisfied, reward, rules.purchase_value(seller.satisfaction)
-            )
+            expected = rules.purchase_value(seller.satisfaction)
+            self.outcome = Outcome(seller, satisfied, reward, expected)
             self.strategy.learn(decision.seller, satisfied)
             heard = [q for q, answer in self.heard if answer and isinstance(q, AskSeller)]
             for name in {query.advisor for query in heard if query.seller == decision.seller}:

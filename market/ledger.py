@@ -1,4 +1,4 @@
-"""The record of what buyers did, and of how their beliefs compared with the truth."""
+"""The record of what buyers did and heard, and of how their beliefs compared with the truth."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from market.actions import AskAdvisor
+from market.actions import AskAdvisor, AskSeller, Survey
 from market.advisors import Advisor
 from market.buyer import Buyer
 from market.support.arrays import Floats
@@ -59,6 +59,22 @@ SALES = {
     "seller_group": "string",
     "sales": "int64",
     "share": "float64",
+}
+QUERIES = {
+    "round": "int64",
+    "label": "string",
+    "buyer": "int64",
+    "tick": "int64",  # of the task, from 1; a survey's answers share one, and a broadcast's have 0
+    "advisor": "int64",
+    "about": "string",
+    "subject": "int64",
+    "answer": "float64",  # from 0 (worst) to 1 (best); NaN for "don't know"
+    "good": "float64",
+    "bad": "float64",
+    "advisor_group": "string",
+    "advisor_type": "string",
+    "subject_group": "string",
+    "subject_truth": "string",  # a seller's level, or an advisor's type
 }
 
 
@@ -231,3 +247,30 @@ def _score(beliefs: Floats, truth: Floats, bins: Floats) -> tuple[float, float]:
         return error / n, nan
     spread = said * real * (n - said) * (n - real)
     return error / n, (n * both - said * real) / sqrt(spread) if spread else 0.0
+
+
+def trace_of(buyer: Buyer) -> list[Row]:
+    """A row for each answer in a finished task. It only reads, and calls no behaviour."""
+    rules, advisors, rows = buyer.model.rules, buyer.advisors.by_name, []
+    ticks = [
+        tick
+        for tick, action in enumerate(buyer.actions[:-1], 1)
+        for _ in range(len(buyer.offered) if isinstance(action, Survey) else 1)
+    ]
+    ticks = [0] * len(buyer.heard) if buyer.broadcast else ticks
+
+    def truth_of(name: int) -> tuple[str, str]:
+        return advisors[name].group.label, rules.types[advisors[name].kind_towards(buyer.unique_id)]
+
+    for tick, (query, answer) in zip(ticks, buyer.heard, strict=True):
+        if isinstance(query, AskSeller):
+            seller = buyer.offered[query.seller]
+            subject = "seller", query.seller
+            truth = seller.group.label, rules.levels[seller.level]
+        else:
+            subject, truth = ("advisor", query.other), truth_of(query.other)
+        good, bad = (answer.good, answer.bad) if answer else (0, 0)
+        asked = buyer.task.round, buyer.group.label, buyer.index, tick, query.advisor, *subject
+        said = good / (good + bad) if good + bad else None, good, bad
+        rows.append((*asked, *said, *truth_of(query.advisor), *truth))
+    return rows

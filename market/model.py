@@ -11,7 +11,7 @@ from market.banking import Bank
 from market.buyer import Buyer, Offer
 from market.environment import Environment
 from market.informant import Informant
-from market.ledger import Ledger, Row, Table
+from market.ledger import QUERIES, Ledger, Row, Table, trace_of
 from market.platform.platform import Platform, Voice
 from market.population import Population
 from market.recorded import RecordedInformant, Recording
@@ -19,7 +19,6 @@ from market.rules import Rules
 from market.support.arrays import Bools
 from market.support.garbage import seldom_collecting
 from market.support.rng import KeyedRNG
-from market.trace import QUERIES, trace_of
 from market.traders import Roster, Seller
 
 
@@ -120,7 +119,7 @@ class Market(Environment):
                 offers.append(Offer(next(drawn), self.rules, bool(self.advisors.names)))
             offer, informant = offers[buyer.index], buyer.strategy.informed and self._informant
             disclosure = informant.disclose(offer.sellers, buyer.unique_id) if informant else None
-            scores = platform.scores(offer.sellers.values()) if platform else ()
+            scores = tuple([each.score for each in offer.sellers.values()]) if platform else ()
             buyer.begin(offer, self.advisors, disclosure, scores)
             self.undecided.add(buyer)
 

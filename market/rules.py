@@ -74,7 +74,7 @@ class Rules:
 
     def __post_init__(self) -> None:
         levels, types = len(self.levels), len(self.types)
-        self._freeze("acceptable", (levels,))
+        self._freeze("acceptable", (levels,), bool)
         self._freeze("satisfaction", (levels,))
         for name, shape in [
             ("seller_prior", (levels,)),
@@ -89,14 +89,12 @@ class Rules:
         if not self.query_cost >= 0:
             raise InputError(f"query_cost: {self.query_cost} is not 0 or more")
 
-    def _freeze(self, name: str, shape: tuple[int | None, ...]) -> Floats:
+    def _freeze(self, name: str, shape: tuple[int | None, ...], dtype: type = float) -> Floats:
         """Store a table as a read-only array of the given shape, where None is any length."""
         wanted = " × ".join("answers" if size is None else str(size) for size in shape)
         misshapen = InputError(f"{name}: expected a table of {wanted} numbers")
         try:
-            table = np.array(
-                getattr(self, name), bool if name == "acceptable" else float, order="C"
-            )
+            table: Floats = np.array(getattr(self, name), dtype, order="C")
         except ValueError:
             raise misshapen from None
         if table.ndim != len(shape) or any(

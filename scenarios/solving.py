@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.planning.large_problem import LargeProblem, as_large
-from agents.planning.problem import Problem
+from agents.planning.problem import LargeProblem, Problem, as_large
 from agents.solvers import solver, window_solver
 from market.rules import Rules
 from market.support.errors import InputError, unknown

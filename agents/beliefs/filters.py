@@ -1,8 +1,10 @@
 """Bayes filters that follow a buyer through its tasks (SALE paper, equation 1)."""
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import filterfalse, islice
 from typing import Literal, Protocol
 
 import numpy as np
@@ -19,6 +21,7 @@ Change = tuple[float, float]
 """The chances each round that a seller, and that an advisor, is drawn anew from the prior."""
 
 STRANGERS_IN_VIEW = 3
+SELLERS_IN_VIEW, WITNESSES_IN_VIEW = 2, 3
 
 
 class Belief(Protocol):
@@ -37,7 +40,8 @@ class Belief(Protocol):
         """The chance that each seller on offer satisfies."""
 
     def liar_chances(self, advisors: Sequence[int]) -> Floats | None:
-        """The chance that each of these advisors is a liar."""
+        """The chance that each of these advisors is a liar, if it has such a belief."""
+        return None
 
 
 @lru_cache(64)
@@ -54,7 +58,7 @@ def _likelihood(rules: Rules, of_seller: bool, answer: Answer) -> Floats:
     return rules.likelihood(AskSeller(0, 0) if of_seller else AskAdvisor(0, 1), answer).copy()
 
 
-class SellerFilter(PanelBelief):
+class SellerFilter(PanelBelief, Belief):
     """A belief about sellers alone, which takes every advisor to be of the first type."""
 
     def __init__(
@@ -91,9 +95,6 @@ class SellerFilter(PanelBelief):
 
     def satisfaction(self) -> Floats:
         return self.mixture.means(self.offered, self._satisfaction)
-
-    def liar_chances(self, advisors: Sequence[int]) -> Floats | None:
-        return None
 
 
 class JointFilter(SellerFilter):
@@ -185,3 +186,49 @@ class JointFilter(SellerFilter):
             known = dict(zip(cache.evicted, evicted, strict=True)) | known
         usual = stranger.dot(self._lying)
         return np.array([known.get(name, usual) for name in advisors])
+
+
+class WitnessFilter(JointFilter):
+    """The joint belief in a recorded market, where only a seller's witnesses can be asked about it.
+
+    It keeps in view the most informative unheard witnesses of the most promising sellers.
+    """
+
+    def __init__(self, briefing: Briefing, change: Change, memory: Memory, panel: int) -> None:
+        super().__init__(briefing, change, memory, panel)
+        self.spent = self.spent.copy()
+        self._candour = self.rules.candour.copy()
+        of_a_stranger = abs(self.rules.advisor_prior @ self._candour)
+        self._usefulness = defaultdict[int, float](partial(float, of_a_stranger))
+
+    def begin(self, task: Task) -> None:
+        rows = self.advisors.rows
+        if self._memory != "none":
+            candour = self.mixture.means(np.fromiter(rows.values(), np.int64), self._candour)
+            self._usefulness.update(zip(rows, abs(candour).tolist(), strict=True))
+        # Witnesses who were in view but never asked make room, so that fewer are evicted.
+        self.release(self.advisors, list(self.advisors.unobserved))
+        self._ranked: dict[int, list[int]] = {}  # each seller's witnesses, the best first
+        super().begin(task)
+
+    def _shortlist(self) -> None:
+        """Who is in view depends on the sellers, so `_mark_spent` chooses at every step."""
+
+    def _mark_spent(self) -> None:
+        self.spent[:] = True
+        in_view, sellers = dict[int, None](), 0
+        for seller in self.offered[(-self.satisfaction()).argsort(kind="stable")].tolist():
+            names = self._best_unheard(self.names[seller])
+            for name in names:
+                in_view[row := self.admit(self.advisors, name)] = None
+                self.spent[row, seller] = False
+            if (sellers := sellers + bool(names)) == SELLERS_IN_VIEW:
+                break
+        self.in_view = np.fromiter(in_view, np.int64)
+
+    def _best_unheard(self, seller: int) -> list[int]:
+        if seller not in self._ranked:
+            names = self.history.unheard(seller)
+            self._ranked[seller] = sorted(names, key=self._usefulness.__getitem__, reverse=True)
+        heard = self.history.on_sellers.get(seller, ())
+        return [*islice(filterfalse(heard.__contains__, self._ranked[seller]), WITNESSES_IN_VIEW)]

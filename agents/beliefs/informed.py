@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from agents.beliefs.filters import Memory
+from agents.beliefs.filters import Belief, Memory
 from market import Answer, AskSeller, Query, Rules, Task
 from market.advice.disclosure import LEAST_LIKELIHOOD, AnswerModel
 from market.support.arrays import Floats
 
 
-class InformedFilter:
+class InformedFilter(Belief):
     """b(dealt level) ∝ prior × Π P(answer | dealt level) × Π P(outcome | dealt level).
 
     On a platform, the outcomes are those that anybody has reviewed.
@@ -82,6 +82,3 @@ class InformedFilter:
 
     def satisfaction(self) -> Floats:
         return (self.chances * self._rules.satisfaction[self.levels]).sum(axis=1)
-
-    def liar_chances(self, advisors: Sequence[int]) -> None:
-        return None

@@ -75,6 +75,11 @@ class Mixture:
         self.index[:, START] = np.arange(rows) * width * self._types
         self.index[:, COLUMNS] = self._types
 
+    @property
+    def arrays(self) -> tuple[Floats, Floats32, Indices, Floats32, Indices]:
+        """The belief as kernels take it."""
+        return self.weights, self.tables, self.index, self.marginals, self.column_of
+
     def load(self, row: int, chances: Floats32) -> None:
         """Start a row from chances [value] that hold in every component."""
         _load(self.tables, self.index, self.marginals, row, self._types, chances)
@@ -103,8 +108,7 @@ class Mixture:
                 self._lay_out(wanted)
             else:
                 self.index[row, PARENTS] = 1 << member
-        tables = self.weights, self.tables, self.index, self.marginals, self.column_of
-        _observe(*tables, self._component_of, self._kinds, member or 0, row, likelihood)
+        _observe(*self.arrays, self._component_of, self._kinds, member or 0, row, likelihood)
 
     def assign(self, member: int, row: int) -> None:
         """Make the advisor in this row that member, and sum out the one whom it replaces."""
@@ -138,7 +142,7 @@ class Mixture:
 
     def refresh(self) -> None:
         """Work the marginals out again."""
-        _marginalise(self.weights, self.tables, self.index, self.marginals, self.column_of)
+        _marginalise(*self.arrays)
 
     def _lay_out(self, parents: Indices) -> None:
         """Give the rows these parents [row]. A row must not depend on any that it loses."""

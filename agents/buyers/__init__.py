@@ -1,1 +1,1 @@
-"""Buyer strategies, one to a file. `agents.registry` gives them their names."""
+"""Buyer strategies. `agents.registry` gives them their names."""

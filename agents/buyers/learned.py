@@ -7,20 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from market import (
-    Action,
-    Answer,
-    AskAdvisor,
-    AskSeller,
-    Briefing,
-    Buy,
-    Decline,
-    InputError,
-    Query,
-    Strategy,
-    Survey,
-    Task,
-)
+from market import Briefing, InputError, Strategy, Task
+from market.actions import Action, Answer, AskAdvisor, AskSeller, Buy, Decline, Query, Survey
 
 Observation = dict[str, NDArray[Any]]
 

@@ -1,15 +1,18 @@
-"""The SALE POMDP buyer of Oliehoek, Gokhale and Zhang, and its NoAQ baseline."""
+"""The four buyers that the SALE paper of Oliehoek, Gokhale and Zhang compares (section 4.2).
+
+The Advisor POMDP is that of Regan, Cohen and Poupart. Regret is measured against the oracle.
+"""
 
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 from annotated_types import Interval
 
-from agents.beliefs.filters import JointFilter
+from agents.beliefs.filters import JointFilter, SellerFilter, WitnessFilter
+from agents.beliefs.informed import InformedFilter
 from agents.beliefs.panel import largest_panel
-from agents.beliefs.witnesses import WitnessFilter
 from agents.buyers.planners.exploration import MostLikelyType, TrialPurchases
-from agents.buyers.planners.planners import WindowPlanner
+from agents.buyers.planners.planners import InformedPlanner, RoundRobinPlanner, WindowPlanner
 from agents.buyers.planning import Parts, PlanningBuyer
 from agents.settings import Probability
 from agents.solvers.library import PolicySpec
@@ -57,3 +60,37 @@ class NoAQ(Sale):
     """The SALE POMDP without advisor queries: asks about sellers only."""
 
     advisor_queries: ClassVar[bool] = False
+
+
+@dataclass
+class AdvisorPOMDP(PlanningBuyer):
+    """The Advisor POMDP: plans its questions about sellers, but takes every advisor for honest."""
+
+    original: bool = False
+    """Section 2.2's model, not 4.2's: one question covers every seller, and it never declines."""
+
+    def parts(self, briefing: Briefing) -> Parts:
+        spec = self._spec(briefing)
+        belief = SellerFilter(briefing, spec.problem.rules, (self.seller_change, 0), self.memory)
+        explorers = [TrialPurchases(belief, briefing, self.horizon(briefing))]
+        return Parts(belief, RoundRobinPlanner(belief, briefing, spec), explorers)
+
+    def policy_specs(self, briefing: Briefing) -> list[PolicySpec]:
+        return [] if briefing.broadcast else [self._spec(briefing)]
+
+    def _spec(self, briefing: Briefing) -> PolicySpec:
+        return RoundRobinPlanner.spec(briefing.rules, briefing.offers, self.original)
+
+
+@dataclass
+class Oracle(PlanningBuyer):
+    """A yardstick, not a rival: it is told all but sellers' quality, so it knows whom to trust."""
+
+    informed: ClassVar[bool] = True
+
+    seller_change: Annotated[float, Interval(ge=0, le=0)] = 0.0
+    """It is told how sellers change, so any other value is refused."""
+
+    def parts(self, briefing: Briefing) -> Parts:
+        belief = InformedFilter(briefing.rules, self.memory)
+        return Parts(belief, InformedPlanner(belief, briefing))

@@ -116,10 +116,8 @@ class TrustBuyer(Strategy):
         self._outlook_by_trust.clear()
         if self.memory < 1 and not self.briefing.recorded:
             for seller in task.sellers:
-                if seller in self._round_last_offered:
-                    self.model.fade(
-                        seller, self.memory ** (task.round - self._round_last_offered[seller])
-                    )
+                if last := self._round_last_offered.get(seller):
+                    self.model.fade(seller, self.memory ** (task.round - last))
                 self._round_last_offered[seller] = task.round
         self._sellers, self._trust = task.sellers, dict[int, float]()
         if not self.briefing.broadcast:
@@ -131,11 +129,8 @@ class TrustBuyer(Strategy):
     def act(self, task: Task) -> Action:
         trust = self._trust
         best_first = sorted(trust, key=trust.__getitem__, reverse=True)
-        if (
-            trust[best_first[0]] < self._enough
-            and task.queries_left
-            and self._queries < self.budget
-        ):
+        may_ask = task.queries_left and self._queries < self.budget
+        if may_ask and trust[best_first[0]] < self._enough:
             for seller in best_first:
                 advisor = self._advisor_for(seller, task)
                 if advisor is not None:
@@ -169,10 +164,8 @@ class TrustBuyer(Strategy):
         if (outlook := self._outlook_by_trust.get(trust)) is None:
             levels = self.levels(trust)
             satisfies = sum(map(mul, levels, self._satisfaction))
-            outlook = self._outlook_by_trust[trust] = (
-                satisfies,
-                sum(map(mul, levels, self._unacceptable)),
-            )
+            unacceptable = sum(map(mul, levels, self._unacceptable))
+            outlook = self._outlook_by_trust[trust] = satisfies, unacceptable
         return outlook
 
     def _trusts(self, task: Task) -> list[float]:

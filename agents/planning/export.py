@@ -39,9 +39,8 @@ def _preamble(problem: Problem, records: int) -> Iterator[str]:
     yield f"states: {ended + 1}"
     yield "actions: " + " ".join(_names(problem))
     yield f"observations: {np.diff(problem.first_answer).max() + 1}"
-    yield "start: " + " ".join(
-        map(_decimal, np.pad(problem.prior, (0, ended + 1 - problem.states)))
-    )
+    start = np.pad(problem.prior, (0, ended + 1 - problem.states))
+    yield "start: " + " ".join(map(_decimal, start))
 
 
 def _entries(problem: Problem, records: int) -> Iterator[str]:

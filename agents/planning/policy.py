@@ -12,10 +12,9 @@ from typing import Any, Self
 import numpy as np
 
 from agents.planning.episode import Episode, Evaluation, Return, horizon, in_words, simulate
-from agents.planning.large_problem import LargeProblem
 from agents.planning.layout import as_points
 from agents.planning.plans import Plans, basic_plans, values_of
-from agents.planning.problem import Problem
+from agents.planning.problem import LargeProblem, Problem
 from agents.planning.value_function import ValueFunction
 from market.support.arrays import Floats
 from market.support.errors import InputError

@@ -58,16 +58,7 @@ class Window:
         problem = self._problem
         joint = np.empty(problem.states)
         seller, buy, none_acceptable, stop = _fill_window(
-            mixture.weights,
-            mixture.tables,
-            mixture.index,
-            mixture.column_of,
-            mixture.marginals,
-            sellers,
-            advisors,
-            spent,
-            *self._fixed,
-            joint,
+            *mixture.arrays, sellers, advisors, spent, *self._fixed, joint
         )
         decline = -np.inf if problem.survey else problem.rules.decline_value(none_acceptable)
         index, value = self._policy.best_query(joint, self._allowed) if self._policy else (-1, stop)
@@ -84,8 +75,8 @@ def _fill_window(
     weights: Floats,
     tables: Floats32,
     index: Indices,
-    column_of: Indices,
     marginals: Floats32,
+    column_of: Indices,
     sellers: Ints,
     advisors: Ints,
     spent: Bools,

@@ -7,8 +7,7 @@ import numpy as np
 from agents.beliefs.filters import nothing_spent
 from agents.beliefs.panel import NO_ADVISOR, NO_SELLER, PanelBelief, largest_panel
 from agents.planning.episode import BaseEpisode
-from agents.planning.large_problem import LargeProblem
-from agents.planning.problem import Problem, Question
+from agents.planning.problem import LargeProblem, Problem, Question
 from agents.planning.window import Window
 from market.actions import Action, AskAdvisor, AskSeller, Buy, Decline, Survey
 from market.support.arrays import Bools, Floats

@@ -9,8 +9,8 @@ from random import Random
 from typing import Self
 
 from agents.planning.episode import Return, in_words
-from agents.planning.large_problem import LargeProblem
 from agents.planning.policy import BasePolicy, Policy
+from agents.planning.problem import LargeProblem
 from agents.planning.window import Window
 from agents.planning.window_episode import WindowEpisode
 from market.actions import Action, AskAdvisor, AskSeller, Buy, Decline, Query

@@ -20,9 +20,8 @@ def solve_for_market(problem: Problem, work: float = 1.0) -> Policy:
     """A policy for a wide range of priors, from a fixed seed and a fixed amount of work."""
     random = np.random.default_rng(0)
     beliefs = sample_priors(problem, min(_STARTS, 2**23 // problem.states), random)
-    spent = (
-        random.random((len(beliefs), len(problem.queries))) < random.random((len(beliefs), 1)) ** 3
-    )
+    luck = random.random((len(beliefs), len(problem.queries)))
+    spent = luck < random.random((len(beliefs), 1)) ** 3
     lower = LowerBound(problem, as_points(layout_of(problem), beliefs, spent), tolerance=_TOLERANCE)
     episodes = 16.0
     while lower.work < work * _MULTIPLICATIONS and episodes < work * _MOST_EPISODES:
@@ -48,14 +47,11 @@ def sample_priors(problem: Problem, count: int, random: np.random.Generator) -> 
         prior = rules.advisor_prior if advisor else rules.seller_prior
         known = random.random((count, 1)) < 1.3 * familiar[int(advisor)] - 0.15
         strength = known * random.choice([0.5, 1, 2, 4] if advisor else [0.5, 1, 1.5], (count, 1))
-        chances = (prior + 0.02 * known) * np.exp(
-            strength * random.normal(size=(count, len(prior)))
-        )
+        evidence = np.exp(strength * random.normal(size=(count, len(prior))))
+        chances = (prior + 0.02 * known) * evidence
         chances /= chances.sum(axis=1, keepdims=True)
         modes[0] *= chances[:, truth]
         modes[1] *= chances[:, opposite[truth] if advisor else len(prior) - 1 - truth]
-    mirrored = (random.random((count, 1)) < 0.3 * rules.liars.any()) * random.random(
-        (count, 1)
-    ) ** 2
-    beliefs = modes[0] + mirrored * modes[1]
+    mirrored = random.random((count, 1)) < 0.3 * rules.liars.any()
+    beliefs = modes[0] + mirrored * random.random((count, 1)) ** 2 * modes[1]
     return beliefs / beliefs.sum(axis=1, keepdims=True)

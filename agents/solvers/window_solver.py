@@ -9,8 +9,7 @@ from math import inf
 from time import perf_counter
 
 from agents.planning.episode import Evaluation, horizon
-from agents.planning.large_problem import LargeProblem
-from agents.planning.problem import Problem
+from agents.planning.problem import LargeProblem, Problem
 from agents.planning.window_policy import WindowPolicy
 from agents.solvers.lower.bound import LowerBound
 from agents.solvers.solver import Bounds, check_limits, interruption

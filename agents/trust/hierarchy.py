@@ -273,12 +273,9 @@ class HierarchyTrust(HierarchySettings, TrustModel):
     def usefulness(self, advisor: int) -> float:
         return abs(self.candour(advisor))
 
-    def liar_chance(self, advisor: int) -> float:
-        """((1 − c) / 2)², with the candour c scaled to ±1: a binomial over three ordered types."""
-        return ((1 - self.candour(advisor) / self._limit) / 2) ** 2 if self._limit else 0.0
-
     def credibility(self, advisor: int) -> float:
-        return 1 - self.liar_chance(advisor)
+        """1 − ((1 − c) / 2)², for a candour c scaled to ±1: a binomial over three ordered types."""
+        return 1 - ((1 - self.candour(advisor) / self._limit) / 2) ** 2 if self._limit else 1.0
 
     def judge(self, seller: int, fresh: Collection[int], satisfied: bool | None) -> None:
         if satisfied is None:

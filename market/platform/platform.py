@@ -1,7 +1,7 @@
 """The platform: a public score from reviews, the operator's levers, and sellers' money."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from math import ceil
 
@@ -131,15 +131,11 @@ class Platform:
     def ranked_offers(self, tasks: int) -> Iterator[list[Seller]]:
         """For each task, sellers drawn one after another with chances in proportion to score."""
         listed = [self._sellers.by_name[name] for name in self._sellers.names]
-        weights = np.maximum(self.scores(listed), LEAST_WEIGHT)
+        weights = np.maximum([seller.score for seller in listed], LEAST_WEIGHT)
         rng = self._market.draws.generator("ranking", self._market.round)
         size = min(self._market.population.per_task, len(listed))
         for places in weighted_samples(weights, size, tasks, rng):
             yield [listed[place] for place in places]
-
-    def scores(self, sellers: Iterable[Seller]) -> tuple[float, ...]:
-        """The public scores of these sellers."""
-        return tuple([seller.score for seller in sellers])
 
     def note_purchase(self, buyer: Buyer) -> None:
         """A buyer says how its purchase went, unless it advises: then it reports as its type."""

@@ -14,8 +14,7 @@ from market.support.errors import InputError
 from scenarios.commands import options
 
 if TYPE_CHECKING:
-    from agents.planning.large_problem import LargeProblem
-    from agents.planning.problem import Problem
+    from agents.planning.problem import LargeProblem, Problem
     from agents.solvers.solver import Bounds, Solution
     from agents.solvers.window_solver import WindowSolution
 

@@ -75,9 +75,8 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
     solved = iter(each(partial(_solve, seconds=seconds, runs=runs), problems))
     single = {name: next(solved) for name in ONE_ADVISOR}
     triple = {row: next(solved) for row in BY_ACCURACY}
-    table_2 = _published(BY_ACCURACY, "accuracy").join(
-        pd.DataFrame(row.measured for row in triple.values())
-    )
+    measured = pd.DataFrame(row.measured for row in triple.values())
+    table_2 = _published(BY_ACCURACY, "accuracy").join(measured)
     curves = pd.concat(
         pd.DataFrame(triple[TIMED_ACCURACY, model].solution.history).assign(model=model)
         for model in MODELS
@@ -94,13 +93,9 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
     for name, (_, table) in tables.items():
         write_csv(table, out / f"{name}.csv")
     write_csv(curves, out / "sale-table-2-curves.csv")
-    for part, name, title in [
-        ("a", "trustworthy", "Advisor POMDP"),
-        ("b", "unknown", "SALE POMDP"),
-    ]:
-        policy = single[name].solution.policy
-        figure = draw_policy(policy, most=18, title=f"Figure 1{part}: {title} policy")
-        save(figure, out / f"sale-figure-1{part}")
+    for part, name, model in ("a", "trustworthy", "Advisor"), ("b", "unknown", "SALE"):
+        policy, title = single[name].solution.policy, f"Figure 1{part}: {model} POMDP policy"
+        save(draw_policy(policy, most=18, title=title), out / f"sale-figure-1{part}")
     save(_plot_accuracy(table_2, optima), out / "sale-table-2-accuracy")
     save(_plot_time(by_time, curves), out / "sale-table-2-time")
     return dict(tables.values())
@@ -137,13 +132,8 @@ def _solve(problem: Problem, seconds: float, runs: int) -> _Solved:
 
 def _one_advisor(solved: dict[str, _Solved]) -> pd.DataFrame:
     """Section 4.2's three values, and its oracle: the mean of the two with a known advisor."""
-    table = pd.DataFrame.from_dict(
-        {
-            name: {"published": published} | solved[name].measured
-            for name, (_, published) in ONE_ADVISOR.items()
-        },
-        orient="index",
-    )
+    table = pd.DataFrame([each.measured for each in solved.values()], list(solved))
+    table.insert(0, "published", [published for _, published in ONE_ADVISOR.values()])
     # A random advisor's value has no spread, so averaging the ends gives the mean's interval.
     table.loc["revealed"] = table.loc[["trustworthy", "random"]].mean()
     table.loc["revealed", "published"] = PUBLISHED_ORACLE

@@ -89,9 +89,8 @@ class RoundRobinPlanner:
     def spec(rules: Rules, sellers: int, survey: bool) -> PolicySpec:
         """The policy for an honest advisor who never repeats itself, and as many sellers as fit."""
         table = rules.about_sellers[0] if survey else rules.seller_answers[0]
-        each, most = (
-            (2 * table.shape[-1], MAX_SURVEY_ANSWERS) if survey else (len(table), MAX_SELLER_STATES)
-        )
+        each = 2 * table.shape[-1] if survey else len(table)
+        most = MAX_SURVEY_ANSWERS if survey else MAX_SELLER_STATES
         while sellers > 2 and each**sellers > most:
             sellers -= 1
         rules = replace(

@@ -15,6 +15,7 @@ from agents.planning.policy import Policy
 from agents.planning.problem import Problem
 from agents.planning.value_function import look_up
 from agents.solvers.lower.backups import (
+    HORIZON,
     PLANS,
     POINTS,
     RNG_STATE,
@@ -25,8 +26,8 @@ from agents.solvers.lower.backups import (
     Pool,
     Scratch,
     back_up,
+    sample,
 )
-from agents.solvers.lower.sampling import HORIZON, sample
 from market.support.arrays import Floats, Ints
 
 _MOST_NUMBERS_IN_POINTS = 2**25
@@ -112,9 +113,8 @@ class LowerBound:
                 yield
 
         if (counters[VECTORS] - self._pruned_to) * beliefs.points.shape[1] > _FEW_NUMBERS:
-            self._repack(
-                np.flatnonzero(self._pool.used[: counters[VECTORS]]), 2 * int(counters[POINTS])
-            )
+            used = np.flatnonzero(self._pool.used[: counters[VECTORS]])
+            self._repack(used, room=2 * int(counters[POINTS]))
             self._pruned_to = int(counters[VECTORS])
         wins[:] = 0.5 * wins + 0.4 * maturity * wins.sum() / len(wins) + 1e-9
         self.rounds += 1

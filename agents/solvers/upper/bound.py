@@ -5,8 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from agents.planning.large_problem import as_large
-from agents.planning.problem import Problem
+from agents.planning.problem import Problem, as_large
 from agents.solvers.upper.large_bound import ALL_SELLERS, large_bounds
 from agents.solvers.upper.lookahead import look_ahead, margin_of
 from agents.solvers.upper.paired import PairedBound, paired_value

@@ -10,8 +10,7 @@ from itertools import accumulate, chain, combinations
 
 import numpy as np
 
-from agents.planning.large_problem import LargeProblem
-from agents.planning.problem import Problem
+from agents.planning.problem import LargeProblem, Problem
 from agents.solvers.upper.pair_tables import (
     PairTable,
     Queries,

@@ -183,10 +183,8 @@ def factorise(oracle: OracleGrid, belief: Floats) -> None:
             for profile in range(profiles):
                 marginals[seller, level, profile] = 0
         for market in range(len(oracle.cells)):
-            part, sums = (
-                belief[market * profiles :],
-                marginals[seller, oracle.levels[seller, market]],
-            )
+            part = belief[market * profiles :]
+            sums = marginals[seller, oracle.levels[seller, market]]
             for profile in range(profiles):
                 sums[profile] += part[profile]
 

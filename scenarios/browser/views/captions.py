@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from agents.attacker import Attacker
-from agents.buyers.follower import Follower
+from agents.buyers.simple import Follower
 from agents.gangs import Gang
 from analysis.text import amount, money, numbered, short
 from market import Answer, Buy, Rules

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from agents.buyers.follower import Follower
+from agents.buyers.simple import Follower
 from analysis.text import amount, money, numbered, short
 from market import Answer, Buy, Query
 from market.actions import subject_of

@@ -8,9 +8,8 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from agents.planning.large_problem import LargeProblem
 from agents.planning.policy import Policy
-from agents.planning.problem import Problem
+from agents.planning.problem import LargeProblem, Problem
 from agents.planning.window_policy import WindowPolicy
 from agents.solvers.lower.bound import LowerBound
 from agents.solvers.upper.large_bound import large_bounds

@@ -1,9 +1,17 @@
-"""The buyer who goes by a platform's public score."""
+"""Buyers who ask nobody and learn nothing: the floor that every other strategy should clear."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
 from market import Buy, Reasons, Strategy, Task
+
+
+@dataclass
+class RandomBuyer(Strategy):
+    """Asks nothing, and buys from any seller on offer."""
+
+    def act(self, task: Task) -> Buy:
+        return Buy(self.briefing.random.choice(task.sellers))
 
 
 @dataclass
