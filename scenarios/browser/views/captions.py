@@ -87,7 +87,7 @@ def _answer(history: BuyerHistory, effect: Effect) -> Caption:
     advisor = speaker(history, query.advisor, effect)
     detail = f"It hears “{said(effect.answer)}”" + (f", and {_moved(move)}." if move else ".")
     if (chance := history.before["advisor"].get(query.advisor)) is not None:
-        detail += f" It had put the chance that this advisor lies at {chance:.0%}."
+        detail += f" Its suspicion of {advisor} was {chance:.0%}."
     seconds = QUESTION / (1 + (history.questions > LONG_TASK))
     headline = f"{_name_of(history.buyer)} asks {advisor} about {subject_of(query)}"
     return Caption(headline, detail, seconds=seconds)

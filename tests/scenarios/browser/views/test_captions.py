@@ -80,12 +80,12 @@ def test_a_buyer_is_fooled_and_burned_and_then_turns_the_tables(watching):
     recorder, history, names = watching("deceptive")
     told = captions(recorder, history, 8)
     assert told[0].headline == "“Gull” asks liar 0 about seller 0"
-    assert told[0].detail.endswith("It had put the chance that this advisor lies at 10%.")
+    assert told[0].detail.endswith("Its suspicion of liar 0 was 10%.")
     assert told[2].headline == f"Fooled: “Gull” buys from seller {names['bad']}"
     assert f"“good”, its belief in seller {names['bad']} rose from 50% to 90%" in told[2].detail
     assert told[3].headline == "Burned: “Gull” loses 102"
     assert "rises from 10% to 90%" in told[3].detail
-    assert "this advisor lies at 90%" in told[4].detail
+    assert "suspicion of liar 0 was 90%" in told[4].detail
     assert told[6].headline == f"Turning the tables: “Gull” buys from seller {names['good']}"
     assert told[7].headline == "Satisfied: “Gull” earns 48"
     assert history.firsts == {

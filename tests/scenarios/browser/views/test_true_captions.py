@@ -148,7 +148,8 @@ class Witness:
         return self.hears(claim) and self.is_move(claim, *self.beliefs[-2:])
 
     def doubt(self, claim):
-        return abs(self.beliefs[-2][f"advisor {self.asked[0][0].advisor}"] - int(claim[1])) < 0.501
+        before = self.beliefs[-2][f"advisor {self.asked[0][0].advisor}"]
+        return abs(before - int(claim["chance"])) < 0.501
 
     def buys(self, claim):
         return self.row.decision == "buy" and self.row.seller == int(claim["seller"])
@@ -258,7 +259,7 @@ CLAIMS = {
     "asks": rf"{WHO} asks {SPEAKER} about (?P<about>\w+ \d+)",
     "answer": rf"It hears “(?P<word>[^”]+)”, and {MOVE}",
     "hears": r"It hears “(?P<word>[^”]+)”",
-    "doubt": r"It had put the chance that this advisor lies at (\d+)%",
+    "doubt": rf"Its suspicion of {SPEAKER} was (?P<chance>\d+)%",
     "buys": rf"{WHO} buys from seller (?P<seller>\d+)",
     "declines": rf"{WHO} declines",
     "decisive": DECISIVE,
