@@ -162,7 +162,7 @@ def _names(analysis: Analysis) -> pd.Series:
 
 def _of_groups(pairs: pd.DataFrame) -> pd.DataFrame:
     """The differences in what somebody earns, and `who` that is."""
-    groups = pairs.seller_group.map("the sellers “{}”".format)
+    groups = pairs.seller_group.map("sellers in the group “{}”".format)
     who = groups.where(pairs.measure == "profit", pairs.measure.map(_WHO))
     return pairs.assign(who=who).dropna(subset="who")
 

@@ -83,6 +83,15 @@ def test_words_say_who_gains_and_who_loses(tmp_path):
     assert said in results.findings
 
 
+def test_words_name_a_group_of_sellers_as_a_group(tmp_path):
+    sellers = {"count": 3, "high_quality": 1, "groups": [{"label": "shops", "high_quality": 1}]}
+    keys = {"rounds": 4, "replications": 6, "buyers": ["follower"], "sellers": sellers}
+    keys |= {"platform": {}, "sweep": {"platform.account_fee": [40, 0]}}
+    results = run(keys, out=tmp_path, jobs=1, report=False, quiet=True)
+    (said,) = gains_and_losses(results.analysis)
+    assert "sellers in the group “shops” gain 10.0 a round" in said
+
+
 def test_the_answers_of_a_market_that_can_be_worked_out():
     """One whitewasher sells to 10 buyers in each of 4 rounds, under a new name each time."""
     seller = {"behaviour": "whitewasher", "lifetime": 1}
