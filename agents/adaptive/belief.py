@@ -31,9 +31,9 @@ _MOST_RECALLED = 4
 _LIAR_BELOW = -0.1
 # A final answer may be asked for again once it is stale, and is then news with this chance.
 _NEWS_AGAIN = 0.3
-# The particles move when their effective share falls below the first of these within a task, or
-# below the second between tasks. They also move after a bad purchase, and after some calm rounds.
-_MOVE_WITHIN, _MOVE_BETWEEN, _MOST_CALM_ROUNDS = 0.5, 0.7, 6
+# The particles move when their effective share falls below this. They also move after a bad
+# purchase, and at least once in so many rounds.
+_MOVE_BELOW, _MOST_CALM_ROUNDS = 0.5, 12
 
 
 class CommunityBelief:
@@ -62,7 +62,8 @@ class CommunityBelief:
         self._heard: set[int] = set()
         # Each seller has its net number of purchases that satisfied, and the round of the last.
         self._last_known: dict[int, tuple[int, int]] = {}
-        self._last_move, self._surprised = 0, False
+        self._last_move = self._failures = 0
+        self._surprised = False
 
     @property
     def hazard(self) -> float:
@@ -91,7 +92,7 @@ class CommunityBelief:
                 self.roster.release(slot)
         self._recall_sellers()
         due = task.round - self._last_move >= _MOST_CALM_ROUNDS or self._surprised
-        if len(self.evidence.entries) and (due or self.sampler.effective_share < _MOVE_BETWEEN):
+        if len(self.evidence.entries) and (due or self.sampler.effective_share < _MOVE_BELOW):
             self.move()
         else:
             self._filter()
@@ -111,7 +112,7 @@ class CommunityBelief:
 
     def observe_answer(self, query: Query, answer: Answer | None) -> None:
         self._take_in(query, answer)
-        if self.sampler.effective_share < _MOVE_WITHIN:
+        if self.sampler.effective_share < _MOVE_BELOW:
             self.move()
 
     def observe_reports(self, reports: Sequence[tuple[AskSeller, Answer]]) -> None:
@@ -123,7 +124,7 @@ class CommunityBelief:
         for heard in by_seller.values():
             for query, answer in heard[: max(_REPORTS_HEARD // len(by_seller), 2)]:
                 self._take_in(query, answer)
-        if self.sampler.effective_share < _MOVE_WITHIN:
+        if self.sampler.effective_share < _MOVE_BELOW:
             self.move()
 
     def _take_in(self, query: Query, answer: Answer | None) -> None:
@@ -156,7 +157,7 @@ class CommunityBelief:
         self._add(seller, NOBODY, counts)
         net = self._last_known.get(seller, (0, 0))[0] + (1 if satisfied else -1)
         self._last_known[seller] = min(max(net, -_MOST_RECALLED), _MOST_RECALLED), self.task.round
-        self._surprised = not satisfied
+        self._surprised, self._failures = not satisfied, 0 if satisfied else self._failures + 1
         self.events += 1
 
     def _counts(self, answer: Answer) -> list[int]:
@@ -193,7 +194,7 @@ class CommunityBelief:
     def move(self) -> None:
         """Renew the particles."""
         now = self.task.round
-        self.sampler.move(self.evidence.entries, self.roster.cohorts, now, self._surprised)
+        self.sampler.move(self.evidence.entries, self.roster.cohorts, now, self._failures)
         self._last_move, self._surprised = now, False
         self._filter()
 

@@ -31,7 +31,7 @@ class AdaptiveBuyer(PlanningBuyer):
     memory: Annotated[Literal["evidence", "none"], one_of("evidence", "none")] = "evidence"
     curiosity: Annotated[Amount, Search(0.25, 4, log=True)] = 1.0
     """It scales what a question is worth to later tasks."""
-    particles: Annotated[int, Interval(ge=16, le=20_000), NO_SEARCH] = 96
+    particles: Annotated[int, Interval(ge=16, le=20_000), NO_SEARCH] = 80
 
     def parts(self, briefing: Briefing) -> Parts:
         rounds = self.horizon(briefing)
@@ -55,7 +55,9 @@ class AdaptiveBuyer(PlanningBuyer):
 
     def _why(self, task: Task) -> str:
         values = self._values(task)
-        if not (question := values.question) or not values.asks:
+        if not (question := values.question):
+            return "No question is left that could change what it buys."
+        if not values.asks:
             return "No further question is worth its cost."
         asks = f"Next it asks advisor {question.advisor} about"
         if isinstance(question, AskAdvisor):

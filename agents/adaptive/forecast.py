@@ -13,9 +13,9 @@ from agents.adaptive.smc.model import Model
 from market.support.arrays import Floats, Indices, Ints
 from market.support.jit import cached_njit, inner_njit
 
-_SELLERS_IN_VIEW = 6
-# For each seller it weighs the strangers, and this many of the advisors that it has met.
-_KNOWN_IN_VIEW = 4
+ADVISORS_IN_VIEW = 5
+"""For each seller it weighs this many advisors: the strangers, and the best that it has met."""
+_SELLERS_IN_VIEW = 4
 # A report is foreseen as one of at most this many purchases.
 _LONGEST_REPORT = 6
 # This is more than any advisor's promise, so that the strangers are always in view.
@@ -50,7 +50,7 @@ class Forecast(NamedTuple):
     promise: Floats  # [slot]: |E r| + E|r| / 2 for a reliability r, by which advisors are ranked
     offers: Ints  # [seller]: its place in the task
     slots: Ints  # [seller, advisor], or `NOBODY` where too few can be asked
-    joint: Floats  # [seller, advisor, 2 × answer + whether the seller would satisfy, particle]
+    joint: Floats  # [seller, advisor, answer, particle]: the chance of the last two together
     tests: Floats  # [seller, advisor, level, answer]: the last answer is "don't know"
     distances: Floats  # [seller, advisor]: Bhattacharyya's, between the worst and the best level
 
@@ -105,8 +105,8 @@ def foresee(
         promise[slot] = abs(mean) + size / 2 if slot >= len(COHORTS) else _STRANGERS_PROMISE
 
     offers, answers = best_first(quality, np.int64(_SELLERS_IN_VIEW)), len(openings.ways)
-    shape = len(offers), len(COHORTS) + _KNOWN_IN_VIEW
-    slots, joint = np.empty(shape, np.int64), np.empty((*shape, 2 * answers, len(weights)))
+    shape = len(offers), ADVISORS_IN_VIEW
+    slots, joint = np.empty(shape, np.int64), np.empty((*shape, answers, len(weights)))
     tests, distances = np.zeros((*shape, len(satisfaction), answers + 1)), np.zeros(shape)
     ahead = Forecast(levels, reliability, promise, offers, slots, joint, tests, distances)
     said = np.empty((len(roles), entries.shape[1] - COUNTS), np.int32)
@@ -119,7 +119,7 @@ def foresee(
             if entries[e, SELLER] == openings.sellers[offer] and entries[e, SPEAKER] != NOBODY:
                 for symbol in range(symbols):
                     said[entries[e, SPEAKER], symbols + symbol] += entries[e, COUNTS + symbol]
-        _ask(ahead, i, advisors, (present, openings, satisfaction, model), room)
+        _ask(ahead, i, advisors, (present, openings, model), room)
     return ahead
 
 
@@ -128,16 +128,16 @@ def _ask(
     ahead: Forecast,
     i: int,
     advisors: tuple[Ints, Indices, Ints],
-    given: tuple[Present, Openings, Floats, Model],
+    given: tuple[Present, Openings, Model],
     room: Floats,
 ) -> None:
     """Fill in the questions about seller `i` of the forecast, for the first advisors by rank."""
-    (ranking, conducts, said), (present, openings, satisfaction, model) = advisors, given
+    (ranking, conducts, said), (present, openings, model) = advisors, given
     offer, weights, vector = ahead.offers[i], present.weights, room[2:]
     ahead.slots[i].fill(NOBODY)
-    a = known = 0
+    a = 0
     for slot in ranking:
-        if not openings.voices[offer, slot] or known == _KNOWN_IN_VIEW:
+        if not openings.voices[offer, slot] or a == ahead.slots.shape[1]:
             continue
         knows = openings.again if said[slot].sum() else openings.replies[offer, slot]
         test = ahead.tests[i, a]
@@ -148,12 +148,12 @@ def _ask(
                 for n in range(len(weights)):
                     vector[state, n] = present.sellers[offer, state, n] * weights[n] * ways * knows
             weigh(vector, said[slot], conducts[slot], model, room)
-            joint = ahead.joint[i, a, 2 * answer : 2 * answer + 2]
+            joint = ahead.joint[i, a, answer]
+            joint.fill(0)
             for state in range(len(vector)):
-                mass, good = 1e-30, satisfaction[state % len(test)]
+                mass = 1e-30
                 for n in range(len(weights)):
-                    joint[0, n] = (joint[0, n] if state else 0) + vector[state, n] * (1 - good)
-                    joint[1, n] = (joint[1, n] if state else 0) + vector[state, n] * good
+                    joint[n] += vector[state, n]
                     mass += vector[state, n]
                 test[state % len(test), answer] += mass
         for row in test:
@@ -165,4 +165,4 @@ def _ask(
         for answer in range(test.shape[1]):
             overlap += np.sqrt(test[0, answer] * test[-1, answer])
         ahead.slots[i, a], ahead.distances[i, a] = slot, -np.log(min(max(overlap, 1e-9), 1.0))
-        a, known = a + 1, known + (slot >= len(COHORTS))
+        a += 1

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.adaptive.forecast import Forecast, Present, best_first
+from agents.adaptive.forecast import ADVISORS_IN_VIEW, Forecast, Present, best_first
 from agents.adaptive.smc.evidence import NOBODY
 from agents.adaptive.smc.likelihood import FAST, in_place, weigh_reference
 from agents.adaptive.smc.model import Model
@@ -26,43 +26,29 @@ from market.support.jit import cached_njit
 POWER = 6
 UNAIDED = 0.25
 """Doing without advice is worth as much as following an advisor of this reliability."""
-# V is taken over this many advisors, and the first few of them may be asked about the others.
-_IN_THE_RUNNING, _SPEAKERS = 6, 4
-# In choosing them, an advisor who can hardly be asked again keeps this share of its promise.
-_LEAST_APPEAL = 0.3
 
 
 class Gradients(NamedTuple):
     """The knowledge gradient of each question, in money."""
 
     on_sellers: Floats  # [seller, advisor] of a forecast
-    slots: Ints  # [advisor]: those in the running, the most promising first
+    slots: Ints  # [advisor]: those over whom V is taken, the most promising first
     on_advisors: Floats  # [subject, speaker] among `slots`
 
 
 @cached_njit(**FAST)
 def gradients(
-    ahead: Forecast,
-    present: Present,
-    prospects: Floats,
-    price: float,
-    favourite: int,
-    references: bool,
-    model: Model,
+    ahead: Forecast, now: Present, prospects: Floats, price: float, references: bool, model: Model
 ) -> Gradients:
-    """`price` is the worth of V = 1, and `favourite` is the offer that the buyer would take now.
+    """`price` is the worth of V = 1, and `references` is whether advisors speak of each other.
 
-    A question about that offer also counts for what it adds to the lesson of the purchase.
-    `prospects` [slot] is the share of later offers that an advisor can be asked about, and
-    `references` is whether advisors can be asked about each other.
+    `prospects` [slot] is the share of later offers that an advisor can be asked about.
     """
-    weights, count = present.weights, len(present.weights)
-    appeal, running = np.zeros(len(prospects)), 0
+    weights, count = now.weights, len(now.weights)
+    appeal, askable = np.empty(len(prospects)), 0
     for slot, prospect in enumerate(prospects):
-        share = _LEAST_APPEAL + (1 - _LEAST_APPEAL) * prospect
-        appeal[slot] = (ahead.promise[slot] + 1e-9) * share * (prospect > 0)
-        running += prospect > 0
-    slots = best_first(appeal, min(running, _IN_THE_RUNNING))
+        appeal[slot], askable = (ahead.promise[slot] + 1e-9) * prospect, askable + (prospect > 0)
+    slots = best_first(appeal, min(askable, ADVISORS_IN_VIEW))
     # Each advisor has a row of options for r, and one for |r|. The last row is for doing without.
     options, moments = np.empty((2 * len(slots) + 1, count)), np.empty((2, 2 * len(slots) + 1))
     options[-1].fill(price * UNAIDED)
@@ -78,35 +64,24 @@ def gradients(
         for n in range(count):
             options[option, n] = mean + kept * (options[option, n] - mean)
 
-    on_sellers, answers = np.zeros(ahead.slots.shape), ahead.joint.shape[2] // 2
-    alone, outcomes = np.empty((answers, count)), np.empty((2, count))
-    for i, offer in enumerate(ahead.offers):
-        for a in range(ahead.slots.shape[1]):
-            if ahead.slots[i, a] == NOBODY:
-                continue
-            joint = ahead.joint[i, a]
-            for answer in range(answers):
-                for n in range(count):
-                    alone[answer, n] = joint[2 * answer, n] + joint[2 * answer + 1, n]
-            on_sellers[i, a] = _rise(alone, options, moments)
-            if offer == favourite:
-                outcomes.fill(0)
-                for row in range(len(joint)):
-                    for n in range(count):
-                        outcomes[row % 2, n] += joint[row, n]
-                added = _rise(joint, options, moments) - _rise(outcomes, options, moments)
-                on_sellers[i, a] = max(on_sellers[i, a], added)
+    on_sellers = np.zeros(ahead.slots.shape)
+    for i in range(len(on_sellers)):
+        for a in range(on_sellers.shape[1]):
+            if ahead.slots[i, a] != NOBODY:
+                on_sellers[i, a] = _rise(ahead.joint[i, a], options, moments)
 
-    on_advisors = np.zeros((len(slots), min(len(slots), _SPEAKERS * references)))
+    on_advisors = np.zeros((len(slots), len(slots)))
     joint, pair = np.empty((len(model.references), count)), np.empty((2, count), np.uint32)
-    for i in range(len(slots)):
-        for a in range(on_advisors.shape[1]):
+    for i in range(len(slots) * references):
+        for a in range(len(slots)):
+            if a == i:
+                continue
             for answer in range(len(joint)):
                 for n in range(count):
-                    pair[0, n], pair[1, n] = present.roles[slots[a], n], present.roles[slots[i], n]
+                    pair[0, n], pair[1, n] = now.roles[slots[a], n], now.roles[slots[i], n]
                     joint[answer, n] = weights[n]
-                weigh_reference(joint[answer], answer, pair, present.traits, model)
-            on_advisors[i, a] = _rise(joint, options, moments) * (a != i)
+                weigh_reference(joint[answer], answer, pair, now.traits, model)
+            on_advisors[i, a] = _rise(joint, options, moments)
     return Gradients(on_sellers, slots, on_advisors)
 
 

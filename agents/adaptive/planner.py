@@ -9,6 +9,7 @@ from agents.adaptive.forecast import Forecast, foresee
 from agents.adaptive.gradient import Gradients, gradients
 from agents.adaptive.smc.evidence import NOBODY
 from agents.adaptive.smc.mixes import INCUMBENTS
+from agents.adaptive.smc.model import WINDOW
 from agents.buyers.planners import sequential
 from agents.planning.values import BestActions
 from market import AskAdvisor, AskSeller, Query, Task
@@ -17,16 +18,15 @@ from market.support.jit import cached_njit
 
 # Knowing a perfect advisor is worth what the buyer falls short by in this many tasks, after which
 # it would have come to know one anyway. That takes longer where few strangers are of any use.
-_TASKS_AT_STAKE, _LEAST_USEFUL = 2.5, 0.25
-# The shortfall is an exponential moving average over tasks, which keeps this share of its past.
-_FADING = 0.7
+_TASKS_AT_STAKE = 2.5
 # A plan counts on this many advisors for each seller, and on this many answers from each where
 # asking again brings news. A stranger, and the last of these advisors, may each stand for two.
 _TESTS, _REPEATS = 4, 3
 # Even a free question uses up one of the task's queries, so it is taken to cost this much.
 _LEAST_COST = 0.05
-# Once no question's gradient is this share of its cost, the rest of the task goes without them.
-_WORTH_A_THOUGHT = 0.4
+# Gradients take time. When none reaches this share of a question's cost, they are left out until
+# the task has taken so many questions, which shows that the advisors in use are poor.
+_WORTH_A_THOUGHT, _LONG_TASK = 0.4, 4
 
 
 class CuriousPlanner:
@@ -42,7 +42,6 @@ class CuriousPlanner:
         rules = belief.rules.normalised
         self._one_task = replace(rules, query_cost=max(rules.query_cost, _LEAST_COST))
         self._best_purchase = float(rules.purchase_value(rules.satisfaction).max())
-        self._shortfall: float | None = None
         self._planned_at = -1, -1
 
     def begin(self, task: Task) -> None:
@@ -55,22 +54,21 @@ class CuriousPlanner:
         none_acceptable = float((self._ahead.levels @ self._unacceptable[0]).prod())
         expected = values.stop + max(values.gain, 0)
         shortfall = max(self._best_purchase * (1 - none_acceptable) - expected, 0)
-        before = shortfall if self._shortfall is None else self._shortfall
-        self._shortfall = shortfall + _FADING * (before - shortfall)
         # If each stranger is either useless or of one reliability, (E|r|)² / E r² is the share that
         # is of use.
         size, weights = abs(self._ahead.reliability[INCUMBENTS]), self._belief.sampler.weights
-        useful = max(float(size @ weights) ** 2 / (float(size**2 @ weights) + 1e-9), _LEAST_USEFUL)
-        # A search takes time, so its find serves at most half of the tasks to come.
-        tasks = min(_TASKS_AT_STAKE / useful**2, max(self._rounds - task.round, 0) / 2)
-        self._price = self._curiosity * self._shortfall * tasks
+        useful = (float(size @ weights) ** 2 + 1e-9) / (float(size**2 @ weights) + 1e-9)
+        # A search takes time, so its find serves at most half of the rounds until it is forgotten.
+        to_come = min(max(self._rounds - task.round, 0), WINDOW)
+        tasks = min(_TASKS_AT_STAKE / useful**2, to_come / 2)
+        self._price = self._curiosity * shortfall * tasks
         # Only a purchase shows how to read an advisor, so a buyer that declines for free may never
         # learn it, and then no question pays. The plan therefore counts that lesson as a loss from
         # declining, up to one task's shortfall. The lesson is the gap between E|r| and |E r|.
-        if -self._shortfall < rules.missed:
+        if -shortfall < rules.missed:
             reliability = self._ahead.reliability
             lesson = (abs(reliability) @ weights).max() - abs(reliability @ weights).max()
-            missed = min(rules.missed, -min(self._price * float(lesson), self._shortfall))
+            missed = min(rules.missed, -min(self._price * float(lesson), shortfall))
             self._rules, self._planned_at = replace(rules, missed=missed), (-1, -1)
 
     def asked(self, query: Query) -> None:
@@ -102,14 +100,12 @@ class CuriousPlanner:
         values, belief, rules = self.for_task(task), self._belief, self._rules
         history, ahead, cost = belief.history, self._ahead, rules.query_cost
         has_queries = 2 * task.queries_left >= rules.max_queries and not history.in_vain
-        if not (self._price and self._studies and has_queries):
+        studies = self._studies or rules.max_queries - task.queries_left >= _LONG_TASK
+        if not (self._price and studies and has_queries):
             return values
         # Once two advisors have known no other advisor, it takes it that none does.
         references = not history.recorded and len(history.without_references) < 2
-        favourite = (
-            task.sellers.index(values.seller) if values.buy >= values.decline or values.asks else -1
-        )
-        terms = self._price, favourite, references, belief.model
+        terms = self._price, references, belief.model
         worth = gradients(ahead, belief.present, belief.prospects, *terms)
         on_advisors = float(worth.on_advisors.max(initial=0))
         self._worth_studying = max(worth.on_sellers.max(), on_advisors) > _WORTH_A_THOUGHT * cost

@@ -85,7 +85,7 @@ def _spell(rounds: int, shape: float, length: float) -> int:
         spell = ~spell
     elif shape > 0.42:
         spell = -1
-    return spell & (2 << rounds) - 1
+    return spell
 
 
 @inner_njit(**FAST)
@@ -100,7 +100,8 @@ def _propose(space: Workspace, cohorts: Ints, uniforms: Floats) -> Floats:
     counts, ratios = mixes.tally(members, cohorts, communities), np.zeros(len(attacks))
     exchanged = np.zeros((2, len(attacks)), np.uint8)
     for n in range(len(attacks)):
-        step, value, flips = uniforms[0, n], uniforms[1, n], False
+        step, value = uniforms[0, n], uniforms[1, n]
+        spell, flipped = _spell(rounds, uniforms[3, n], uniforms[4, n]), 0
         own = np.int64(members[slots[int(uniforms[2, n] * len(slots))], n])
         # The rules' own types share their distortion, so their conducts change together.
         first, last = (own, own + 1) if own < HONEST else (HONEST, communities)
@@ -118,24 +119,25 @@ def _propose(space: Workspace, cohorts: Ints, uniforms: Floats) -> Floats:
             for row in range(first, max(last, first + 1)):
                 traits[row, n] = model.quantiles[row, int(value * model.quantiles.shape[1])]
         elif step < _NEW_SPELL:
-            flips = True
+            flipped = spell
         elif step < _MIRROR:
             # The honest and the liars change places. Most often the other communities are mirrored
-            # too, and now and then a spell is flipped instead.
-            exchanged[0, n], exchanged[1, n], flips = HONEST, model.liars, value > 0.85
-            for each in range(HONEST if value < 0.7 else 0):
+            # too. The gang has a second image, which rests whenever it attacked, and the reverse.
+            exchanged[0, n], exchanged[1, n], reverses = HONEST, model.liars, value < 0.5
+            flipped = -1 if reverses else spell if value > 0.9 else 0
+            for each in range(GANG + reverses, HONEST if value < 0.8 else 0):
                 for i in range(2 if counts[0, each, n] + counts[1, each, n] else 0):
                     row = each + i * communities
                     ratios[n] += _set(traits, row, n, model.mirrors[i][traits[row, n]], model)
         elif own != TURNCOATS:
             # With a spell, this says that the advisors whom the buyer trusts have turned on it.
-            flips = step < _EXCHANGE_WITH_SPELL
+            flipped = spell if step < _EXCHANGE_WITH_SPELL else 0
             other = int(value * (communities - 1))
-            pair = (HONEST, GANG) if flips else (own, other + (other >= TURNCOATS))
+            pair = (HONEST, GANG) if flipped else (own, other + (other >= TURNCOATS))
             exchanged[0, n], exchanged[1, n] = pair
-        if flips:
+        if flipped:
             ratios[n] -= _log_prior_of_attacks(attacks[n], rounds, model)
-            attacks[n] ^= _spell(rounds, uniforms[3, n], uniforms[4, n])
+            attacks[n] ^= flipped & (2 << rounds) - 1
             ratios[n] += _log_prior_of_attacks(attacks[n], rounds, model)
     for slot in range(len(cohorts)):
         for n in range(len(attacks)):

@@ -9,7 +9,7 @@ import numpy as np
 from agents.adaptive.smc import gibbs, metropolis, mixes
 from agents.adaptive.smc.evidence import NOBODY, ROUND
 from agents.adaptive.smc.likelihood import Particles, observe
-from agents.adaptive.smc.model import HONEST, Model
+from agents.adaptive.smc.model import HONEST, WINDOW, Model
 from market.support.arrays import Floats, Ints
 
 SLOTS = 64
@@ -17,7 +17,7 @@ SLOTS = 64
 # A move resamples if the effective sample size is below this share of the particles.
 _RESAMPLE_BELOW = 0.8
 # A move takes as many Metropolis steps as weigh this many entries in all, within these bounds.
-_WORK, _WORK_IF_SURPRISED, _LEAST_STEPS, _MOST_STEPS = 400, 1200, 2, 12
+_WORK, _LEAST_STEPS, _MOST_STEPS = 400, 2, 12
 
 
 class Sampler:
@@ -69,7 +69,7 @@ class Sampler:
         self.weights = weights = weights / weights.sum()
         self.effective_share = 1 / (len(weights) * float(weights @ weights))
 
-    def move(self, entries: Ints, cohorts: Ints, now: int, surprised: bool) -> None:
+    def move(self, entries: Ints, cohorts: Ints, now: int, failures: int) -> None:
         """Renew the particles. The less evidence there is, the more steps it can afford."""
         if self.effective_share < _RESAMPLE_BELOW:
             self._resample()
@@ -77,8 +77,10 @@ class Sampler:
         in_order = entries[:, ROUND].argsort(kind="stable")
         uniforms = self._rng.random((len(cohorts), 2, count))
         gibbs.sweep(given, cohorts, in_order, uniforms)
-        work = _WORK_IF_SURPRISED if surprised else _WORK
-        steps = min(max(work // (len(entries) + 1), _LEAST_STEPS), _MOST_STEPS)
+        steps = min(max(_WORK // (len(entries) + 1), _LEAST_STEPS), _MOST_STEPS)
+        # Bad purchases in a row call for another explanation, such as a gang that has turned. That
+        # takes more steps, and up to three for each round in which it might have done so.
+        steps = max(steps, min(steps * 2 * failures**2, 3 * min(now, WINDOW // 3)))
         uniforms = self._rng.random((steps + 2, metropolis.UNIFORMS, count))
         metropolis.take_steps(given, cohorts, uniforms)
         self.draw_strangers(cohorts)

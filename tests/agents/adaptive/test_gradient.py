@@ -20,7 +20,7 @@ GUESSER, LIAR = HONEST + 1, HONEST + 2
 
 @pytest.fixture(autouse=True)
 def no_moves(monkeypatch):
-    monkeypatch.setattr(belief_module, "_MOVE_WITHIN", 0)
+    monkeypatch.setattr(belief_module, "_MOVE_BELOW", 0)
 
 
 def belief_after(answers, rules=Rules(), particles=200):  # noqa: B008
@@ -31,10 +31,10 @@ def belief_after(answers, rules=Rules(), particles=200):  # noqa: B008
     return belief
 
 
-def looking_ahead(belief, favourite=-1):
+def looking_ahead(belief):
     satisfaction, model = belief.rules.satisfaction, belief.model
     ahead = foresee(belief.present, belief.openings, belief.evidence.entries, satisfaction, model)
-    return ahead, gradients(ahead, belief.present, belief.prospects, 1.0, favourite, True, model)
+    return ahead, gradients(ahead, belief.present, belief.prospects, 1.0, True, model)
 
 
 def place(ahead, belief, query):
@@ -68,13 +68,11 @@ def test_asking_about_a_seller_known_to_be_good_shows_how_to_read_an_advisor():
     assert worth.on_sellers[place(ahead, belief, AskSeller(1, 0))] == pytest.approx(0, abs=1e-5)
 
 
-def test_about_an_unknown_seller_that_is_shown_only_together_with_a_purchase():
-    """An honest word agrees with the purchase with chance 0.9 · 0.8 + 0.1 · 0.2 = 0.74."""
+def test_asking_about_an_unknown_seller_does_not_show_that():
+    """An honest advisor and a liar are then equally likely to say "good"."""
     belief = two_worlds([HONEST, GUESSER], [LIAR, GUESSER])
-    for favourite, exact in (-1, 0), (0, norm(0.74 - 0.26, 1) - norm(0, 1)):
-        ahead, worth = looking_ahead(belief, favourite)
-        gradient = worth.on_sellers[place(ahead, belief, AskSeller(0, 0))]
-        assert gradient == pytest.approx(exact, abs=1e-5)
+    ahead, worth = looking_ahead(belief)
+    assert worth.on_sellers[place(ahead, belief, AskSeller(0, 0))] == pytest.approx(0, abs=1e-5)
 
 
 def knowledge(belief):

@@ -18,15 +18,14 @@ def regrets(scenario, replications, after=0):
     return utility["oracle"] - utility
 
 
-@pytest.mark.xfail(reason="Where nearly all advisors guess, its regret is 0.7 of that of `sale`.")
 def test_it_studies_advisors_where_a_single_task_would_not_repay_that():
-    regret = regrets({"rounds": 30, "advisors": {"honest": 2, "random": 26, "deceptive": 2}}, 20)
+    regret = regrets({"rounds": 30, "advisors": {"honest": 2, "random": 26, "deceptive": 2}}, 60)
     assert regret["adaptive"] < 0.6 * regret["sale"]
 
 
 def test_it_recovers_when_its_advisors_turn_on_it():
     turncoats = {"behaviour": "liar", "count": 21, "camouflage": 0.4}
-    regret = regrets({"rounds": 40, "advisors": {"honest": 9, "groups": [turncoats]}}, 15, after=16)
+    regret = regrets({"rounds": 40, "advisors": {"honest": 9, "groups": [turncoats]}}, 40, after=16)
     assert regret["adaptive"] < 0.5 * regret["sale"]
 
 
@@ -125,7 +124,8 @@ def test_it_learns_the_share_of_good_sellers(share):
 
 def test_it_learns_how_fast_sellers_change():
     def hazard(sellers):
-        return played({"sellers": sellers, "advisors": {"honest": 6}}).hazard
+        keys = {"sellers": sellers, "advisors": {"honest": 6}}
+        return np.mean([played(keys, replication).hazard for replication in range(10)])
 
     restless = {"count": 0, "groups": [{"behaviour": "oscillating", "count": 12}]}
     assert hazard({"count": 12}) < 0.02 < 0.04 < hazard(restless)
@@ -137,7 +137,7 @@ def test_it_learns_that_newcomers_are_unlike_the_advisors_who_stay():
         stayed = [name for name in belief.roster.slots if name in range(12)]
         return belief.liar_chances(stayed).mean(), belief.liar_chances([10**6])[0]
 
-    incumbent, newcomer = np.mean([chances(replication) for replication in range(10)], axis=0)
+    incumbent, newcomer = np.mean([chances(replication) for replication in range(30)], axis=0)
     assert incumbent < 0.4 < 0.6 < newcomer
 
 
@@ -148,7 +148,7 @@ def test_what_it_keeps_is_bounded_in_a_long_run_among_many_advisors():
 
 
 def test_hundreds_of_words_from_one_advisor_do_not_underflow():
-    sellers = {"count": 3000, "per_task": 40, "satisfaction": [0.05, 0.3, 0.5, 0.7, 0.95]}
+    sellers = {"count": 3000, "per_task": 40, "satisfaction": [0.05, 0.2, 0.35, 0.5, 0.7, 0.95]}
     keys = {"rounds": 60, "sellers": sellers, "advisors": {"deceptive": 1, "answers": "counts"}}
     belief = played(keys | {"rewards": {"query_cost": 0.01}})
     assert len(belief.evidence.entries) > 300
@@ -162,10 +162,12 @@ def test_it_shows_no_value_of_asking_once_every_question_is_spent():
     market.open_round()
     strategy, task = market.buyers[0].strategy, market.buyers[0].task
     strategy.hear(AskSeller(task.advisors[0], task.sellers[0]), Answer(1, 0, 1))
-    assert strategy.explain(task).ask is None
+    reasons = strategy.explain(task)
+    assert reasons.ask is None
+    assert reasons.why.startswith("No question is left")
 
 
-@pytest.mark.parametrize(("particles", "levels"), [(16, 2), (16, 10), (96, 10)])
+@pytest.mark.parametrize(("particles", "levels"), [(16, 2), (16, 10), (80, 10)])
 def test_the_most_buyers_allowed_fit_in_a_few_gigabytes(particles, levels):
     sellers = {"satisfaction": np.linspace(0.1, 0.9, levels).tolist()}
     buyers = [{"strategy": "adaptive", "particles": particles}]
