@@ -1,7 +1,7 @@
 """Learn when to stop asking by tabular Q-learning, and enter the policy in a study.
 
 Whom to ask, and about which seller, is a fixed rule. The agent learns only whether to ask, buy or
-decline, given the weighted votes for the leading seller. It needs the `rl` extra.
+decline, given the weighted votes for the leading seller. It needs Gymnasium.
 """
 
 from tempfile import TemporaryDirectory

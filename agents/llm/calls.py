@@ -138,7 +138,7 @@ def _client(address: str, key: str) -> Any:
         import openai
     except ImportError:
         raise InputError(
-            "llm needs the openai client: in Emptor's folder, run `pip install -e '.[llm]'`"
+            'llm needs the openai client: run `pip install "openai>=3.77,<4"`'
         ) from None
     # The client retries by itself, and this hook sees every attempt.
     hooks = {"request": [lambda attempt: _before_attempt.get()(attempt)]}

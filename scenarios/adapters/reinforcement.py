@@ -23,7 +23,7 @@ try:
     from gymnasium import spaces
 except ImportError:
     raise ImportError(
-        "an environment needs Gymnasium: in Emptor's folder, run `pip install -e '.[rl]'`"
+        'an environment needs Gymnasium: run `pip install "gymnasium>=1.1"`'
     ) from None
 
 _LARGEST_COUNT = 1e12

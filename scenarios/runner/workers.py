@@ -147,7 +147,7 @@ class Cluster(Workers):
             import distributed
         except ImportError:
             raise InputError(
-                "--scheduler needs Dask: in Emptor's folder, run `pip install -e '.[cluster]'`"
+                '--scheduler needs Dask: run `pip install "dask[distributed]>=2025.1"`'
             ) from None
         try:
             # The address is parsed first, because the client hangs on a misspelt one.

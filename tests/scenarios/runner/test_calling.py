@@ -259,7 +259,7 @@ def test_a_misspelt_address_is_refused_and_not_repeated(run, monkeypatch):
 def test_a_missing_client_is_named(run, monkeypatch):
     calls._client.cache_clear()
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(InputError, match=r"\[llm\]"):
+    with pytest.raises(InputError, match='pip install "openai'):
         run()
 
 
