@@ -50,7 +50,7 @@ class Forecast(NamedTuple):
     promise: Floats  # [slot]: |E r| + E|r| / 2 for a reliability r, by which advisors are ranked
     offers: Ints  # [seller]: its place in the task
     slots: Ints  # [seller, advisor], or `NOBODY` where too few can be asked
-    joint: Floats  # [seller, advisor, answer, particle]: the chance of the last two together
+    joint: Floats  # [seller, advisor, answer, particle]: the answer's chance × the weight
     tests: Floats  # [seller, advisor, level, answer]: the last answer is "don't know"
     distances: Floats  # [seller, advisor]: Bhattacharyya's, between the worst and the best level
 

@@ -58,7 +58,7 @@ class CuriousPlanner:
         # is of use.
         size, weights = abs(self._ahead.reliability[INCUMBENTS]), self._belief.sampler.weights
         useful = (float(size @ weights) ** 2 + 1e-9) / (float(size**2 @ weights) + 1e-9)
-        # A search takes time, so its find serves at most half of the rounds until it is forgotten.
+        # An advisor serves until the run ends or the evidence expires. The search may take half.
         to_come = min(max(self._rounds - task.round, 0), WINDOW)
         tasks = min(_TASKS_AT_STAKE / useful**2, to_come / 2)
         self._price = self._curiosity * shortfall * tasks

@@ -78,9 +78,8 @@ def seller_tables(rules: Rules) -> tuple[Floats32, Floats32]:
     # The stances are to keep to the table, to mirror it, to praise and to slander.
     verdicts = np.stack([tables[:, order] for order in orders], axis=1)
     outcomes = np.broadcast_to(rules.satisfaction[levels], verdicts.shape[:-1])
-    reported = rules.reported_good(np.stack([outcomes[0, 0], 1 - outcomes[0, 0]])).transpose(
-        0, 2, 1
-    )
+    kept_and_mirrored = np.stack([outcomes[0, 0], 1 - outcomes[0, 0]])
+    reported = rules.reported_good(kept_and_mirrored).transpose(0, 2, 1)
     extremes = np.broadcast_to(rules.praise[:, [-1, 0], None], reported.shape)
     reports = np.concatenate([reported, extremes], axis=1)
     forms = verdicts, np.stack([1 - reports, reports], -1), np.stack([1 - outcomes, outcomes], -1)

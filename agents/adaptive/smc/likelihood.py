@@ -108,13 +108,8 @@ def weigh(vector: Floats, counts: Ints, conducts: Indices, model: Model, rows: F
 def weigh_entry(vector: Floats, e: int, space: Workspace) -> None:
     """The same for a stored entry about a seller. Any conduct serves for a purchase."""
     entry, conducts = space.entries[e], space.roles[0]
-    acting(
-        conducts,
-        space.particles,
-        np.int64(max(entry[SPEAKER], 0)),
-        np.int64(entry[ROUND]),
-        space.now,
-    )
+    slot, round = np.int64(max(entry[SPEAKER], 0)), np.int64(entry[ROUND])
+    acting(conducts, space.particles, slot, round, space.now)
     for n in range(len(conducts)):
         conducts[n] = space.particles.traits[conducts[n], n]
     weigh(vector, entry[COUNTS:], conducts, space.model, space.rows)
@@ -242,11 +237,8 @@ def filter_sellers(
     offers: Ints, entries: Ints, particles: Particles, model: Model, now: int
 ) -> Floats:
     """[offer, state, particle]: the posteriors. An offer is a category and a span of entries."""
-    space, poor, good = (
-        workspace(particles, entries, model, now),
-        model.classes[0],
-        model.classes[1],
-    )
+    space = workspace(particles, entries, model, now)
+    poor, good = model.classes[0], model.classes[1]
     beliefs = np.empty((len(offers), len(good), len(particles.attacks)))
     for offer in range(len(offers)):
         belief = beliefs[offer]

@@ -121,8 +121,9 @@ def _propose(space: Workspace, cohorts: Ints, uniforms: Floats) -> Floats:
         elif step < _NEW_SPELL:
             flipped = spell
         elif step < _MIRROR:
-            # The honest and the liars change places. Most often the other communities are mirrored
-            # too. The gang has a second image, which rests whenever it attacked, and the reverse.
+            # The honest and the liars change places, and most often the other communities' traits
+            # are mirrored. Half the time the gang keeps its traits, and all its attacks and rests
+            # change places instead. Now and then only those of a spell do, and no trait changes.
             exchanged[0, n], exchanged[1, n], reverses = HONEST, model.liars, value < 0.5
             flipped = -1 if reverses else spell if value > 0.9 else 0
             for each in range(GANG + reverses, HONEST if value < 0.8 else 0):
@@ -148,7 +149,7 @@ def _propose(space: Workspace, cohorts: Ints, uniforms: Floats) -> Floats:
 
 @inner_njit()
 def _in_use(cohorts: Ints) -> Ints:
-    """The slots of the advisors who have been met, or else that of a stranger."""
+    """The slots of the advisors who have been met, or the last slot if there are none."""
     slots, size = np.zeros(len(cohorts), np.int64), 0
     for slot, cohort in enumerate(cohorts):
         slots[size], size = slot, size + (cohort != NOBODY)

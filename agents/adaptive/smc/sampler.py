@@ -16,7 +16,7 @@ SLOTS = 64
 """The particles hold this many advisors at a time, counting the stranger of each cohort."""
 # A move resamples if the effective sample size is below this share of the particles.
 _RESAMPLE_BELOW = 0.8
-# A move takes as many Metropolis steps as weigh this many entries in all, within these bounds.
+# A Metropolis step reads every entry. A usual move reads about this many, within these step counts.
 _WORK, _LEAST_STEPS, _MOST_STEPS = 400, 2, 12
 
 
@@ -78,8 +78,9 @@ class Sampler:
         uniforms = self._rng.random((len(cohorts), 2, count))
         gibbs.sweep(given, cohorts, in_order, uniforms)
         steps = min(max(_WORK // (len(entries) + 1), _LEAST_STEPS), _MOST_STEPS)
-        # Bad purchases in a row call for another explanation, such as a gang that has turned. That
-        # takes more steps, and up to three for each round in which it might have done so.
+        # `failures` counts the bad purchases since the last good one. They call for another
+        # explanation, such as a gang that has turned, so every move takes more steps. The limit is
+        # three for each round so far, up to a third of the window.
         steps = max(steps, min(steps * 2 * failures**2, 3 * min(now, WINDOW // 3)))
         uniforms = self._rng.random((steps + 2, metropolis.UNIFORMS, count))
         metropolis.take_steps(given, cohorts, uniforms)
