@@ -40,6 +40,8 @@ def command(
     **reading: Any,
 ) -> None:
     """Score the trust models on a real rating log, and find the fraud in it."""
+    from rich.console import Console
+
     from market.ratings.reading import read_log
 
     log = read_log(file, **reading)
@@ -48,7 +50,8 @@ def command(
     from scenarios.ratings.replaying import replay
 
     settings = {"models": model or (), "memory": memory, "window": window, **reading}
-    result = replay(log, baselines=baselines, known=known, out=out, jobs=jobs, **settings)
+    with Console(stderr=True).status("Replaying"):
+        result = replay(log, baselines=baselines, known=known, out=out, jobs=jobs, **settings)
     if json:
         print(*result.summary(), *([] if log.timed else [result]), sep="\n", file=sys.stderr)
         print(result.scores.to_json(orient="records", indent=2))

@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from rich.console import Console
 
 from agents.buyers.trusting import TrustBuyer
 from agents.registry import STRATEGIES, TRUST_MODELS
@@ -75,12 +74,11 @@ def replay(
     if out is not None:
         _claim(Path(out), receipt)
 
-    own, standard = own if log.timed else {}, BASELINES if baselines and log.timed else {}
+    standard = BASELINES if baselines else {}
+    if not log.timed:
+        own, standard = {}, {}
     predict = partial(_chances, log, learned_memory(log) if memory is None else memory, window)
-    with (
-        start_workers(jobs, None, len(standard) if len(log) >= LONG else 1) as workers,
-        Console(stderr=True, force_jupyter=False).status("Replaying"),
-    ):
+    with start_workers(jobs, None, len(standard) if len(log) >= LONG else 1) as workers:
         pending = workers.map(predict, ((name, make()) for name, make in standard.items()))
         # A user's own models stay in this process, and come first, as they may be at fault.
         result = replay_models(log, chain([*map(predict, own.items())], pending), statuses)
