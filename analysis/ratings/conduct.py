@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.special import expit
 
 from agents.trust.replay.logistic import fit_weights, log_odds
+from analysis.ratings.entries import traits
 from analysis.ratings.rings import FLAGGED
 from analysis.ratings.scores import auc, auc_interval
-from analysis.ratings.traits import traits
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats
 

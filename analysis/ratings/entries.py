@@ -1,12 +1,18 @@
-"""A log as the search for rings sees it, and the null model of who rates whom."""
+"""A log as the search for rings sees it: its ratings' traits, and the null model of who rates whom.
+
+A *trait* is something that paid ratings have more often than honest ones.
+"""
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from analysis.ratings.traits import returned, traits
 from market.ratings.log import Log
 from market.support.arrays import Bools, Floats, Ints
+
+NEW = 0.02  # an account is new until this share of the log's ratings has followed its first
+PERIODS = 10
+TRAITS = ("extreme", "new", "unreturned", "unverified")
 
 
 class Entries:
@@ -15,14 +21,14 @@ class Entries:
     def __init__(self, log: Log) -> None:
         targets = 2 * log.ratees + log.good
         rows = np.flatnonzero(~pd.Index(log.raters << 32 | targets).duplicated())
-        rows = rows[~_copies(log)[log.ratees[rows]]]
+        rows = rows[~np.isin(log.ratees[rows], _copies(log), kind="table")]
         rows = rows[np.argsort(targets[rows], kind="stable")]
         self.rater, self.target, self.clock = log.raters[rows], targets[rows], log.clock[rows]
         found = traits(log)
         self.names = list(found)
         self.has = np.array([has[rows] for has, _ in found.values()])  # [trait, entry]
         self.usual = np.array([usual[rows] for _, usual in found.values()])
-        self.returned = returned(log.raters, log.ratees, log.good)[rows]
+        self.returned = _returned(log.raters, log.ratees, log.good)[rows]
         self.degree = np.bincount(self.rater, minlength=len(log.names))  # [trader]
         self.size = np.bincount(self.target, minlength=2 * len(log.names))  # [target]
         self.by_target, self.by_rater = (np.append(0, n.cumsum()) for n in (self.size, self.degree))
@@ -61,17 +67,45 @@ class Entries:
         return (takers * np.log(theta) - np.interp(np.log(theta), self._grid, self._norm)).sum()
 
 
-def _copies(log: Log) -> Bools:
-    """[trader]: whether it has exactly the ratings of an earlier ratee, as a product's sizes do.
+def traits(log: Log) -> dict[str, tuple[Bools, Floats]]:
+    """For each trait: which ratings have it, and its rate among like ratings of their period.
+
+    A ratee that rates nobody returns no rating, so that says nothing of its raters.
+    """
+    found = {"extreme": log.extreme}
+    if log.timed:
+        born = np.ones(len(log.names))
+        np.minimum.at(born, np.append(log.raters, log.ratees), np.tile(log.clock, 2))
+        found["new"] = log.clock - born[log.raters] <= NEW
+    rates_too = np.isin(log.ratees, log.raters, kind="table")
+    if rates_too.any():
+        found["unreturned"] = ~_returned(log.raters, log.ratees, 0)
+    if log.verified is not None:
+        found["unverified"] = ~log.verified
+    group = 2 * (log.clock * PERIODS).astype(int) + log.good
+    groups = dict.fromkeys(found, group) | {"unreturned": 2 * group + rates_too}
+    return {name: (has, _rate(has, groups[name])) for name, has in found.items()}
+
+
+def _returned(raters: Ints, ratees: Ints, kinds: Bools | int) -> Bools:
+    """[rating]: whether its ratee gave its rater a rating of the same kind."""
+    there, back = raters << 32 | 2 * ratees + kinds, ratees << 32 | 2 * raters + kinds
+    return pd.Index(back).isin(there)
+
+
+def _rate(has: Bools, group: Ints) -> Floats:
+    return ((np.bincount(group, has) + 1) / (np.bincount(group) + 2))[group]
+
+
+def _copies(log: Log) -> Ints:
+    """The ratees that have exactly the ratings of an earlier ratee, as a product's sizes do.
 
     With no times, a ring may leave the same mark on each of its targets, so the marks must vary.
     """
     ratings = pd.DataFrame({"rater": log.raters, "rating": log.ratings, "time": log.times})
     digests = pd.util.hash_pandas_object(ratings, index=False).groupby(log.ratees).sum()
     varied = ratings["rating"].groupby(log.ratees).nunique() > 1
-    return np.isin(
-        np.arange(len(log.names)), digests.index[digests.duplicated() & (varied | log.timed)]
-    )
+    return digests.index[digests.duplicated() & (varied | log.timed)].to_numpy()
 
 
 def gather(starts: Ints, keys: Ints) -> tuple[Ints, Ints]:

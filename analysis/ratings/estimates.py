@@ -8,10 +8,10 @@ from scipy.special import expit, logit
 
 from agents.trust.replay.latent_classes import DECEPTIVE, HONEST, TYPES, Posterior, sample_types
 from analysis.ratings.adequacy import compare
-from analysis.ratings.paid import Paid, find_paid
+from analysis.ratings.paid import find_paid
 from market import InputError
 from market.ratings.log import Log
-from market.support.arrays import Floats
+from market.support.arrays import Floats, Ints
 from market.support.words import counted
 
 SHARES = (*TYPES, "slanderer")  # the estimates that sum to 1
@@ -44,29 +44,28 @@ def estimate_market(
     if len(set(log.good)) == 1:
         kind = "good" if log.good[0] else "bad"
         raise InputError(f"{log.source}: every rating is {kind}; --good-from moves the line")
-    paid = find_paid(log)
-    rest = paid.others(log)
+    paid, targets, rest = find_paid(log)
     raters = sample_types(rest, DRAWS, BURN_IN)
     market = _parameters(raters, *_two_levels(rest, raters), accuracy, satisfaction)
-    draws = _with_paid(market, paid, log)
+    draws = _with_paid(market, paid, targets, log)
     estimates = draws.quantile([0.5, 0.025, 0.975]).T.set_axis(["estimate", "low", "high"], axis=1)
-    caveats = _caveats(estimates, paid, accuracy, satisfaction)
+    caveats = _caveats(estimates, paid, accuracy, rates_given=satisfaction is not None)
     return estimates, tuple(caveats), compare(rest, market)
 
 
-def _with_paid(market: pd.DataFrame, paid: Paid, log: Log) -> pd.DataFrame:
+def _with_paid(market: pd.DataFrame, paid: Ints, targets: Ints, log: Log) -> pd.DataFrame:
     """The draws for the other raters, with the rings' members added as slanderers and shills."""
-    counts, ratees = paid.members.sum(1), len(np.unique(log.ratees))
-    sizes = [*counts, len(np.unique(log.raters)) - counts.sum()]
+    raters, ratees = len(np.unique(log.raters)), len(np.unique(log.ratees))
+    sizes = [*paid, raters - paid.sum()]
     smear, praise, others = np.random.default_rng(0).dirichlet(sizes, len(market)).T
     draws, high = market.copy(), market["high_quality"]
     draws[list(TYPES)] *= others[:, None]
-    if counts[1]:
-        sought = paid.targets[1].sum() / (ratees * (1 - high))
+    if paid[1]:
+        sought = targets[1] / (ratees * (1 - high))
         weight = praise / (praise + draws["shill"])
         draws["shill_targets"] += weight * (sought - draws["shill_targets"])
     draws["shill"] += praise
-    draws["slanderer"], draws["slander_targets"] = smear, paid.targets[0].sum() / (ratees * high)
+    draws["slanderer"], draws["slander_targets"] = smear, targets[0] / (ratees * high)
     return draws.clip(0, 1)
 
 
@@ -126,15 +125,12 @@ def _parameters(
 
 
 def _caveats(
-    estimates: pd.DataFrame,
-    paid: Paid,
-    accuracy: float | None,
-    satisfaction: Sequence[float] | None,
+    estimates: pd.DataFrame, paid: Ints, accuracy: float | None, rates_given: bool
 ) -> Iterator[str]:
     value = estimates["estimate"]
     settled = (
         "The satisfaction rates are as given."
-        if satisfaction is not None
+        if rates_given
         else f"Accuracy is {'given' if accuracy else 'assumed'} as {value['accuracy']:.3f}; "
         "if you know better, give --accuracy or --satisfaction."
     )
@@ -161,8 +157,8 @@ def _caveats(
             f"{value['praiser']:.0%} of the raters praise everybody, and {value['shill']:.0%} the "
             "same poor sellers. Ratings cannot tell whether they were paid to."
         )
-    if paid.members.any():
-        smear, praise = paid.members.sum(1)
+    if paid.any():
+        smear, praise = paid
         yield (
             f"Some raters seek out the same sellers, {praise:,} to praise them and {smear:,} to "
             "run them down. They count as shills and slanderers, though devoted fans and people "

@@ -95,11 +95,8 @@ def timeline(log: Log, pushed: Ints) -> Figure:
     times = (log.times * 1000).astype("M8[ms]") if log.dated else log.times
     rows = np.flatnonzero(np.isin(log.ratees, targets))
     others = np.setdiff1d(rows, pushed)
-    dots = []
-    for part, colour in (
-        (others[:: len(others) // TIMELINE_DOTS + 1], "#9a9a9a"),
-        (pushed, "#D55E00"),
-    ):
+    others, dots = others[:: len(others) // TIMELINE_DOTS + 1], []
+    for part, colour in (others, "#9a9a9a"), (pushed, "#D55E00"):
         part = part[np.isin(log.ratees[part], targets)]
         for good, marker in (True, "^"), (False, "v"):
             these = part[log.good[part] == good]

@@ -4,14 +4,14 @@ They give so many of those ratees' ratings that what they say passes for the tru
 the ratings alone cannot see them. They show in whom they choose to rate, as rings.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from analysis.ratings.ring_search import LARGE, find_large_rings
 from analysis.ratings.rings import FLAGGED, Ring, pushing
 from market.ratings.log import Log
-from market.support.arrays import Bools
+from market.support.arrays import Ints
 
 # A paid ring's share of its targets' ratings has at least these odds against its share of the log.
 LEAST_ODDS = 5
@@ -23,23 +23,10 @@ LEAST_ADDED_GAIN = 100
 LEAST_RATINGS_LEFT = 20
 
 
-@dataclass(frozen=True)
-class Paid:
-    """The members of the rings that look paid. Arrays are [smear or praise, trader]."""
+def find_paid(log: Log) -> tuple[Ints, Ints, Log]:
+    """How many raters look paid, how many targets they have, and the log without their ratings.
 
-    members: Bools
-    targets: Bools
-
-    def others(self, log: Log) -> Log:
-        """The log without their ratings."""
-        kept = ~(self.members[0] | self.members[1])[log.raters]
-        columns = "raters", "ratees", "ratings", "times"
-        return replace(log, verified=None, **{name: getattr(log, name)[kept] for name in columns})
-
-
-def find_paid(log: Log) -> Paid:
-    """A rater counts once, in the most suspect ring that it is in.
-
+    Both counts are [smear or praise]. A rater counts once, in the most suspect ring that it is in.
     A ring's direction is that of most of its ratings, as a few members may add many targets.
     """
     members, targets = np.zeros((2, 2, len(log.names)), bool)
@@ -53,7 +40,9 @@ def find_paid(log: Log) -> Paid:
             new = ring.members[~taken[ring.members]]
             members[int(praises), new], gains[new] = True, ring.gain
             targets[int(praises), ring.targets[ring.targets % 2 == praises] // 2] = True
-    return Paid(members, targets)
+    kept = ~(members[0] | members[1])[log.raters]
+    rest = {name: getattr(log, name)[kept] for name in ("raters", "ratees", "ratings", "times")}
+    return members.sum(1), targets.sum(1), replace(log, verified=None, **rest)
 
 
 def _looks_paid(log: Log, ring: Ring, praises: bool, added: float) -> bool:

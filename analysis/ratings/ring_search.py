@@ -25,7 +25,7 @@ from market.support.arrays import Bools, Floats, Ints
 MOST_TARGETS, MOST_TARGETS_IF_LARGE = 20, 1000
 LEAST_LIFT = 3.0  # how many times likelier than others its members must be to take a target
 STRAYS = 0.03  # the share of a ring's ratings that fall outside its window
-SEEDS_OF_EACH_SORT = 40
+SEEDS = 40  # of each sort
 CLUSTERS = 12
 LARGE = 0.03  # the share of the raters from which a ring is large
 STEPS = 6
@@ -35,7 +35,7 @@ SMOOTHING = 6  # The prior that members are as active as other raters is worth t
 
 def find_rings(log: Log) -> list[Ring]:
     """The most suspect first. No ring has most of its members in one before it."""
-    model, count = _Model(log, MOST_TARGETS), SEEDS_OF_EACH_SORT + len(log) // 2000
+    model, count = _Model(log, MOST_TARGETS), SEEDS + len(log) // 2000
     fitted = _ranked(model.fit_each(chain(runs(model, count), pairs(model, count))))
     fitted += model.fit_again(fitted[: count // 4])
     taken, rings = np.zeros(len(log.names), bool), []
@@ -50,9 +50,7 @@ def find_large_rings(log: Log) -> list[Ring]:
     """The same, for rings of many members and many targets. These may overlap."""
     model = _Model(log, MOST_TARGETS_IF_LARGE)
     rings = [ring for seed in clusters(model, CLUSTERS) if (ring := model.fit(seed))]
-    rings += model.fit_each(
-        chain(runs(model, SEEDS_OF_EACH_SORT), pairs(model, SEEDS_OF_EACH_SORT))
-    )
+    rings += model.fit_each(chain(runs(model, SEEDS), pairs(model, SEEDS)))
     large = [ring for ring in _ranked(rings) if len(ring.members) >= LARGE * model.population]
     return _ranked([*rings, *model.fit_again(large)])
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from analysis.ratings.traits import TRAITS
+from analysis.ratings.entries import TRAITS
 from market.ratings.log import Log
 from market.support.arrays import Floats, Ints
 

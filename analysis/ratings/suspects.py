@@ -56,9 +56,7 @@ class Suspects:
         raters = self._conduct.traders
         in_ring, suspicion = np.zeros((2, len(self._names)))
         for ring in self._fitted:
-            in_ring[ring.raters] = np.maximum(
-                in_ring[ring.raters], ring.suspicion * ring.membership
-            )
+            np.maximum.at(in_ring, ring.raters, ring.suspicion * ring.membership)
         dissents = self._conduct.dissents
         dishonest = self._types[:, DECEPTIVE:].sum(1).clip(max=1) * dissents / (dissents + 2)
         alike = self._conduct.resemblance(in_ring[raters] * (self._ring_of[raters] > 0))
@@ -111,10 +109,8 @@ class Suspects:
         told = self._ring_of > 0
         for ring in self._fitted:
             if ring.suspicion > SUSPECT:
-                new, target = ring.members[~told[ring.members]], log.names[ring.targets[0] // 2]
-                reasons[raters.searchsorted(new)] += (
-                    f" It is in an unflagged group around {target}."
-                )
+                new, name = ring.members[~told[ring.members]], log.names[ring.targets[0] // 2]
+                reasons[raters.searchsorted(new)] += f" It is in an unflagged group around {name}."
                 told[new] = True
         members = numbers > 0
         reasons[members] = [f"It is in ring {n}. " for n in numbers[members]] + reasons[members]

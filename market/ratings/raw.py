@@ -26,7 +26,6 @@ from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
 
 MAX_RATINGS = 2_000_000
-TEXT = "string[pyarrow]"
 CHUNK = 50_000  # rows that are held as Python objects at one time
 SAMPLE = 60  # rows from which the delimiter and the kind of a column are found
 
@@ -112,7 +111,7 @@ def _check_size(rows: int, source: str) -> None:
 
 
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.astype(TEXT).fillna("").apply(lambda column: column.str.strip())
+    return frame.astype("string[pyarrow]").fillna("").apply(lambda column: column.str.strip())
 
 
 @seldom_collecting()

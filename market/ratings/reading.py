@@ -13,7 +13,7 @@ from market.ratings.names import BLANKS, check_names, item_comes_first, names_ar
 from market.ratings.raw import RawTable, read_raw
 from market.ratings.scales import rating_value, read_ratings
 from market.ratings.times import read_times
-from market.support.arrays import Bools, Floats, Ints
+from market.support.arrays import Bools, Ints
 from market.support.errors import InputError
 from market.support.words import counted
 
@@ -56,7 +56,7 @@ def read_log(
     titles = (f"{role} = {raw.title(places[role])}" for role in named if role in places)
     raw.notes.append(f"Columns: {', '.join(titles)}.")
     ratings, neutral = read_ratings(raw, raw.cells[places["rating"]], good_from)
-    times, dated = _times(raw, places.get("time"), day_first)
+    times, dated = read_times(raw, places.get("time"), day_first)
     bought = _verified(raw, raw.cells[places["verified"]]) if "verified" in places else None
     del raw.cells
     pa.default_memory_pool().release_unused()  # the text, which Arrow would keep
@@ -161,19 +161,6 @@ def _traders(
         raw.notes.append("The first column holds Amazon's product codes, so it is the ratee.")
         places["rater"], places["ratee"], pairs = places["ratee"], places["rater"], pairs[:, ::-1]
     return names.append(names), pairs + np.array([0, len(names)])
-
-
-def _times(raw: RawTable, place: int | None, day_first: bool | None) -> tuple[Floats, bool]:
-    if place is None or raw.cells[place].nunique() == 1:
-        raw.notes.append(
-            "Times: none, so the ratings have no order. If a column holds them, give --time."
-            if place is None
-            else "Times: one for all, so the ratings have no order."
-        )
-        return np.zeros(len(raw.cells)), False
-    cells, title = raw.cells[place], raw.title(place)
-    raw.refuse(cells, cells == "", "the time is missing")
-    return read_times(raw, cells, title, day_first)
 
 
 def _verified(raw: RawTable, cells: pd.Series) -> Bools:

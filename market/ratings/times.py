@@ -21,17 +21,24 @@ _YEAR_EITHER_END = r"\d\d[-/.] ?(?:0?[1-9]|1[0-2])[-/.] ?(?:0[1-9]|[12]\d|3[01])
 _ZONE = r":\d\d(?:\.\d+)? ?(?:[AaPp][Mm] ?)?(?:Z|UTC|GMT|[+-]\d)"
 
 
-def read_times(
-    raw: RawTable, cells: pd.Series, title: str, day_first: bool | None
-) -> tuple[Floats, bool]:
-    """The times, and whether they are seconds since 1970. How they were read is noted."""
+def read_times(raw: RawTable, place: int | None, day_first: bool | None) -> tuple[Floats, bool]:
+    """The times in this column, and whether they are seconds since 1970. The reading is noted."""
+    if place is None or raw.cells[place].nunique() == 1:
+        raw.notes.append(
+            "Times: none, so the ratings have no order. If a column holds them, give --time."
+            if place is None
+            else "Times: one for all, so the ratings have no order."
+        )
+        return np.zeros(len(raw.cells)), False
+    cells = raw.cells[place]
+    raw.refuse(cells, cells == "", "the time is missing")
     if cells.str.fullmatch(_COMPACT).mean() > 0.5:
         cells = cells.str.replace(r"^(\d{4})(\d\d)(\d\d)", r"\1-\2-\3 ", regex=True).str.strip()
     numbers = _numbers(cells)
     if np.isfinite(numbers).mean() <= 0.5:
         return _dates(raw, cells, day_first), True
     raw.refuse(cells, ~np.isfinite(numbers), "the time {} is no number, as the others are")
-    if "date" in title.lower() and 20_000 < numbers.min() < numbers.max() < 60_000:
+    if "date" in raw.title(place).lower() and 20_000 < numbers.min() < numbers.max() < 60_000:
         seconds = np.round((numbers - _DAYS_TO_1970) * 86_400)
         raw.notes.append(f"Times: a spreadsheet's day numbers, {_span(seconds)}.")
         return seconds, True

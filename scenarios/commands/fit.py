@@ -30,9 +30,8 @@ def command(
     from scenarios.ratings.fitting import fit
 
     log = read_log(file, **reading)
-    rates = (
-        None if satisfaction is None else [rating_value(p.strip()) for p in satisfaction.split(",")]
-    )
+    parts = None if satisfaction is None else satisfaction.split(",")
+    rates = [rating_value(part.strip()) for part in parts] if parts else None
     result = fit(log, accuracy=accuracy, satisfaction=rates)
     if out is None:
         print(result.toml, end="")

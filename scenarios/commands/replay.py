@@ -76,15 +76,15 @@ def _show(result: "Replay") -> None:
             print(f"\n{title}")
             Console().print(table)
 
-    def measure(name: str, digits: int) -> "pd.Series":
+    def measure(scores: "pd.DataFrame", name: str, digits: int) -> "pd.Series":
         half = (scores[f"{name}_high"] - scores[f"{name}_low"]) / 2
         shown = scores[name].map(f"{{:.{digits}f}}".format) + half.map(" ± {:.3f}".format)
         return shown.str.removesuffix(" ± nan").replace("nan", "–")
 
     if len(scores := result.scores):
         columns = {
-            "log loss": measure("log_loss", 4),
-            "AUC": measure("auc", 3),
+            "log loss": measure(scores, "log_loss", 4),
+            "AUC": measure(scores, "auc", 3),
             "calibration": scores["calibration_error"].map("{:.3f}".format),
             "2nd-half loss": scores["second_half_log_loss"],
         }

@@ -134,7 +134,7 @@ def test_a_ring_counts_in_the_direction_of_its_ratings_and_without_bystanders(mo
     a, b, c = (2 * log.names.index(name) for name in "abc")
     rings = [fitted_ring(gang, [a + 1, b, c], 5), fitted_ring(wider, [a + 1], 0.3)]
     monkeypatch.setattr(paid, "find_large_rings", lambda log: rings)
-    assert paid.find_paid(log).members.sum(1).tolist() == [0, 300]
+    assert paid.find_paid(log)[0].tolist() == [0, 300]
 
 
 def test_fans_who_are_sometimes_disappointed_are_no_shills():
