@@ -66,7 +66,7 @@ def gradients(
 
     on_sellers = np.zeros(ahead.slots.shape)
     for i in range(len(on_sellers)):
-        for a in range(on_sellers.shape[1]):
+        for a in range(ahead.slots.shape[1]):
             if ahead.slots[i, a] != NOBODY:
                 on_sellers[i, a] = _rise(ahead.joint[i, a], options, moments)
 
