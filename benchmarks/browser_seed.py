@@ -37,7 +37,7 @@ def story(alone: Scenario) -> int:
             if list(firsts)[:2] != OPENING:
                 return 0
             if TurningPoint.TURNS in firsts:
-                if outcome.reward <= 2 * history.cost:
+                if outcome.reward <= 2 * market.rules.cost_of(history.questions):
                     break
                 wins += 1
     return len(OPENING) + (TurningPoint.TURNS in firsts) + wins
