@@ -23,7 +23,7 @@ def test_the_notebook_runs_and_shows_its_results(tmp_path):
     scenario, results, _, figure, trace, _ = (
         cell.outputs for cell in notebook.cells if cell.cell_type == "code"
     )
-    assert "replications = 10" in scenario[-1].data["text/html"]
+    assert "replications = 10" in scenario[-1].data["text/plain"]
     assert "majority" in results[-1].data["text/html"]
     assert "image/png" in figure[-1].data
     assert "subject_truth" in trace[-1].data["text/html"]

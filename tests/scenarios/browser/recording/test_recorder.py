@@ -177,7 +177,7 @@ def test_the_ranking_shows_each_score_and_the_rounds_reviews():
 
     for colour, good in (GOOD, True), (BAD, False):
         sellers = [seller for seller in market.sellers.everybody if seller.acceptable == good]
-        scores = sorted(market.platform.scores(sellers), reverse=True)
+        scores = sorted((seller.score for seller in sellers), reverse=True)
         assert np.divide(heights(colour), BARS_HEIGHT) == pytest.approx(scores, abs=0.002)
     reviews = market.platform.reviews.table().query("time == 3")
     drawn = {kind: sum(heights(colour)) for kind, colour in REVIEWS.items()}
