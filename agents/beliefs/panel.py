@@ -107,7 +107,7 @@ class PanelBelief:
         self.mixture.redraw_rows(np.array(rows, np.int64), hazard, prior)
         for member, name in enumerate(members):
             if name is not None:
-                self.mixture.redraw_member(member, cache.rows[name], hazard, prior[:, None])
+                self.mixture.redraw_member(member, cache.rows[name], hazard, prior[None])
 
     def keep_only_marginals(self) -> None:
         """Replace the joint belief with the product of its marginals."""

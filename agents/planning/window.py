@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.beliefs.mixture import Mixture, locate, mean
+from agents.beliefs.mixture import Mixture, mean
 from agents.beliefs.panel import NO_ADVISOR, NO_SELLER
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
 from agents.planning.values import BestActions
-from market.support.arrays import Bools, Floats, Floats32, Indices, Ints
+from market.support.arrays import Bools, Floats, Floats32, Ints
 from market.support.jit import cached_njit, inner_njit
 
 _INFORMATIVE = 0.5
@@ -57,8 +57,9 @@ class Window:
         """Weigh the options among these rows. `spent` [advisor, subject] bars a question."""
         problem = self._problem
         joint = np.empty(problem.states)
+        belief = mixture.weights, mixture.tables, mixture.marginals
         seller, buy, none_acceptable, stop = _fill_window(
-            *mixture.arrays, sellers, advisors, spent, *self._fixed, joint
+            *belief, sellers, advisors, spent, *self._fixed, joint
         )
         decline = -np.inf if problem.survey else problem.rules.decline_value(none_acceptable)
         index, value = self._policy.best_query(joint, self._allowed) if self._policy else (-1, stop)
@@ -74,9 +75,7 @@ class Window:
 def _fill_window(
     weights: Floats,
     tables: Floats32,
-    index: Indices,
     marginals: Floats32,
-    column_of: Indices,
     sellers: Ints,
     advisors: Ints,
     spent: Bools,
@@ -100,22 +99,19 @@ def _fill_window(
     for query in range(len(parties)):
         allowed[query] = not spent[agents[parties[query, 0]], agents[parties[query, 1]]]
     sizes = first_advisor, len(worth), len(candour)
-    _joint_belief(weights, tables, index, column_of, agents, sizes, joint)
+    _joint_belief(weights, tables, agents, sizes, joint)
 
     stop = _NEVER
     for decision in range(len(stops)):
         stop = max(stop, mean(stops, decision, joint))
 
-    none, poor = weights.copy(), np.empty(len(weights))  # [component], [column]
-    for row in sellers:
-        start, columns, parents = locate(index, row)
-        for column in range(columns):
-            poor[column] = 0
-            for level in range(len(unacceptable)):
-                poor[column] += tables[start + level * columns + column] * unacceptable[level]
-        for component in range(len(weights)):
-            none[component] *= poor[column_of[parents, component]]
-    return agents[0], buy, none.sum(), stop
+    none_acceptable = 0.0
+    for component in range(len(weights)):
+        chance = weights[component]
+        for row in sellers:
+            chance *= mean(tables[component], row, unacceptable)
+        none_acceptable += chance
+    return agents[0], buy, none_acceptable, stop
 
 
 @inner_njit()
@@ -173,13 +169,7 @@ def _pick_advisors(
 
 @inner_njit(fastmath=True)
 def _joint_belief(
-    weights: Floats,
-    tables: Floats32,
-    index: Indices,
-    column_of: Indices,
-    rows: Ints,
-    sizes: tuple[int, int, int],
-    joint: Floats,
+    weights: Floats, tables: Floats32, rows: Ints, sizes: tuple[int, int, int], joint: Floats
 ) -> None:
     """b(state) = Σ_k b(k) Π_r b(x_r | k), an agent at a time for all components k at once."""
     first_advisor, levels, types = sizes
@@ -194,11 +184,9 @@ def _joint_belief(
     count, old, new = 1, 0, len(joint)
     for agent in range(len(rows)):
         values = levels if agent < first_advisor else types
-        start, columns, parents = locate(index, rows[agent])
         for value in range(values):
             for k in range(components):
-                at = start + value * columns + column_of[parents, live[k]]
-                factor[k] = max(tables[at], _NEGLIGIBLE)
+                factor[k] = max(tables[live[k], np.uintp(rows[agent]), value], _NEGLIGIBLE)
             for i in range(count):
                 source, target = np.uintp(old + i), np.uintp(new + i * values + value)
                 if agent < len(rows) - 1:

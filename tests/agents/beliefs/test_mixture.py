@@ -2,13 +2,13 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.beliefs.mixture import COLUMNS, Mixture
+from agents.beliefs.mixture import Mixture
 
-ROWS = 8
+ROWS = 20
 
 
-class Dense:
-    """The same mixture with every row written out for every component, in double precision."""
+class Plain:
+    """The same mixture with an axis for each member, in NumPy and double precision."""
 
     def __init__(self, priors, members):
         self.types = priors.shape[1]
@@ -35,10 +35,10 @@ class Dense:
 
 @settings(max_examples=40)
 @given(st.integers(0, 10**6), st.integers(2, 3), st.integers(1, 4))
-def test_tables_by_parents_give_what_a_table_for_every_component_does(seed, types, members):
+def test_the_kernels_give_what_sums_over_axes_do(seed, types, members):
     random = np.random.default_rng(seed)
     priors = random.dirichlet([3] * types, ROWS)
-    mixture, dense = Mixture(ROWS, types, types, members), Dense(priors, members)
+    mixture, plain = Mixture(ROWS, types, types, members), Plain(priors, members)
     for row, prior in enumerate(priors):
         mixture.load(row, prior.astype(np.float32))
     panel = {}
@@ -47,19 +47,10 @@ def test_tables_by_parents_give_what_a_table_for_every_component_does(seed, type
         if random.random() < 0.3 and row not in panel.values():
             panel[member] = row
             mixture.assign(member, row)
-            dense.assign(member, row)
+            plain.assign(member, row)
         else:
             likelihood = random.uniform(0.05, 1, (types, types))
             mixture.observe(member, row, likelihood)
-            dense.observe(member, row, likelihood)
+            plain.observe(member, row, likelihood)
     mixture.refresh()
-    assert abs(mixture.marginals - dense.marginals()).max() < 1e-5
-
-
-def test_a_row_has_columns_only_for_the_members_who_spoke_of_it():
-    mixture, likelihood = Mixture(3, 2, 3, 4), np.array([[0.1, 0.9], [0.5, 0.5], [0.9, 0.1]])
-    for row in range(3):
-        mixture.load(row, np.full(2, 0.5, np.float32))
-        for member in range(row + 1):
-            mixture.observe(member, row, likelihood)
-    assert mixture.index[:, COLUMNS].tolist() == [3, 9, 27]
+    assert abs(mixture.marginals - plain.marginals()).max() < 1e-5

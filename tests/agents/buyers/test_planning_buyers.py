@@ -113,7 +113,7 @@ def test_a_buyers_memory_does_not_grow_with_the_market():
         return belief.mixture.tables.nbytes, evicted
 
     (small, _), (large, evicted) = known(200, 30), known(10_000, 1000)
-    assert max(small, large) < 15_000
+    assert max(small, large) <= (2 + 37 + 32) * 3 * 3**4 * 4  # rows × values × components × bytes
     assert evicted < 5 * 50
 
 
