@@ -15,10 +15,10 @@ def require_positive(**counts: int | None) -> None:
             raise InputError(f"{name}: should be 1 or more, not {count}")
 
 
-def unknown(what: str, name: str, valid: Iterable[str]) -> str:
+def unknown(what: str, name: str, valid: Iterable[str], cutoff: float = 0.5) -> str:
     """Say that `name` is no known `what`, and name the nearest valid one, or else all of them."""
     names = list(valid)
-    nearest = get_close_matches(name.lower(), names, n=1, cutoff=0.5)
+    nearest = get_close_matches(name.lower(), names, n=1, cutoff=cutoff)
     if nearest:
         return f"unknown {what} '{name}'; did you mean '{nearest[0]}'?"
     return f"unknown {what} '{name}'; " + (

@@ -20,7 +20,8 @@ class BadKey(ValueError):
 
 class UnknownKey(BadKey):
     def __init__(self, key: str, valid: Iterable[str]) -> None:
-        super().__init__(key, unknown("key", key, valid))
+        # A table has few keys, so a list of them helps more than a remote guess.
+        super().__init__(key, unknown("key", key, valid, cutoff=0.65))
 
 
 class Section(BaseModel):

@@ -88,6 +88,7 @@ def test_a_file_as_people_write_it_means_the_same(file, variant):
             "[[buyers]]\nstrategy = 'sael'",
             "strategy: unknown strategy 'sael'; did you mean 'sale'?",
         ),
+        ("[[buyers]]\nstrategy = 'adaptive'\npanel = 3", "unknown key 'panel'; choose from memory"),
         (
             "[[buyers]]\nmemry = 'none'",
             "buyers.sale.memry: unknown key 'memry'; did you mean 'memory'?",
