@@ -1,6 +1,7 @@
 """A policy as a graph of beliefs, drawn as in the SALE paper's Figure 1."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,8 +36,6 @@ class Node:
 
 Box = tuple[np.ndarray, np.ndarray]
 """A centre and a size."""
-Branch = tuple[Node, str, float, bytes]
-"""From a node, an answer and its chance, to a situation; that is empty if it is not followed."""
 
 
 def policy_graph(
@@ -49,57 +48,44 @@ def policy_graph(
     """
     if depth is not None and depth < 0:
         raise InputError(f"depth: {depth} is not 0 or more")
-    shown: dict[bytes, Node] = {}
-    branches: list[Branch] = []
-    episode = policy.start()
-    while True:
-        node = shown[episode.situation] = Node(episode)
-        _count_visits(shown, branches)
-        branches += _branches(node, episode, rare if len(shown) > 1 else 0)
-        _count_visits(shown, branches)
-        waiting: dict[bytes, float] = defaultdict(float)
-        links = nx.DiGraph((parent, shown[to]) for parent, *_, to in branches if to in shown)
-        links.add_node(root := next(iter(shown.values())))
-        depths = nx.single_source_shortest_path_length(links, root)
-        for parent, _, chance, situation in branches:
-            if situation and situation not in shown and (depth is None or depths[parent] < depth):
-                waiting[situation] += parent.visits * chance
-        if len(shown) >= most or max(waiting.values(), default=-1) < rare:
-            break
-        likeliest = max(waiting, key=waiting.__getitem__)
-        parent, answer = next(branch[:2] for branch in branches if branch[3] == likeliest)
-        assert parent.episode
-        episode = parent.episode.after(answer)
+    root, unfollowed = Node(start := policy.start(), visits=1), Node(None)
+    met, shown, waiting = {start.situation: root}, list[Node](), [root]
+    # This holds every belief that has been met, and an edge for each answer at those shown.
+    graph = nx.MultiDiGraph({root: []})
+    while waiting and len(shown) < max(most, 1):
+        shown.append(node := max(waiting, key=lambda node: round(node.visits, 6)))
+        for answer, chance, after in _branches(node, 0 if node is root else rare):
+            target = met.setdefault(after.situation, Node(after)) if after else unfollowed
+            graph.add_edge(node, target, answer, weight=chance)
+        _count_visits(graph)
+        near = nx.single_source_shortest_path_length(graph, root, depth)
+        waiting = [n for n in near if n.episode and n not in shown and n.visits >= rare]
 
     folds: dict[Node, Node] = defaultdict(lambda: Node(None))
-    for parent, answer, chance, situation in branches:
-        if situation not in shown:
-            folds[parent].visits += parent.visits * chance
-        parent.edges.setdefault(shown.get(situation) or folds[parent], []).append(answer)
-    return [*shown.values(), *folds.values()]
+    for parent, target, answer, chance in graph.edges(keys=True, data="weight"):
+        if target not in shown:
+            target = folds[parent]
+            target.visits += parent.visits * chance
+        parent.edges.setdefault(target, []).append(answer)
+    return [*shown, *folds.values()]
 
 
-def _branches(node: Node, episode: Episode, rare: float) -> list[Branch]:
-    """A node's answers. Where there are many, the rare ones are folded wherever they lead."""
-    chances = {answer: chance for answer, chance in episode.answers.items() if chance > 0}
+def _branches(node: Node, rare: float) -> Iterator[tuple[str, float, Episode | None]]:
+    """Each answer, its chance, and where it leads. Of many answers, rare ones are not followed."""
+    assert node.episode
+    chances = {answer: chance for answer, chance in node.episode.answers.items() if chance > 0}
     followed = sorted(chances, key=chances.__getitem__, reverse=True)[:_MOST_ANSWERS_FOLLOWED]
     if len(chances) > 3:
         followed = [answer for answer in followed if node.visits * chances[answer] >= 2 * rare]
-    return [
-        (node, answer, chance, episode.after(answer).situation if answer in followed else b"")
-        for answer, chance in chances.items()
-    ]
+    for answer, chance in chances.items():
+        yield answer, chance, node.episode.after(answer) if answer in followed else None
 
 
-def _count_visits(shown: dict[bytes, Node], branches: list[Branch]) -> None:
+def _count_visits(graph: nx.MultiDiGraph) -> None:
     """The expected visits, v = e₀ + Pᵀv, with a slight leak in case the policy asks for ever."""
-    place = {node: number for number, node in enumerate(shown.values())}
-    moves = np.zeros((len(place), len(place)))
-    for parent, _, chance, situation in branches:
-        if situation in shown:
-            moves[place[shown[situation]], place[parent]] += chance * (1 - 1e-9)
-    visits = np.linalg.solve(np.eye(len(place)) - moves, np.eye(len(place))[0])
-    for node, count in zip(place, visits.tolist(), strict=True):
+    identity, moves = np.eye(len(graph)), nx.to_numpy_array(graph).T * (1 - 1e-9)
+    visits = np.linalg.solve(identity - moves, identity[0])
+    for node, count in zip(graph, visits.tolist(), strict=True):
         node.visits = count
 
 

@@ -39,12 +39,13 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
         for name in ("bank-segments", "bank-turning", "bank-drift")
     )
     segmented, turned, drifted = (payoffs(market, each) for market in (segments, turning, drift))
+    newcomers = pd.DataFrame(each(partial(_first_offers, segments), range(segments.replications)))
     tables = {
         "bank-payoffs": ("Jamroga’s Figure 4: mean payoff per customer", by_span(paper)),
         "bank-claims": ("Jamroga’s claims, as paired differences in payoff", claims(paper)),
         "bank-extensions": (
             "Beyond Jamroga’s experiment: paired differences in payoff",
-            extensions(segmented, newcomer_payoffs(segments, each), turned, drifted),
+            extensions(segmented, newcomers, turned, drifted),
         ),
         "bank-adversary": (
             "Mean payoff against an adversary who earns trust and then cheats",
@@ -82,15 +83,11 @@ def _bank_table(scenario: Scenario, replication: int) -> pd.DataFrame:
     return populate(scenario, replication).run()["bank"]
 
 
-def newcomer_payoffs(scenario: Scenario, each: Each = map) -> pd.DataFrame:
-    """A row for each replication and a column for each banker: the mean payoff of first offers.
-
-    It counts the strangers who arrive after round 1. Before that, no banker knows anything.
-    """
-    return pd.DataFrame(each(partial(_first_offers, scenario), range(scenario.replications)))
-
-
 def _first_offers(scenario: Scenario, replication: int) -> dict[str, float]:
+    """Each banker's mean payoff from its first offers to strangers.
+
+    It counts those who arrive after round 1. Before that, no banker knows anything.
+    """
     bank = _served(scenario, replication)
     paid = [
         bank.game.payoffs[dealt.offers, dealt.responses][:, dealt.visit.newcomers]
@@ -175,7 +172,5 @@ def _difference(scores: pd.DataFrame, banker: str, other: str) -> dict[str, str 
 @styled()
 def _plot(table: pd.DataFrame, title: str, stem: Path) -> None:
     figure = new_figure()
-    axes = figure.add_subplot()
-    plots.by_round(analyse({"bank": table}).aggregates.curves, "payoff", axes)
-    axes.set_title(title)
+    plots.by_round(analyse({"bank": table}).curves, "payoff", figure.add_subplot(title=title))
     save(figure, stem)

@@ -8,7 +8,6 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from agents.planning.problem import Problem
@@ -17,7 +16,7 @@ from agents.solvers.solver import Solution, solve
 from analysis.files import write_csv
 from analysis.policy_graph import draw_policy
 from analysis.report.publishing import Each
-from analysis.style import STRATEGY_STYLES, new_axes, save, styled
+from analysis.style import STRATEGY_STYLES, new_figure, save, styled
 from market.actions import AskAdvisor, AskSeller, Query
 from scenarios.solving import selection_problem
 
@@ -97,7 +96,7 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
         policy, title = single[name].solution.policy, f"Figure 1{part}: {model} POMDP policy"
         save(draw_policy(policy, most=18, title=title), out / f"sale-figure-1{part}")
     save(_plot_accuracy(table_2, optima), out / "sale-table-2-accuracy")
-    save(_plot_time(by_time, curves), out / "sale-table-2-time")
+    save(_plot_time(curves), out / "sale-table-2-time")
     return dict(tables.values())
 
 
@@ -163,53 +162,35 @@ def _published(rows: dict[Any, Any], key: str) -> pd.DataFrame:
     return pd.DataFrame(((*k, *v) for k, v in rows.items()), columns=[key, "model", *_PUBLISHED])
 
 
-@styled()
 def _plot_accuracy(table: pd.DataFrame, optima: pd.DataFrame) -> Figure:
-    table, noaq = table.copy(), table.model == "NoAQ"
-    table.loc[noaq, "upper"] = np.minimum(table.upper[noaq].to_numpy(), optima.upper.to_numpy())
-    ax = new_axes()
-    for shift, model in zip((-0.004, 0.004), MODELS, strict=True):
-        rows = table[table.model == model]
-        _draw_bounds(ax, model, rows.accuracy, rows, "default")
-        _draw_published(ax, model, rows.accuracy + shift, rows)
-    ax.set(xlabel="Accuracy about sellers", xticks=table.accuracy.unique())
-    return _finish(ax, "Table 2: advisor queries matter more as accuracy falls")
+    bounds, noaq = table.copy(), table.model == "NoAQ"
+    bounds.loc[noaq, "upper"] = np.minimum(table.upper[noaq].to_numpy(), optima.upper.to_numpy())
+    title = "Table 2: advisor queries matter more as accuracy falls"
+    axis = {"xlabel": "Accuracy about sellers", "xticks": table.accuracy.unique()}
+    return _plot(bounds, BY_ACCURACY, "accuracy", 0.005, "default", title=title, **axis)
+
+
+def _plot_time(curves: pd.DataFrame) -> Figure:
+    title = f"Table 2: value against solution time, at accuracy {TIMED_ACCURACY}"
+    axis = {"xlabel": "Solution time (seconds)", "xscale": "log", "ylim": (-14, -3)}
+    return _plot(curves, BY_TIME, "seconds", 0.05, "steps-post", title=title, **axis)
 
 
 @styled()
-def _plot_time(table: pd.DataFrame, curves: pd.DataFrame) -> Figure:
-    ax = new_axes()
-    for shift, model in zip((0.95, 1.05), MODELS, strict=True):
-        curve, rows = curves[curves.model == model], table[table.model == model]
-        _draw_bounds(ax, model, curve.seconds, curve, "steps-post")
-        _draw_published(ax, model, shift * rows.published_seconds, rows)
-    ax.set(xlabel="Solution time (seconds)", xscale="log", ylim=(-14, -3))
+def _plot(
+    bounds: pd.DataFrame, published: dict[Any, Any], x: str, apart: float, steps: str, **axes: Any
+) -> Figure:
+    """Our bounds and the published means. Each model's means move aside by the share `apart`."""
+    figure = new_figure()
+    ax = figure.add_subplot(ylabel="Discounted value", **axes)
+    for model, colour, side in ("SALE", STRATEGY_STYLES["sale"].colour, -1), ("NoAQ", "#D55E00", 1):
+        ours, theirs = (rows[rows.model == model] for rows in (bounds, _published(published, x)))
+        ax.plot(ours[x], ours.lower, c=colour, ds=steps, label=f"{model}: our policy")
+        ax.plot(ours[x], ours.upper, ":", c=colour, ds=steps, label=f"{model}: our upper bound")
+        places, marker = theirs[x] * (1 + side * apart), STRATEGY_STYLES[model.lower()].marker
+        label = f"{model}: published, 95% interval"
+        ax.plot(places, theirs.published, marker, c=colour, label=label)
+        ax.vlines(places, theirs.published_low, theirs.published_high, colour)
     ax.xaxis.set_major_formatter("{x:g}")
-    return _finish(ax, f"Table 2: value against solution time, at accuracy {TIMED_ACCURACY}")
-
-
-def _colour(model: str) -> str:
-    return STRATEGY_STYLES["sale"].colour if model == "SALE" else "#D55E00"
-
-
-def _draw_bounds(ax: Axes, model: str, x: pd.Series, bounds: pd.DataFrame, drawstyle: str) -> None:
-    style: dict[str, Any] = {"color": _colour(model), "drawstyle": drawstyle}
-    ax.plot(x, bounds.lower, label=f"{model}: our policy", **style)
-    ax.plot(x, bounds.upper, ":", label=f"{model}: our upper bound", **style)
-
-
-def _draw_published(ax: Axes, model: str, x: pd.Series, rows: pd.DataFrame) -> None:
-    mean, low, high = rows[list(_PUBLISHED)].to_numpy().T
-    marker, label = STRATEGY_STYLES[model.lower()].marker, f"{model}: published, 95% interval"
-    ax.errorbar(x, mean, (mean - low, high - mean), fmt=marker, color=_colour(model), label=label)
-
-
-def _finish(ax: Axes, title: str) -> Figure:
-    ax.set(title=title, ylabel="Discounted value")
-    figure = ax.figure
-    assert isinstance(figure, Figure)
-    entries = sorted(
-        zip(*ax.get_legend_handles_labels(), strict=True), key=lambda e: e[1][:4] != "SALE"
-    )
-    figure.legend(*zip(*entries, strict=True), loc="outside lower center", ncols=2)
+    figure.legend(loc="outside lower center", ncols=2)
     return figure
