@@ -171,7 +171,7 @@ _MEANINGS = {
     "quality_error": "The quality error is the mean gap between the believed and the true chance "
     "that a seller satisfies.",
     "liar_mcc": "Matthews’ correlation (MCC) is 1 if a buyer knows just who lies, and 0 if it "
-    "guesses.",
+    "guesses. It stays low for a buyer that finds a few good advisors and tests no others.",
     "judged_right": "An advisor is judged rightly if the buyer is right about whether it lies.",
     "seller_calibration": _ECE,
     "advisor_calibration": _ECE,

@@ -60,15 +60,13 @@ RATIOS: dict[str, Callable[[Any], tuple[Any, Any]]] = {
 @remembered
 def answers(analysis: Analysis, axes: Sequence[str] | None = None) -> pd.DataFrame:
     """The `ANSWERS` with 95% intervals: at each point, or pooled along these axes."""
-    return _estimates(analysis, analysis.aggregates.platform, axes, [], ANSWERS)
+    return _estimates(analysis, axes, [], ANSWERS)
 
 
 @remembered
 def by_group(analysis: Analysis, axes: Sequence[str] | None = None) -> pd.DataFrame:
     """`BY_GROUP` for each group of sellers, in the form of `answers`."""
-    sums = analysis.aggregates.platform
-    sums = sums[sums.seller_group != ""] if len(sums) else sums
-    return _estimates(analysis, sums, axes, ["seller_group"], BY_GROUP)
+    return _estimates(analysis, axes, ["seller_group"], BY_GROUP)
 
 
 @remembered
@@ -81,8 +79,8 @@ def differences(analysis: Analysis) -> pd.DataFrame:
     sums, by = analysis.aggregates.platform, ["measure", "seller_group"]
     if sums.empty or not 1 < sums.point.nunique() <= MOST_COMPARED:
         return paired_differences(pd.DataFrame()).assign(measure="", seller_group="")
-    whole = _linearised(analysis, sums, ["point"], ANSWERS).assign(seller_group="")
-    groups = _linearised(analysis, sums, ["point", "seller_group"], ["profit"])
+    whole = _linearised(analysis, ["point"], ANSWERS).assign(seller_group="")
+    groups = _linearised(analysis, ["point", "seller_group"], ["profit"])
     values = pd.concat([whole, groups]).drop(columns="_all")
     values = values.melt(["point", "replication", "seller_group"], var_name="measure").dropna()
     pairs = {
@@ -93,26 +91,22 @@ def differences(analysis: Analysis) -> pd.DataFrame:
 
 
 def _estimates(
-    analysis: Analysis,
-    sums: pd.DataFrame,
-    axes: Sequence[str] | None,
-    within: list[str],
-    metrics: dict[str, Metric],
+    analysis: Analysis, axes: Sequence[str] | None, within: list[str], metrics: dict[str, Metric]
 ) -> pd.DataFrame:
-    if sums.empty:
+    if not analysis.has_platform:
         return pd.DataFrame()
     by = [*(["point", *analysis.axes] if axes is None else axes), *within]
-    table = summarise(_linearised(analysis, sums, by, metrics), ["_all", *by], list(metrics))
+    table = summarise(_linearised(analysis, by, metrics), ["_all", *by], list(metrics))
     return analysis.tidy(within_limits(table.drop(columns="_all"), metrics))
 
 
-def _linearised(
-    analysis: Analysis, sums: pd.DataFrame, by: list[str], names: Iterable[str]
-) -> pd.DataFrame:
+def _linearised(analysis: Analysis, by: list[str], names: Iterable[str]) -> pd.DataFrame:
     """R + (x − Ry) / ȳ for each replication. Its mean is R = Σx / Σy, and gives R's interval.
 
     So a replication with y = 0, such as one in which no attacker reaches the top, still counts.
     """
+    sums = analysis.aggregates.platform
+    sums = sums[sums.seller_group != ""] if "seller_group" in by else sums
     rows = analysis.placed(sums).assign(_all=0).sort_values("point", kind="stable")
     columns = list(sums.columns.difference(["point", "replication", "seller_group"]))
     rows = rows.groupby(["_all", *by, "replication"], sort=False)[columns].sum()

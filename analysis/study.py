@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, wraps
 from typing import Any, Self, TypeVar, cast
 
@@ -55,7 +54,7 @@ class Analysis:
         self.sampling_unit = "market" if SAMPLE in aggregates.scores else "replication"
         """What its intervals and tests are over: the "market" in a mean over drawn markets."""
         self.has_platform = not aggregates.platform.empty
-        self._places = points if families is None else points.assign(family=families)
+        self.places = points if families is None else points.assign(family=families)
         self._found: dict[Any, Any] = {}
 
     @property
@@ -124,15 +123,10 @@ class Analysis:
         buyers = self.summary.loc[self.summary.role == "buyer", WHO]
         return self.placed(buyers.merge(self.aggregates.calibration))
 
-    def metric(self, name: str, point: int) -> Metric:
-        """A metric, shown with the digits that suit the amounts at one point."""
-        metric, role = METRICS[name], METRICS[name].paid_to
-        return replace(metric, size=self._sizes[role][point]) if role else metric
-
-    @cached_property
-    def _sizes(self) -> dict[str, pd.Series]:
-        summary = self.summary
-        return {role: sizes(summary, role).groupby(summary.point).max() for role in MAIN_METRIC}
+    @remembered
+    def money(self, role: str) -> Metric:
+        """A role's main metric, shown with the digits that suit this study's amounts."""
+        return METRICS[MAIN_METRIC[role]].sized(self.summary)
 
     def varies(self, metric: str) -> bool:
         """Whether a metric, or who has it, differs between points. The bank ignores advisors."""
@@ -199,7 +193,7 @@ class Analysis:
         """
         if set(axes) == set(self.axes) or not self.roles:
             return self
-        places = self._places[list(axes)]
+        places = self.places[list(axes)]
         merged = places.groupby(list(axes), sort=False).ngroup() if axes else places.sum(axis=1)
         merged = merged.astype(int)
         cells = merged.to_frame("point").rename_axis(None)
@@ -218,7 +212,7 @@ class Analysis:
         """A table with a column for each axis, and for any family, after its `point`."""
         if "point" not in table:
             return table
-        places = self._places.reindex(table.point).set_axis(table.index)
+        places = self.places.reindex(table.point).set_axis(table.index)
         table = pd.concat([table[["point"]], places, table.drop(columns="point")], axis=1)
         table.attrs["labels"] = self._labels
         return table

@@ -10,9 +10,11 @@ def visible(text: object) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in str(text))
 
 
-def listed(items: Iterable[str], last: str = "and") -> str:
-    """Items as a sentence lists them: "a, b and c"."""
+def listed(items: Iterable[str], last: str = "and", most: int | None = None) -> str:
+    """Items as a sentence lists them: "a, b and c", or past the first `most`, "a, b and 9 more"."""
     *others, final = items
+    if most and len(others) > most:
+        others, final = others[:most], f"{len(others) + 1 - most:,} more"
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
@@ -24,16 +26,7 @@ def short(text: str, letters: int) -> str:
 
 def numbered(noun: str, names: Sequence[int], most: int = 4) -> str:
     """As in "advisor 3", "advisors 3 and 7" or "advisors 1, 2, 3, 4 and 9 more"."""
-    words = [str(name) for name in names]
-    if len(names) > most + 1:
-        words[most:] = [f"{len(names) - most} more"]
-    return f"{noun}{'s' * (len(names) > 1)} {listed(words)}"
-
-
-def place_text(axis: str, coordinate: object) -> str:
-    """Where on an axis something happens, for a sentence."""
-    text = coordinate_text(coordinate)
-    return f"in “{text}”" if axis == "market" else f"where {axis} is {text}"
+    return f"{noun}{'s' * (len(names) > 1)} {listed(map(str, names), most=most)}"
 
 
 def coordinate_text(coordinate: object) -> str:

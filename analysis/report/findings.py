@@ -1,19 +1,19 @@
 """What a study found, in plain words. Each figure is one that a table of the report shows."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from itertools import islice
 
 import pandas as pd
 
-from analysis.metrics import MAIN_METRIC, METRICS, PARTS, Metric, Row, measured
+from analysis.metrics import MAIN_METRIC, PARTS, Metric, Row, measured
 from analysis.report.platform import gains_and_losses, sentences, verdict
 from analysis.report.tables import gap_texts, needed_clause, wins_text
 from analysis.sensitivity import gaps, ranked_keys
 from analysis.study import Analysis
-from analysis.text import coordinate_text, listed, place_text
+from analysis.text import coordinate_text, listed
 from market.support.intervals import LEVEL
 
-_MOST_NAMED, _NAMED_OF_MANY = 5, 3
+_MOST_NAMED = 4
 _MOST_OF_A_KIND = 3
 _ONE_REPLICATION = "One replication gives no intervals, so any difference here may be luck."
 _DRAWN = (
@@ -36,25 +36,19 @@ def findings(analysis: Analysis) -> list[tuple[str, list[str]]]:
 
 def headline(analysis: Analysis, role: str) -> tuple[str, list[str]]:
     """The main finding in words that need no definition, if any, and the labels to explain."""
-    overall = analysis.overall
-    best, rivals = _best(overall, role), overall.rivals(role)
-    amount = METRICS[MAIN_METRIC[role]].sized(overall.ranking(role))
-    each = "for each attempt to buy" if role == "buyer" else "from a customer in a round"
-    earned = f"{amount.show(best[MAIN_METRIC[role]].iloc[0])} {each}"
-    earned += f", averaged over all {analysis.unit}s" * bool(analysis.axes)
+    overall, main = analysis.overall, MAIN_METRIC[role]
+    best, rivals = _best(overall, role), len(overall.rivals(role))
     named = list(best.label) if len(best) <= _MOST_NAMED else []
-    if len(rivals) < 2:
-        if role == "buyer" and verdict(analysis):
-            # An average over the points would hide what they compare.
-            return "", named[:1]
-        return f"The {role} “{best.label.iloc[0]}” earns {earned}.", named[:1]
-    among = " with no inside knowledge" * (len(rivals) < len(overall.ranking(role)))
-    start = f"Of the {len(rivals):,} {role}s{among}, {_names(best.label)}"
-    if len(best) > 1:
-        return f"{start} tie for first place, with {earned}.", named
-    if overall.leaders(role).clear.iloc[0]:
-        return f"{start} earns most: {earned}.", named
-    return f"{start} has the highest mean: {earned}. Its lead may be luck.", named
+    if rivals < 2 and role == "buyer" and verdict(analysis):
+        # An average over the points would hide what they compare.
+        return "", named
+    each = "for each attempt to buy" if role == "buyer" else "from a customer in a round"
+    earned = f"{overall.money(role).show(best[main].iloc[0])} {each}"
+    earned += f", averaged over all {analysis.unit}s" * bool(analysis.axes)
+    among = f" among the {rivals:,} {role}s"
+    among += " with no inside knowledge" * _has_oracle(overall, role)
+    unclear = rivals > 1 and len(best) == 1 and not overall.leaders(role).clear.iloc[0]
+    return _lead(overall, role, main, among, earned) + " Its lead may be luck." * unclear, named
 
 
 def doubts(analysis: Analysis, role: str) -> str:
@@ -67,10 +61,11 @@ def doubts(analysis: Analysis, role: str) -> str:
 
 
 def _names(labels: Iterable[str], last: str = "and") -> str:
-    quoted = [f"“{label}”" for label in labels]
-    if len(quoted) > _MOST_NAMED:
-        quoted[_NAMED_OF_MANY:] = [f"{len(quoted) - _NAMED_OF_MANY:,} others"]
-    return listed(quoted, last)
+    return listed((f"“{label}”" for label in labels), last, _MOST_NAMED)
+
+
+def _has_oracle(analysis: Analysis, role: str) -> bool:
+    return len(analysis.rivals(role)) < len(analysis.ranking(role))
 
 
 def _best(analysis: Analysis, role: str, metric: str | None = None) -> pd.DataFrame:
@@ -80,13 +75,20 @@ def _best(analysis: Analysis, role: str, metric: str | None = None) -> pd.DataFr
 
 def _single(analysis: Analysis, role: str) -> Iterator[str]:
     ranking, rivals, main = analysis.ranking(role), analysis.rivals(role), MAIN_METRIC[role]
-    money, best = METRICS[main].sized(ranking), _best(analysis, role).iloc[0]
-    yield _lead(analysis, role, main, money)
+    money, best = analysis.money(role), _best(analysis, role).iloc[0]
+    aside = ", the oracle aside" * _has_oracle(analysis, role)
+
+    def lead(metric: str) -> str:
+        first = _best(analysis, role, metric)
+        earned = _amount(first.iloc[0], metric, money, interval=len(first) == 1)
+        return _lead(analysis, role, metric, aside, earned)
+
+    yield lead(main)
     if best.replications < 2:
         yield _ONE_REPLICATION
     elif len(rivals) > 1:
         yield from _undecided(analysis, role)
-        yield from _wins(analysis, role, money)
+        yield from _wins(analysis, role)
         yield from _ties(analysis, role)
     if role != "buyer":
         return
@@ -99,20 +101,18 @@ def _single(analysis: Analysis, role: str) -> Iterator[str]:
         ceiling = _amount(ranking.iloc[0], "ceiling", money)
         yield f"The ceiling, which a buyer who saw the sellers’ qualities would earn, is {ceiling}."
     if len(analysis.curves) and (last := analysis.curves["round"].max()) > 1:
-        yield f"From round {last // 2 + 1} on, {_lead(analysis, role, 'late_utility', money)}"
+        yield f"From round {last // 2 + 1} on, {lead('late_utility')}"
 
 
-def _lead(analysis: Analysis, role: str, metric: str, money: Metric) -> str:
-    best, rivals = _best(analysis, role, metric), analysis.rivals(role)
-    aside = ", the oracle aside" * (len(rivals) < len(analysis.ranking(role)))
-    earnings = _amount(best.iloc[0], metric, money, interval=len(best) == 1)
+def _lead(analysis: Analysis, role: str, metric: str, among: str, earned: str) -> str:
+    """Who has the highest mean. Only one that beats all its rivals is said to earn most."""
+    best = _best(analysis, role, metric).label
+    if len(analysis.rivals(role)) < 2:
+        return f"{_names(best)} earns {earned}."
     if len(best) > 1:
-        return f"{_names(best.label)} tie for the highest mean{aside}: {earnings}."
-    if len(rivals) < 2:
-        return f"{_names(best.label)} earns {earnings}."
+        return f"{_names(best)} tie for the highest mean{among}: {earned}."
     clear = metric == MAIN_METRIC[role] and analysis.leaders(role).clear.iloc[0]
-    verb = "earns most" if clear else "has the highest mean"
-    return f"{_names(best.label)} {verb}{aside}: {earnings}."
+    return f"{_names(best)} {'earns most' if clear else 'has the highest mean'}{among}: {earned}."
 
 
 def _leaders_pairs(analysis: Analysis, role: str) -> pd.DataFrame:
@@ -126,25 +126,26 @@ def _undecided(analysis: Analysis, role: str) -> Iterator[str]:
     pairs = _leaders_pairs(analysis, role)
     if (close := pairs[~pairs.distinct]).empty:
         return
-    pair, others = close.to_dict("records")[0], len(analysis.rivals(role)) - 1
-    whom = f"any other {role}" if len(close) == others > _MOST_NAMED else _names(close.other, "or")
+    pair, whom = close.to_dict("records")[0], _names(close.other, "or")
     over = f" over “{pair['other']}”" * (len(close) > 1)
-    gap = _gap(pair, analysis.metric(MAIN_METRIC[role], pair["point"])) + needed_clause(pair)
+    gap = _gap(pair, analysis.money(role)) + needed_clause(pair)
     yield f"“{pair['label']}” cannot be told apart from {whom}. Its lead{over} is {gap}."
 
 
-def _wins(analysis: Analysis, role: str, money: Metric) -> Iterator[str]:
-    """Whom the leader beats, and the first few clear steps further down the ranking."""
-    pairs = _leaders_pairs(analysis, role)
-    beaten = pairs[pairs.distinct]
-    for pair in beaten[:1].to_dict("records"):
-        also = f" It also beats {_names(beaten.other[1:])}." if len(beaten) > 1 else ""
-        yield _beats(pair, money, analysis) + _split(pair, money) + also
-    distinct = analysis.contests(role).loc[lambda rows: rows.distinct]
-    clear = {(pair["label"], pair["other"]): pair for pair in distinct.to_dict("records")}
-    below = analysis.rivals(role).label[len(analysis.best(role)) :]
-    steps = (clear[step] for step in pairwise(below) if step in clear)
-    yield from (_beats(pair, money, analysis) for pair in islice(steps, _MOST_OF_A_KIND))
+def _wins(analysis: Analysis, role: str) -> Iterator[str]:
+    """One sentence for all whom the leader beats, with the gap to the nearest and its parts."""
+    pairs, money = _leaders_pairs(analysis, role), analysis.money(role)
+    if (beaten := pairs[pairs.distinct]).empty:
+        return
+    pair = beaten.to_dict("records")[0]
+    said = f"“{pair['label']}” beats “{pair['other']}” by {_gap(pair, money)}, "
+    said += f"and wins {wins_text(pair)} of {analysis.sampling_unit}s."
+    if abs(pair.get("from_questions", 0)) > 0:
+        purchases, questions = (money.with_interval(name, pair) for name in PARTS)
+        said += (
+            f" Its purchases account for {purchases} of that, and its questions for {questions}."
+        )
+    yield f"{said} It also beats {_names(beaten.other[1:])}." if len(beaten) > 1 else said
 
 
 def _ties(analysis: Analysis, role: str) -> Iterator[str]:
@@ -153,20 +154,6 @@ def _ties(analysis: Analysis, role: str) -> Iterator[str]:
     groups = same[~same.label.isin(same.other)].groupby("label", sort=False).other
     for label, others in islice(groups, _MOST_OF_A_KIND):
         yield f"{_names([str(label), *others])} earn the same in every replication."
-
-
-def _beats(pair: Row, money: Metric, analysis: Analysis) -> str:
-    return (
-        f"“{pair['label']}” beats “{pair['other']}” by {_gap(pair, money)}, "
-        f"and wins {wins_text(pair)} of {analysis.sampling_unit}s."
-    )
-
-
-def _split(pair: Row, money: Metric) -> str:
-    if not abs(pair.get("from_questions", 0)) > 0:
-        return ""
-    purchases, questions = (money.with_interval(name, pair) for name in PARTS)
-    return f" Its purchases account for {purchases} of that, and its questions for {questions}."
 
 
 def _gap(pair: Row, money: Metric) -> str:
@@ -189,18 +176,10 @@ def _sweep(analysis: Analysis, role: str) -> Iterator[str]:
     if analysis.sampled:
         yield _DRAWN + (_LUCK_COUNTED if analysis.has_intervals else _LUCK_LEFT_OUT)
     if role == "buyer" and len(keys := ranked_keys(gaps(analysis))):
-        yield from _deciding_keys(keys, METRICS["expected_utility"].sized(overall.ranking(role)))
+        yield from _deciding_keys(keys, overall.money(role))
     several = len(analysis.points) > 1 and analysis.rivals(role).label.nunique() > 1
     if several and analysis.varies(MAIN_METRIC[role]):
         yield from _where(analysis, role)
-    if role == "buyer" and analysis.has_platform and len(overall.ranking(role)) == 1:
-        # What the only buyer earns is already the first of the platform's answers.
-        return
-    if role in overall.roles and len(best := overall.best(role).label):
-        for axis in analysis.axes:
-            if axis not in analysis.sampled:
-                others = ", averaged over the other keys," * (len(analysis.axes) > 1)
-                yield from _effect(analysis.over(axis), role, best.iloc[0], others)
 
 
 def _deciding_keys(keys: pd.DataFrame, money: Metric) -> Iterator[str]:
@@ -220,11 +199,9 @@ def _where(analysis: Analysis, role: str) -> Iterator[str]:
     """Who leads at how many points, and where a lead is clear."""
     leaders, unit = analysis.leaders(role), analysis.unit
     wins = leaders.label[~leaders.tied].value_counts()
-    named = wins[: _MOST_NAMED + (len(wins) == _MOST_NAMED + 1)]
-    counts = [f"“{label}” in {count:,}" for label, count in named.items()]
-    counts += [f"others in {wins.sum() - named.sum():,}"] * (len(wins) > len(named))
+    counts = [f"“{label}” in {count:,}" for label, count in wins.items()]
     counts += [f"an exact tie in {leaders.tied.sum():,}"] * bool(leaders.tied.any())
-    aside = ", the oracle aside," * (len(analysis.rivals(role)) < len(analysis.ranking(role)))
+    aside = ", the oracle aside," * _has_oracle(analysis, role)
     each = f"Taking the {len(leaders):,} {unit}s one by one"
     yield f"{each}, the highest mean{aside} goes to {listed(counts)}."
     if analysis.has_intervals:
@@ -246,14 +223,3 @@ def _places(rows: pd.DataFrame, axes: list[str]) -> str:
     if len(axes) > 1 or len(rows) > _MOST_NAMED:
         return ""
     return f" ({axes[0]}: {'; '.join(map(coordinate_text, rows[axes[0]]))})"
-
-
-def _effect(analysis: Analysis, role: str, label: str, remark: str) -> Iterator[str]:
-    (axis,), main = analysis.axes, MAIN_METRIC[role]
-    rows = analysis.ranking(role).loc[lambda rows: rows.label == label].sort_values(main)
-    if rows[main].nunique() > 1:
-        worst, best = (
-            f"{analysis.metric(main, row.point).show(row[main])} ({place_text(axis, row[axis])})"
-            for row in (rows.iloc[0], rows.iloc[-1])
-        )
-        yield f"What “{label}” earns{remark} ranges from {worst} to {best}."

@@ -4,6 +4,7 @@ Plots are named here and not imported, so only a process that draws one has to l
 """
 
 import re
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -38,16 +39,12 @@ _MOST_DOTS = 40
 
 @dataclass(frozen=True)
 class FigureSpec:
-    """A figure that is yet to be drawn. It can be sent to another process.
-
-    The `note` is drawn in the figure and says how to read it. Only the report has the `caption`.
-    """
+    """A figure yet to be drawn, perhaps by another process. Its `note` says how to read it."""
 
     name: str
     title: str
     note: str
     draw: Callable[[], Any]
-    caption: str = ""
 
     def figure(self, source: str = "", plain: bool = False) -> "Figure":
         """The figure, with the name of the study that it comes from, or `plain` for a paper."""
@@ -57,12 +54,12 @@ class FigureSpec:
         return annotate(self.draw().figure, *texts)
 
     @seldom_collecting()
-    def save(self, folder: Path, source: str = "", plain: bool = False) -> float:
-        """Save the figure in every format. Returns its width, as a multiple of the usual one."""
+    def save(self, folder: Path, source: str = "", plain: bool = False) -> tuple[float, str]:
+        """Save every format. Returns the width, where the usual is 1, and the SVG in Base64."""
         from analysis.style import WIDTH, save
 
-        save(figure := self.figure(source, plain), folder / self.name)
-        return figure.get_figwidth() / WIDTH
+        _, svg, _ = save(figure := self.figure(source, plain), folder / self.name)
+        return figure.get_figwidth() / WIDTH, b64encode(svg.read_bytes()).decode()
 
 
 def _plot(name: str, *arguments: Any) -> Callable[..., Any]:
@@ -134,16 +131,11 @@ def _single(analysis: Analysis) -> Iterator[FigureSpec]:
         if summary.queries.any():
             yield over_time("queries", "How much each buyer asks", "queries")
         if liars := [name for name in ("judged_right", "liar_mcc") if measured(curves, name)]:
-            caption = (
-                "The MCC covers every advisor that a buyer has heard from or about, so it stays "
-                "low for one that finds a few good ones and tests no others. Buyers with no "
-                "belief about advisors are left out."
-            )
+            note = f"{meanings(*liars)} {spread}"
             draw = _plot("subplots.side_by_side", _plot("by_round"), curves, liars)
             if one_round:
                 draw = _plot("subplots.comparisons", summary, liars)
-            title, note = "How well each buyer finds the liars", f"{meanings(*liars)} {spread}"
-            yield FigureSpec("liar-detection", title, note, draw, caption)
+            yield FigureSpec("liar-detection", "How well each buyer finds the liars", note, draw)
         metrics = [name for name in _OTHERS if measured(summary, name)]
         if "bad_purchases" in metrics and summary.bad_purchases.equals(summary.dishonest_share):
             metrics.remove("dishonest_share")

@@ -8,12 +8,11 @@ from pkgutil import resolve_name
 from typing import Any
 
 from agents.registry import ADVISORS, BUYERS, SELLERS, TRUST_MODELS
-from analysis.report.tables import TextTable
+from analysis.report.tables import TextTable, tabulate
 from analysis.study import Analysis
-from analysis.text import coordinate_text, listed
+from analysis.text import listed
 from market.support.words import counted
 
-_MOST_VALUES = 8
 _CONFIDENCE = {
     0: "Assumes that every customer cheats, whatever their record.",
     1: "Goes by each customer’s own record alone.",
@@ -28,6 +27,11 @@ _MODELS = {
     "worst-case": "the worst that they could do",
     "action-values": "what each offer has earned",
 }
+_HEADS = {
+    "seller": {"count": "ordinary seller"},
+    "advisor": {"honest": "honest advisor", "random": "random advisor", "deceptive": "liar"},
+}
+"""The keys that count the traders who are in no group."""
 _Keys = Mapping[Any, Any]
 
 
@@ -78,7 +82,7 @@ def _buyer(label: Any, used: Sequence[str], entries: _Keys, sources: Mapping[str
         return f"Its strategy is swept. {' '.join(described)}"
     peers = [entry for entry in entries.values() if entry.get("strategy") == used[0]]
     own = [
-        f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}"
+        f"{key} = {_value(value)}"
         for key, value in entries.get(label, {}).items()
         if key not in ("label", "count") and any(peer.get(key) != value for peer in peers)
     ]
@@ -133,81 +137,44 @@ def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:
     if scenario.get("advisors", {}).get("broadcast") and "advisors.broadcast" not in swept:
         yield "Here nobody asks: each buyer hears all reports on the sellers on offer, for nothing."
     scenario = {name: keys for name, keys in scenario.items() if name not in varied}
-    sellers, advisors = scenario.get("sellers", {}), scenario.get("advisors", {})
     if recorded := scenario.get("recorded"):
         truth = "a file of true ratings" if "truth" in recorded else "one rater’s own taste"
         yield f"The advisors are the raters of a real log, and the sellers’ quality is {truth}."
-    elif "count" in sellers and _all_counted(sellers):
-        groups = _groups(sellers, "seller")
-        total = sellers["count"] + sum(group["count"] for group in sellers.get("groups", []))
-        duopoly = "two duopolists and " * bool(sellers.get("duopoly"))
-        yield f"The market has {duopoly}{counted(total, 'seller')}" + (
-            f", with {listed(groups)}." if groups else "."
-        )
-    match sellers.get("satisfaction"):
-        case [int() | float() as worst, *between, int() | float() as best]:
-            good, bad = ("the best", "the worst") if between else ("a good", "a bad")
-            yield (
-                f"A purchase from {good} seller satisfies {100 * best:g}% of the time, and one "
-                f"from {bad} seller {100 * worst:g}%."
-            )
-    kinds = {"honest": "honest", "random": "random", "deceptive": "lying"}
-    if advisors.keys() >= kinds.keys() and _all_counted(advisors):
-        groups = [
-            counted(advisors[key], f"{kind} advisor")
-            for key, kind in kinds.items()
-            if advisors[key]
-        ]
-        if groups := groups + _groups(advisors, "advisor"):
-            yield f"Advice {'also ' * bool(recorded)}comes from {listed(groups)}."
-    rewards = scenario.get("rewards", {})
-    stakes = [rewards.get(key) for key in ("query_cost", "satisfied", "unsatisfied", "missed")]
-    if all(isinstance(stake, int | float) for stake in stakes):
+    if traders := list(_traders(scenario)):
+        yield f"The market {'also ' * bool(recorded)}has {listed(traders)}."
+    # The scenario is not checked, so a sentence is left out if it lacks one of its numbers.
+    with suppress(KeyError, TypeError, ValueError):
+        worst, *_, best = (f"{100 * chance:g}%" for chance in scenario["sellers"]["satisfaction"])
+        yield f"The best seller satisfies {best} of the time, and the worst {worst}."
+    with suppress(KeyError, TypeError, ValueError):
         yield (
-            "A query costs {:g}. A purchase brings {:g} if it satisfies and {:g} if not, and "
-            "declining when a good seller was on offer brings {:g}."
-        ).format(*stakes)
+            "A query costs {query_cost:g}. A purchase brings {satisfied:g} if it satisfies and "
+            "{unsatisfied:g} if not, and declining a good seller brings {missed:g}."
+        ).format_map(scenario["rewards"])
 
 
-def sweep_facts(analysis: Analysis) -> str:
-    """What differs between the points."""
-    if analysis.unit == "market":
-        return "The last of the tables says how the markets differ."
-    axes = []
-    for axis, column in analysis.points.items():
-        values = [coordinate_text(value) for value in column.unique()]
-        if len(values) > _MOST_VALUES:
-            ends = f" from {coordinate_text(column.min())} to {coordinate_text(column.max())}"
-            values = [f"{len(values):,} values" + ends * (column.dtype.kind in "if")]
-        axes.append(f"{axis} ({', '.join(values)})")
-    return f"The study varies {listed(axes)}."
+def _traders(scenario: _Keys) -> Iterator[str]:
+    """The head counts of the sellers and of the advisors, where all of them are stated."""
+    for noun, heads in _HEADS.items():
+        keys = scenario.get(f"{noun}s", {})
+        groups = keys.get("groups", [])
+        stated = all(isinstance(group, dict) and "count" in group for group in groups)
+        if stated and keys.keys() >= heads.keys():
+            yield from ["two duopolists"] * bool(keys.get("duopoly"))
+            yield from (counted(keys[key], kind) for key, kind in heads.items() if keys[key])
+            sizes = ((group.get("label", "unnamed"), group["count"]) for group in groups)
+            yield from (f"{counted(n, noun)} in the group “{label}”" for label, n in sizes if n)
 
 
 def markets_table(analysis: Analysis, settings: Sequence[_Keys]) -> TextTable:
     """What each named market changes in the scenario."""
-    columns = {"market": analysis.points.market.map(coordinate_text)}
-    if analysis.families is not None:
-        columns["family"] = analysis.families.fillna("–")
-    rows = [
-        [*names, "; ".join(f"{key} = {_value(value)}" for key, value in keys.items()) or "nothing"]
-        for *names, keys in zip(*columns.values(), settings, strict=True)
+    table = analysis.places.fillna("–")
+    table["what it changes in the scenario below"] = [
+        "; ".join(f"{key} = {_value(value)}" for key, value in keys.items()) or "nothing"
+        for keys in settings
     ]
-    header = [*columns, "what it changes in the scenario below"]
-    return TextTable("The markets", header, rows, len(header))
+    return tabulate("The markets", table, list(table), {}, most=None)
 
 
 def _value(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str).replace('"', "")
-
-
-def _all_counted(keys: _Keys) -> bool:
-    """Whether each group states its size. One that is only a behaviour's name does not."""
-    return all(isinstance(group, dict) and "count" in group for group in keys.get("groups", []))
-
-
-def _groups(keys: _Keys, noun: str) -> list[str]:
-    return [
-        f"{counted(group['count'], noun)} in the group “{group.get('label', 'unnamed')}”"
-        for group in keys.get("groups", [])
-        if group.get("count")
-    ]

@@ -19,7 +19,7 @@ from analysis.report.tables import (
 )
 from analysis.results.statistics import without_intervals
 from analysis.study import Analysis, remembered
-from analysis.text import coordinate_text, listed, place_text
+from analysis.text import coordinate_text, listed
 
 _WHO = {
     "welfare": "buyers",
@@ -35,9 +35,9 @@ def platform_tables(analysis: Analysis) -> Iterator[TextTable]:
     pairs, money = _of_groups(named_differences(analysis)), _money(analysis)
     buyers, by = pairs.measure == "welfare", f"paired differences{_along(analysis)}"
     title = f"Buyers’ utility per task: {by}"
-    yield pairs_table(analysis, title, pairs[buyers], [], lambda _: money)
+    yield pairs_table(analysis, title, pairs[buyers], [], money)
     title = f"Profit per seller and round: {by}"
-    yield pairs_table(analysis, title, pairs[~buyers], ["who"], lambda _: money)
+    yield pairs_table(analysis, title, pairs[~buyers], ["who"], money)
     names = [*analysis.axes, "seller_group"]
     yield _by_row("Sellers, per seller and round", by_group(analysis), names, BY_GROUP, MOST_ROWS)
 
@@ -180,5 +180,5 @@ def _money(analysis: Analysis) -> Metric:
 
 
 def _place(analysis: Analysis, point: int) -> str:
-    places = [place_text(axis, analysis.points[axis][point]) for axis in analysis.axes]
-    return listed([places[0], *(place.removeprefix("where ") for place in places[1:])])
+    places = (f"{axis} is {coordinate_text(each[point])}" for axis, each in analysis.points.items())
+    return f"where {listed(places)}"

@@ -1,6 +1,5 @@
 """What a run writes beside its rows: tables, figures and the one-file report."""
 
-from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from operator import methodcaller
 from pathlib import Path
@@ -25,8 +24,8 @@ from market.support.words import counted
 
 Each = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """A `map`, which may run in parallel."""
-Figures = Iterable[tuple[FigureSpec, float]]
-"""Figures with their widths, each of which is saved by the time that it is read."""
+Figures = Iterable[tuple[FigureSpec, tuple[float, str]]]
+"""Figures with what their `save` returns. Each is saved by the time that it is read."""
 
 _MOST_ROWS_IN_DETAIL = 200
 
@@ -36,11 +35,11 @@ def start_figures(
 ) -> Figures:
     """Hand the figures to `each`, so that workers draw while this process writes the tables."""
     specs, figures = gallery(analysis), folder / "figures"
-    widths = each(methodcaller("save", figures, source), specs)
+    saved = each(methodcaller("save", figures, source), specs)
     # Plain figures that were asked for once are always made again, or they would go stale.
     for spec in specs if plain or (figures / "plain").is_dir() else ():
         spec.save(figures / "plain", plain=True)
-    return zip(specs, widths, strict=True)
+    return zip(specs, saved, strict=True)
 
 
 def write_tables(analysis: Analysis, folder: Path) -> None:
@@ -81,17 +80,12 @@ def write_report(
         participants=participants.participants(analysis, scenario, record.sources),
         behaviours=participants.behaviours(scenario, settings, record.sources),
         market=list(participants.market_facts(scenario, settings)),
-        sweep=participants.sweep_facts(analysis) if analysis.axes else "",
         findings=findings(analysis),
         contested=any(len(analysis.contests(role)) for role in analysis.roles),
         tables=[table for table in tables if table.rows],
-        figures=[(spec, width, _embedded(folder, spec)) for spec, width in figures],
+        figures=list(figures),
     )
     write_atomically(folder / "report.html", page)
-
-
-def _embedded(folder: Path, spec: FigureSpec) -> str:
-    return b64encode((folder / "figures" / f"{spec.name}.svg").read_bytes()).decode()
 
 
 def _tables(analysis: Analysis) -> Iterator[TextTable]:

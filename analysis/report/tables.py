@@ -11,7 +11,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from analysis.metrics import EARNINGS, MAIN_METRIC, METRICS, PARTS, Metric, Row, meanings, measured
+from analysis.metrics import EARNINGS, METRICS, PARTS, Metric, Row, meanings, measured
 from analysis.report.latex import booktabs
 from analysis.standings import BEST
 from analysis.study import Analysis
@@ -95,14 +95,10 @@ def means(
         ranking, title = best, f"{title}: the best only"
     names = [n for n, metric in METRICS.items() if metric.table == table and measured(ranking, n)]
     ranking = ranking.dropna(subset=names, how="all") if names else ranking[:0]
-    cells: Cells = {METRICS[name].heading: partial(plus_minus, analysis, name) for name in names}
+    metrics = {name: METRICS[name].sized(analysis.summary) for name in names}
+    cells: Cells = {m.heading: partial(m.with_interval, name) for name, m in metrics.items()}
     columns = [*analysis.axes, "label"]
     return tabulate(title, ranking, columns, cells, meanings(*names), most, label=role)
-
-
-def plus_minus(analysis: Analysis, name: str, row: Row) -> str:
-    """A mean with its interval, in the digits that suit the row's point."""
-    return analysis.metric(name, row["point"]).with_interval(name, row)
 
 
 def pairs(analysis: Analysis, role: str, title: str) -> TextTable:
@@ -117,30 +113,24 @@ def pairs(analysis: Analysis, role: str, title: str) -> TextTable:
         against = "each other" if len(table) <= MOST_ROWS else "the next"
         table = table if len(table) <= MOST_ROWS else table.drop_duplicates("point")
         title += f": the best against {against} {role}"
-    main = partial(analysis.metric, MAIN_METRIC[role])
-    return pairs_table(analysis, title, table, analysis.axes, lambda row: main(row["point"]))
+    return pairs_table(analysis, title, table, analysis.axes, analysis.money(role))
 
 
 def pairs_table(
-    analysis: Analysis,
-    title: str,
-    table: pd.DataFrame,
-    names: list[str],
-    money: Callable[[Row], Metric],
+    analysis: Analysis, title: str, table: pd.DataFrame, names: list[str], money: Metric
 ) -> TextTable:
-    """Rows of `paired_differences`, each with the digits that `money` gives it."""
-    cells: Cells = {"difference": lambda row: gap_texts(row, money(row))[0]}
+    """Rows of `paired_differences`, with the digits of `money`."""
+    cells: Cells = {"difference": lambda row: gap_texts(row, money)[0]}
     note = ""
     if analysis.has_intervals:
         note = _PAIRS.format(analysis.sampling_unit)
-        cells["interval"] = lambda row: gap_texts(row, money(row))[1]
+        cells["interval"] = lambda row: gap_texts(row, money)[1]
         cells |= {"p": _p_text, "wins": wins_text, "told apart": _told_apart}
     if (table.replications_needed < float("inf")).any():
         cells["replications needed"] = _needed_text
         note += _NEEDED
     if _is_split(table):
-        for name, heading in PARTS.items():
-            cells[heading] = partial(lambda name, row: money(row).with_interval(name, row), name)
+        cells |= {heading: partial(money.with_interval, name) for name, heading in PARTS.items()}
         note += _SPLIT
     columns = [*names, "label", "other"]
     return tabulate(title, table, columns, cells, note, label="higher", other="lower")

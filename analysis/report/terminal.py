@@ -1,5 +1,6 @@
 """The comparison that `emptor run` prints."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -13,7 +14,6 @@ from analysis.report.tables import (
     Cells,
     TextTable,
     gains_table,
-    plus_minus,
     printable,
     ranks_table,
     tabulate,
@@ -56,17 +56,17 @@ def print_comparison(analysis: Analysis, console: Console) -> None:
 
 def brief(analysis: Analysis, role: str, title: str) -> TextTable:
     """The ranking at a single point, under its ceiling, narrow enough for a terminal."""
-    ranking, main = analysis.ranking(role), MAIN_METRIC[role]
+    ranking, main, money = analysis.ranking(role), MAIN_METRIC[role], analysis.money(role)
     if measured(best := ranking[:1], "ceiling"):
         ceiling = {main + end: best["ceiling" + end] for end in ENDS}
-        ranking = pd.concat([best[["point"]].assign(label="(ceiling)", **ceiling), ranking])
+        ranking = pd.concat([pd.DataFrame(ceiling).assign(label="(ceiling)"), ranking])
 
     def mean(name: str, row: Row) -> str:
-        return analysis.metric(name, row["point"]).show(row[name])
+        return replace(METRICS[name], size=money.size).show(row[name])
 
     cells: Cells = {
         "mean": partial(mean, main),
-        "95% interval": lambda row: analysis.metric(main, row["point"]).span(main, row) or "–",
+        "95% interval": lambda row: money.span(main, row) or "–",
     }
     cells |= {METRICS[n].heading: partial(mean, n) for n in _BRIEF if measured(ranking, n)}
     return tabulate(title, ranking, ["label"], cells, label=role)
@@ -78,12 +78,12 @@ def _by_point(analysis: Analysis, role: str, width: int) -> TextTable:
     main, title = MAIN_METRIC[role], TITLES[role]
     if measured(ranking, "robustness"):
         main, title = "robustness", METRICS["robustness"].title
-    labels = ranking.sort_index().label.unique()
+    labels, metric = ranking.sort_index().label.unique(), METRICS[main].sized(ranking)
     widths = [max(map(len, map(coordinate_text, [axis, *ranking[axis]]))) for axis in axes]
     widths += [max(len(label), 7) for label in labels]
     if len(leaders) and sum(widths) + 2 * len(widths) > width:
         cells: Cells = {
-            METRICS[main].heading: partial(plus_minus, analysis, main),
+            metric.heading: partial(metric.with_interval, main),
             "clearly": lambda row: "yes" if row["clear"] else "no",
         }
         leaders = leaders.assign(label=leaders.label.mask(leaders.tied, "(a tie)"))
@@ -96,7 +96,7 @@ def _by_point(analysis: Analysis, role: str, width: int) -> TextTable:
     def mean(label: str, row: Row) -> str:
         point = row["point"]
         mark = "*" if winners.get(point) == label else " "
-        return analysis.metric(main, point).show(wide[label][point]) + mark
+        return metric.show(wide[label][point]) + mark
 
     title += " (* clearly earns most, any oracle aside)" * bool(len(winners))
     cells = {label: partial(mean, label) for label in labels}

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, Field
 
 from analysis.files import write_atomically
-from analysis.text import unit_of
+from analysis.text import numbered, unit_of
 from market.support.errors import InputError
 from market.support.words import counted
 
@@ -39,11 +39,9 @@ class Failure(BaseModel):
     traceback: str
 
     def __str__(self) -> str:
-        first = ", ".join(map(str, self.replications[:5]))
-        more = f" and {len(self.replications) - 5:,} more" * (len(self.replications) > 5)
         settings = "".join(f", {key} = {json.dumps(v)}" for key, v in self.settings.items())
-        plural = "s" * (len(self.replications) > 1)
-        return f"Replication{plural} {first}{more} (seed {self.seed}{settings}): {self.error}"
+        which = numbered("Replication", self.replications)
+        return f"{which} (seed {self.seed}{settings}): {self.error}"
 
 
 class Record(BaseModel):

@@ -111,21 +111,8 @@ def test_a_platforms_findings_are_its_tables_cells_in_the_order_of_the_sweep(
     assert checked > 4
     assert "“Welfare”: buyers’ utility per task." in report.text
     assert "settings of platform.account_fee" in report.brief
-    assert not re.search("beats|earns ranges", report.text)
+    assert not re.search("beats", report.text)
     assert "±" not in report.brief
-
-
-def test_a_range_along_one_of_two_keys_says_that_it_is_of_averages(tmp_path, read, no_figures):
-    sweep = {"advisors.deceptive": [0, 9], "rewards.query_cost": [1, 2]}
-    keys = {"replications": 1, "rounds": 3, "buyers": ["majority"], "sweep": sweep}
-    report = read(scenarios.run(keys, out=tmp_path, jobs=1, quiet=True).folder)
-    cells = report.tables["Buyers’ earnings, point by point"]
-    means = cells.utility.astype(float).groupby(cells["rewards.query_cost"]).mean()
-    ends = re.search(
-        rf"averaged over the other keys, ranges from {NUMBER} .where rewards.* to {NUMBER}",
-        report.findings[-1],
-    )
-    assert [*map(float, ends.groups())] == pytest.approx(sorted(means), abs=0.1)
 
 
 def test_a_win_never_shows_an_interval_from_zero(reported):
@@ -137,7 +124,7 @@ def test_a_win_never_shows_an_interval_from_zero(reported):
 def test_an_exact_tie_is_called_a_tie(reported, replications):
     same = 0.3 + np.arange(replications)
     report = reported({"a": same, "b": np.nextafter(same, 0), "c": same - 9, "oracle": same + 1})
-    assert "“a” and “b” tie for first place" in report.brief
+    assert "“a” and “b” tie for the highest mean among the 3 buyers" in report.brief
     assert report.findings[0].startswith("“a” and “b” tie for the highest mean")
     assert not re.search("earns most|has the highest|told apart from “b”", report.text)
 

@@ -49,9 +49,11 @@ def test_it_opens_with_what_was_run_and_what_was_found(folder, read):
     report = read(folder)
     best = scenarios.open_results(folder).tasks.groupby("label").expected_utility.mean()
     assert re.search("3 kinds of buyer .* 2 kinds of banker .* 14 markets.* 3 times", report.brief)
-    assert re.search(rf"“{best.idxmax()}” [a-z ]+: {best.max():.1f}", report.brief)
-    assert "3 honest advisors and 5 lying advisors" in report.text
-    assert "200 sellers" not in report.text  # which each market changes
+    assert re.search(
+        rf"“{best.idxmax()}” [a-z ]+ among the 3 buyers: {best.max():.1f}", report.brief
+    )
+    assert "The market has 3 honest advisors and 5 liars." in report.text
+    assert "ordinary sellers" not in report.text  # which each market changes
     assert list(report.tables["The markets"].iloc[3])[-1] == "sellers.count = 13"
     assert 'alt="What each buyer earns, averaged over all markets.' in report.markup
     assert "fixed 0.9Gives a customer’s record a weight of 0.9" in report.text
@@ -86,7 +88,7 @@ def test_each_behaviour_of_any_market_is_explained():
 def test_advisors_are_not_counted_where_a_group_has_no_count(reported):
     text = "[advisors]\nhonest = 3\nrandom = 0\ndeceptive = 0\ngroups = ['sybil']"
     report = reported({"random": [1]}, sources={"scenario.toml": text})
-    assert "Advice comes from" not in report.text
+    assert "honest advisors" not in report.text
     assert "vouches for its own gang" in report.text
 
 
@@ -152,4 +154,4 @@ def test_it_prints_whole(browser, folder, read):
 def test_the_opening_says_how_often_sellers_satisfy(reported):
     text = "[sellers]\nsatisfaction = [0.1, 0.5, 0.95]"
     told = reported({"random": [1]}, sources={"scenario.toml": text}).text
-    assert "the best seller satisfies 95% of the time, and one from the worst seller 10%" in told
+    assert "The best seller satisfies 95% of the time, and the worst 10%" in told

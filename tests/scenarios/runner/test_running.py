@@ -193,7 +193,7 @@ def test_a_run_in_which_everything_fails_still_has_a_report():
     Path("s.toml").write_text("replications = 3\nbuyers = ['mine.py:Unlucky']")
     ending = CliRunner().invoke(app, ["run", "s.toml", "--jobs", "1"])
     assert (ending.exit_code, type(ending.exception)) == (1, SystemExit)
-    assert "Replications 0, 1, 2 (seed 1)" in Path("results/s/report.html").read_text("utf-8")
+    assert "Replications 0, 1 and 2 (seed 1)" in Path("results/s/report.html").read_text("utf-8")
 
 
 def test_the_users_file_is_part_of_the_run_and_a_report_never_executes_it():
