@@ -60,7 +60,9 @@ def backup_of(path: Path) -> Path:
 
 
 def require_format(path: Path, *suffixes: str) -> None:
-    """Refuse a name that promises another format than these. Other endings promise nothing."""
+    """Refuse a folder, or a name that promises another format. Unknown endings promise nothing."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file")
     if path.suffix.lower() in _FORMATS and not path.name.lower().endswith(suffixes):
         raise InputError(
             f"{path} cannot be written as {path.suffix}; end its name in {' or '.join(suffixes)}"

@@ -12,17 +12,8 @@ from scenarios.user_code.plugins import find
 _FILES = {path.stem: path for path in (Path(__file__).parent / "builtin").glob("*.toml")}
 
 
-def builtins() -> dict[str, str]:
-    """Each built-in scenario's title, by name."""
-    return _stated("title")
-
-
-def descriptions() -> dict[str, str]:
-    """Each built-in scenario's description, by name."""
-    return _stated("description")
-
-
-def _stated(key: str) -> dict[str, str]:
+def builtins(key: str = "title") -> dict[str, str]:
+    """By name, each built-in scenario's "title" or "description"."""
     return {name: tomllib.loads(_FILES[name].read_text("utf-8"))[key] for name in sorted(_FILES)}
 
 

@@ -10,7 +10,7 @@ import typer
 
 from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
-from scenarios.commands import catalogue, fit, replay, reproduce, searches, solve, studies
+from scenarios.commands import catalogue, ratings, searches, solve, studies
 
 COMMANDS: dict[str, Any] = {
     "list": catalogue.list_names,
@@ -21,9 +21,9 @@ COMMANDS: dict[str, Any] = {
     "attack": searches.attack,
     "view": studies.view,
     "solve": solve.command,
-    "reproduce": reproduce.command,
-    "replay": replay.command,
-    "fit": fit.command,
+    "reproduce": studies.reproduce,
+    "replay": ratings.replay,
+    "fit": ratings.fit,
     "check": catalogue.check,
 }
 

@@ -13,8 +13,6 @@ from scenarios.commands.options import overrides
 
 def list_names() -> None:
     """Name the built-in scenarios, strategies, behaviours and attacks."""
-    from scenarios.catalogue import descriptions
-
     sections = {
         "Scenarios": scenarios.builtins(),
         "Strategies": scenarios.strategies(),
@@ -23,7 +21,8 @@ def list_names() -> None:
     }
     for heading, entries in sections.items():
         width = max(map(len, entries))
-        indent, details = " " * (width + 6), descriptions() if heading == "Scenarios" else {}
+        indent = " " * (width + 6)
+        details = scenarios.builtins("description") if heading == "Scenarios" else {}
         print(f"{heading}:")
         for name, line in entries.items():
             print(f"  {name:{width}}  {line}")

@@ -15,18 +15,20 @@ Assignments = Annotated[
 Jobs = Annotated[
     int | None, Option(metavar="N", help="Processes to use. By default, one for each core.")
 ]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-]
-Fresh = Annotated[bool, Option("--fresh", help="Reuse nothing. Earlier results are kept.")]
-Resume = Annotated[bool, Option("--resume", help="Reuse what your own code has already played.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def option(kind: type, shown: str, help: str, default: Any = None) -> tuple[Any, Any]:
+    """An option for `with_options`. `shown` stands for its value, or has a switch's names."""
+    names, metavar = ([shown], None) if kind is bool else ([], shown)
+    return Annotated[kind | None, Option(*names, metavar=metavar, help=help)], default
+
 
 RUNNING = {
     "jobs": (Jobs, None),
-    "scheduler": (Scheduler, None),
-    "fresh": (Fresh, False),
-    "resume": (Resume, False),
+    "scheduler": option(str, "ADDRESS", "Run on this Dask scheduler's workers."),
+    "fresh": option(bool, "--fresh", "Reuse nothing. Earlier results are kept.", False),
+    "resume": option(bool, "--resume", "Reuse what your own code has already played.", False),
 }
 
 

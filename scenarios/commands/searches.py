@@ -13,6 +13,8 @@ import scenarios
 from analysis.text import money_text, visible
 from market.support.errors import InputError
 from scenarios.commands import options
+from scenarios.commands.options import RUNNING, option, with_options
+from scenarios.commands.printing import print_table, print_wrapped
 
 if TYPE_CHECKING:
     from scenarios.search.attacking import Attacked, Attacks
@@ -20,18 +22,15 @@ if TYPE_CHECKING:
 
 _LABELS = "Buyers of the scenario, or strategies to add, such as blade."
 Labels = Annotated[list[str], Argument(metavar="LABEL...", help=_LABELS)]
-Trials = Annotated[int, Option(metavar="N", help="Candidates to try for each label.")]
-Runs = Annotated[
-    int, Option(metavar="N", help="Replications of a trial. Promising ones get up to 9 times N.")
-]
-Only = Annotated[bool, Option("--only", help="Search only the settings that --range names.")]
-Count = Annotated[
-    int | None, Option(metavar="N", help="How many to add. By default, 30% of the advisors in all.")
-]
-_SHARED = {"runs": (Runs, 8), **options.RUNNING}
+_OUT = "The scenario to write. By default, SCENARIO-tuned.toml or SCENARIO-attacks.toml."
+Out = Annotated[Path | None, Option(metavar="FILE", help=_OUT)]
+_TRIALS = int, "N", "Candidates to try for each label."
+_RUNS = option(int, "N", "Replications of a trial. Promising ones get up to 9 times N.", 8)
+_ONLY = option(bool, "--only", "Search only the settings that --range names.", False)
+_COUNT = option(int, "N", "How many to add. By default, 30% of the advisors in all.")
 
 
-@options.with_options({"only": (Only, False), "trials": (Trials, 100), **_SHARED})
+@with_options({"only": _ONLY, "trials": option(*_TRIALS, 100), "runs": _RUNS, **RUNNING})
 def tune(
     scenario: options.ScenarioName,
     labels: Labels,
@@ -43,10 +42,7 @@ def tune(
         str, Option(metavar="mean|worst", help="The mean over the markets, or the worst one.")
     ] = "mean",
     assignments: options.Assignments = None,
-    out: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="For the scenario. By default, SCENARIO-tuned.toml."),
-    ] = None,
+    out: Out = None,
     as_json: options.Json = False,
     **search: Any,
 ) -> None:
@@ -67,15 +63,12 @@ def tune(
     echo(f"\nScenario: {out}", err=as_json)
 
 
-@options.with_options({"attackers": (Count, None), "trials": (Trials, 150), **_SHARED})
+@with_options({"attackers": _COUNT, "trials": option(*_TRIALS, 150), "runs": _RUNS, **RUNNING})
 def attack(
     scenario: options.ScenarioName,
     labels: Labels,
     assignments: options.Assignments = None,
-    out: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="For the scenario. By default, SCENARIO-attacks.toml."),
-    ] = None,
+    out: Out = None,
     as_json: options.Json = False,
     **search: Any,
 ) -> None:
@@ -110,7 +103,7 @@ def _show_tuning(labels: "list[Tuned]", aim: str) -> None:
     show = _money(labels, more=1)
     rows = [[each.label, *_change(each, show)] for each in labels]
     title = f"{aim.capitalize()}, on seeds that the search never saw"
-    _print_table(title, ["label", "before", "after", "gain", "95% interval"], rows)
+    print_table(title, ["label", "before", "after", "gain", "95% interval"], rows)
     print()
     for each in labels:
         print(
@@ -127,8 +120,8 @@ def _show_fraud(best: "Attacked") -> None:
     row = [*_change(best, show), best.named, show(best.after_named - best.before)]
     header = ["honest", "best found", "gain", "95% interval", "best named conduct", "its gain"]
     title = "Profit per added seller and round, on seeds that the search never saw"
-    _print_table(title, header, [row], names=0)
-    _print(f"\nThe best conduct found for the added sellers: {best.description}")
+    print_table(title, header, [row], names=0)
+    print_wrapped(f"\nThe best conduct found for the added sellers: {best.description}")
     if best.after <= best.before:
         print("So the search found no fraud that pays better than honest selling.")
 
@@ -140,19 +133,19 @@ def _show_attacks(found: "Attacks") -> None:
         for each in found.labels
     ]
     header = ["buyer", "before", "after", "harm", "95% interval", "worst named attack", "its harm"]
-    _print_table("Utility per task, on seeds that the search never saw", header, rows)
+    print_table("Utility per task, on seeds that the search never saw", header, rows)
     if len(labels := [each.label for each in found.labels]) > 1:
         utility = found.table.set_index(["label", "attack_on"]).expected_utility
         rows = [[label, *(show(utility[label, on]) for on in labels)] for label in labels]
         header = ["buyer", *(f"against {label}" for label in labels)]
-        _print_table("Each buyer's utility under each attack found", header, rows)
+        print_table("Each buyer's utility under each attack found", header, rows)
         if any(utility[label].min() < utility[label, label] for label in labels):
             print("On these seeds, a buyer does worse under another's attack than under its own.")
             print("The search could not tell them apart; more --runs would help.")
     for each in found.labels:
         harmful = each.after < each.before
         verdict = each.description if harmful else "the search found no attack that does harm."
-        _print(f"\nAgainst {visible(each.label)}: {verdict}")
+        print_wrapped(f"\nAgainst {visible(each.label)}: {verdict}")
 
 
 def _money(found: "Sequence[Tuned | Attacked]", more: int = 0) -> Callable[[float], str]:
@@ -166,16 +159,3 @@ def _change(found: "Tuned | Attacked", show: Callable[[float], str], sign: int =
     amounts = found.before, found.after, sign * (found.after - found.before)
     differs = found.low or found.high
     return [*map(show, amounts), f"{show(found.low)} to {show(found.high)}" if differs else "–"]
-
-
-def _print_table(title: str, header: list[str], rows: list[list[str]], names: int = 1) -> None:
-    from analysis.report.tables import TextTable
-
-    _print(TextTable(title, header, rows, names).for_terminal())
-
-
-def _print(content: Any) -> None:
-    """Print a table or a paragraph, to the width of the terminal."""
-    from rich.console import Console
-
-    Console(highlight=False, markup=False, emoji=False).print(content)

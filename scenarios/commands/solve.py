@@ -4,14 +4,15 @@ import json
 import math
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-from typer import Option
+from typer import Argument, Option
 
+import scenarios
 from analysis.files import require_format, write_output
 from market.support.errors import InputError
-from scenarios.commands import options
+from scenarios.commands.options import Assignments, Json, option, overrides, with_options
+from scenarios.commands.printing import spinner
 
 if TYPE_CHECKING:
     from agents.planning.problem import LargeProblem, Problem
@@ -20,34 +21,28 @@ if TYPE_CHECKING:
 
 PICTURES = (".png", ".svg", ".pdf")
 
+_RULES = {
+    "accuracy": option(float, "P", "About sellers. The paper's is 0.9."),
+    "accuracy_about_advisors": option(float, "P", "The paper's is 0.9."),
+    "discount": option(float, "G", "The paper's is 0.95; 1 is none."),
+    "advisor_prior": option(str, "H,R,D", "Honest, random, deceptive. The paper's is 0.5,0.5,0."),
+    "advisor_queries": option(
+        bool, "--advisor-queries/--no-advisor-queries", "Allow questions about advisors.", True
+    ),
+    "answers": option(str, "RULE", "independent, consistent or counts."),
+    "survey": option(bool, "--survey", "Ask about all sellers at once, and never decline.", False),
+}
+"""Keywords of `selection_problem`."""
 
+
+@with_options(_RULES)
 def command(
     scenario: Annotated[
-        str | None, typer.Argument(help="Take the rules from this scenario, not from the paper.")
+        str | None, Argument(help="Take the rules from this scenario, not from the paper.")
     ] = None,
     sellers: Annotated[int, Option(metavar="J", help="Sellers on offer.")] = 1,
     advisors: Annotated[int, Option(metavar="I", help="Advisors to ask.")] = 3,
-    accuracy: Annotated[
-        float | None, Option(metavar="P", help="About sellers. The paper's is 0.9.")
-    ] = None,
-    accuracy_about_advisors: Annotated[
-        float | None, Option(metavar="P", help="The paper's is 0.9.")
-    ] = None,
-    discount: Annotated[
-        float | None, Option(metavar="G", help="The paper's is 0.95; 1 is none.")
-    ] = None,
-    advisor_prior: Annotated[
-        str | None,
-        Option(metavar="H,R,D", help="Honest, random, deceptive. The paper's is 0.5,0.5,0."),
-    ] = None,
-    advisor_queries: Annotated[bool, Option(help="Allow questions about advisors.")] = True,
-    answers: Annotated[
-        str | None, Option(metavar="RULE", help="independent, consistent or counts.")
-    ] = None,
-    survey: Annotated[
-        bool, Option("--survey", help="Ask about all sellers at once, and never decline.")
-    ] = False,
-    settings: options.Assignments = None,
+    settings: Assignments = None,
     method: Annotated[
         str | None, Option(metavar="NAME", help="exact or window; by default exact if it fits.")
     ] = None,
@@ -56,7 +51,7 @@ def command(
         float | None, Option(help="Stop when the bounds, or the interval's ends, are this close.")
     ] = None,
     seed: Annotated[int, Option(help="For the solver's sampling.")] = 0,
-    as_json: options.Json = False,
+    as_json: Json = False,
     graph: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the policy: .png, .svg or .pdf.")
     ] = None,
@@ -67,6 +62,7 @@ def command(
         Path | None, Option(metavar="FILE", help="Write the problem in .pomdp format.")
     ] = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Save the policy.")] = None,
+    **rules: Any,
 ) -> None:
     """Solve one seller selection problem, with proven bounds on its value.
 
@@ -76,26 +72,13 @@ def command(
     from agents.planning.export import to_pomdp
     from agents.planning.problem import Problem
     from agents.solvers.solver import Solution
-    from scenarios.overrides import parse
     from scenarios.solving import problem_for
 
     if depth is not None and not graph:
         raise InputError("--depth cuts the picture of --graph; name a file for it")
     _check_files(graph, export, save)
-    problem = problem_for(
-        method,
-        scenario,
-        sellers=sellers,
-        advisors=advisors,
-        accuracy=accuracy,
-        accuracy_about_advisors=accuracy_about_advisors,
-        discount=discount,
-        advisor_prior=None if advisor_prior is None else _chances(advisor_prior),
-        answers=answers,
-        advisor_queries=advisor_queries,
-        survey=survey,
-        overrides=parse(settings or []),
-    )
+    rules |= {"advisor_prior": _chances(rules["advisor_prior"]), "overrides": overrides(settings)}
+    problem = problem_for(method, scenario, sellers=sellers, advisors=advisors, **rules)
     if not isinstance(problem, Problem):
         if graph or export:
             why = "you chose the window method" if method else f"{_size(problem)} is too large"
@@ -123,20 +106,18 @@ def _check_files(graph: Path | None, export: Path | None, save: Path | None) -> 
     """Find a bad name before the solver has spent its time."""
     if graph and graph.suffix.lower() not in PICTURES:
         raise InputError(f"--graph: {graph} must end in {', '.join(PICTURES)}")
-    if export:
-        require_format(export, ".pomdp", ".txt")
-    if save:
-        require_format(save, ".npz")
-    paths = [path for path in (graph, export, save) if path]
-    if len({path.resolve() for path in paths}) < len(paths):
+    for path, suffixes in (graph, PICTURES), (export, (".pomdp", ".txt")), (save, (".npz",)):
+        if path:
+            require_format(path, *suffixes)
+            path.parent.mkdir(parents=True, exist_ok=True)
+    paths = [path.resolve() for path in (graph, export, save) if path]
+    if len(set(paths)) < len(paths):
         raise InputError("--graph, --export and --save each need a file of their own")
-    for path in paths:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; name a file")
-        path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def _chances(text: str) -> list[float]:
+def _chances(text: str | None) -> list[float] | None:
+    if text is None:
+        return None
     try:
         return [float(part) for part in text.strip("[]() ").replace(",", " ").split()]
     except ValueError:
@@ -149,21 +130,16 @@ def _solve_in_view(
     problem: "Problem | LargeProblem", seconds: float, precision: float | None, seed: int
 ) -> "Solution | WindowSolution":
     """Solve, with the bounds live on a terminal."""
-    from rich.console import Console
-
-    from scenarios.solving import solve
-
-    with Console(stderr=True).status("Loading the solver (the first run compiles it)") as status:
-        shown, digits = -math.inf, _decimals(problem)
+    with spinner("Loading the solver (the first run compiles it)") as status:
+        digits = _decimals(problem)
 
         def watch(now: "Bounds") -> None:
-            nonlocal shown
-            if now.seconds > shown + 0.1:
-                shown = now.seconds
-                bounds = f"{now.lower:.{digits}f} ≤ " if now.lower > -math.inf else ""
-                status.update(f"{now.seconds:5.1f} s   {bounds}value ≤ {now.upper:.{digits}f}")
+            lower = f"{now.lower:.{digits}f} ≤ " if now.lower > -math.inf else ""
+            status.update(f"{now.seconds:5.1f} s   {lower}value ≤ {now.upper:.{digits}f}")
 
-        return solve(problem, seconds=seconds, precision=precision, seed=seed, watch=watch)
+        return scenarios.solve(
+            problem, seconds=seconds, precision=precision, seed=seed, watch=watch
+        )
 
 
 def _size(problem: "Problem | LargeProblem") -> str:

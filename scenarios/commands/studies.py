@@ -1,4 +1,4 @@
-"""`emptor run`, `emptor report` and `emptor view`."""
+"""`emptor run`, `emptor report`, `emptor view` and `emptor reproduce`."""
 
 import warnings
 from pathlib import Path
@@ -8,13 +8,14 @@ from typer import Argument, Exit, Option
 
 import scenarios
 from scenarios.browser import DEFAULT_PORT
-from scenarios.commands.options import RUNNING, Assignments, ScenarioName, overrides, with_options
+from scenarios.commands import options
+from scenarios.commands.printing import print_frame, spinner
 
 
-@with_options(RUNNING)
+@options.with_options(options.RUNNING)
 def run(
-    scenario: ScenarioName,
-    assignments: Assignments = None,
+    scenario: options.ScenarioName,
+    assignments: options.Assignments = None,
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="The results folder. By default, one under ./results."),
@@ -33,7 +34,7 @@ def run(
     from scenarios.runner.running import FailedReplications
 
     warnings.simplefilter("ignore", FailedReplications)  # `_conclude` lists them
-    changes = overrides(assignments)
+    changes = options.overrides(assignments)
     _conclude(scenarios.run(scenario, changes, out=out, ratings=ratings, report=report, **running))
 
 
@@ -63,7 +64,7 @@ def view(
     scenario: Annotated[
         str | None, Argument(help="A built-in name (see `emptor list`) or a TOML file.")
     ] = None,
-    assignments: Assignments = None,
+    assignments: options.Assignments = None,
     port: Annotated[
         int, Option(metavar="N", help="The port on 127.0.0.1; 0 takes any free one.")
     ] = DEFAULT_PORT,
@@ -79,5 +80,21 @@ def view(
     With no scenario, it opens on a run of deceptive-majority in which a buyer is fooled by liars,
     and then turns the tables.
     """
-    changes = overrides(assignments)
+    changes = options.overrides(assignments)
     scenarios.serve(scenario, changes, port=port, open_browser=open_browser, proxy=proxy)
+
+
+def reproduce(
+    out: Annotated[Path, Option(metavar="DIR", help="For tables and figures.")] = Path(
+        "results/papers"
+    ),
+    paper: Annotated[str | None, Option(metavar="NAME", help="Only sale, or banking.")] = None,
+    quick: Annotated[bool, Option("--quick", help="Rougher figures, sooner.")] = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """Reproduce both papers' tables and figures, published beside measured."""
+    with spinner("Reproducing" + ("" if quick else "; --quick is faster")):
+        tables = scenarios.reproduce(out, quick=quick, paper=paper, jobs=jobs)
+    for title, table in tables.items():
+        print_frame(title, table, 3, accuracy=1, published=2)
+    print(f"\nIntervals are 95%. Tables and figures are in {out}")

@@ -19,8 +19,6 @@ def output_path(out: str | Path | None, scenario: Scenario) -> Path | None:
         return None
     path = Path(out).expanduser()
     require_format(path, ".toml", ".txt")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; name a file, such as {path / 'scenario.toml'}")
     for name, text in scenario.files.items():
         if (beside := path.with_name(name)).exists() and plugins.read_text(beside) != text:
             raise InputError(

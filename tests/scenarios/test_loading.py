@@ -8,7 +8,6 @@ import pytest
 
 from market import InputError
 from scenarios import builtins, load, new, run
-from scenarios.catalogue import descriptions
 from scenarios.overrides import parse
 from scenarios.runner.identity import fingerprint
 from scenarios.runner.points import points_of
@@ -242,7 +241,9 @@ def test_the_command_lists_scenarios_strategies_and_behaviours(emptor):
 
 def test_a_description_is_listed_and_reported_as_text_and_changes_no_row(emptor, tmp_path):
     listed = " ".join(emptor("list").stdout.split())
-    assert len({text for text in descriptions().values() if text in listed}) == len(builtins())
+    assert len({text for text in builtins("description").values() if text in listed}) == len(
+        builtins()
+    )
     keys, said = {"buyers": ["random"], "rounds": 2, "replications": 2}, "<b>see mine.py:Mine"
     plain, described = load(keys), load(keys, parse([f"description={said}"]))
     assert fingerprint(points_of(plain)) == fingerprint(points_of(described))
@@ -251,7 +252,7 @@ def test_a_description_is_listed_and_reported_as_text_and_changes_no_row(emptor,
 
 
 def test_a_description_says_when_the_market_has_been_changed():
-    said = descriptions()["sweep-liars"]
+    said = builtins("description")["sweep-liars"]
     assert points_of(load("sweep-liars", {"seed": 2}))[1].scenario.description == said
     changed = load("sweep-liars", {"advisors.accuracy": 0.6})
     assert changed.description.startswith(f"{said} (Some settings have been changed")

@@ -12,7 +12,7 @@ from analysis.ratings.rings import FLAGGED
 from analysis.ratings.suspects import Suspects
 from market import InputError
 from market.ratings.reading import read_log
-from scenarios.commands.replay import _show
+from scenarios.commands.ratings import _show
 from scenarios.ratings.replaying import replay
 
 

@@ -18,7 +18,7 @@ from scenarios.browser.page import view
 from scenarios.browser.player import Player
 from scenarios.browser.recording.history import TurningPoint
 from scenarios.browser.session import PageSession
-from scenarios.catalogue import builtins, descriptions
+from scenarios.catalogue import builtins
 from scenarios.loading import load
 from scenarios.runner.running import run
 
@@ -213,7 +213,7 @@ def test_each_bank_opens_on_its_own_point(name, banker, words):
     )
     assert (session.selection.values["banker"], words in views["customer"]) == (banker, True)
     assert len(set(sentences)) == len(session.settings.scenario.bankers)
-    assert frame.controls(session)["description"] == descriptions()[name]
+    assert frame.controls(session)["description"] == builtins("description")[name]
 
 
 @pytest.mark.parametrize(("count", "member", "rounds"), [(6, 3, 16), (23, 22, 3)])

@@ -15,7 +15,7 @@ from agents.trust.replay.logistic import calibrate
 from agents.trust.replay.prequential import BASELINES, prequential
 from market import InputError
 from market.ratings.reading import read_log
-from scenarios.commands.replay import command
+from scenarios.commands import ratings
 from scenarios.populate import populate
 from scenarios.rating_logs import rating_log
 from scenarios.ratings.replaying import replay
@@ -165,7 +165,7 @@ def test_a_faulty_model_is_named():
 
 def test_the_command_prints_json_writes_files_and_spares_other_work(tmp_path):
     app, out = typer.Typer(), tmp_path / "out"
-    app.command()(command)
+    app.command()(ratings.replay)
     random_log(60).replace({"ratee": {2: "=1+1"}}).to_csv(tmp_path / "log.csv", index=False)
     result = CliRunner().invoke(app, [str(tmp_path / "log.csv"), "--json", "--out", str(out)])
     scores = {row["model"]: row for row in json.loads(result.stdout)}
