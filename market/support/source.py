@@ -1,6 +1,7 @@
 """Telling when code has changed, so that a cache never outlives what filled it."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cache
 from hashlib import blake2b
@@ -8,6 +9,7 @@ from pathlib import Path
 
 _ROOT = Path(__file__).parents[2]
 _PACKAGES = ("market", "agents", "analysis", "scenarios")
+_IMPORT = re.compile(rb"^(?:from \S+ )?import (?:\([^)]*\)|.*)", re.MULTILINE)
 
 
 @cache
@@ -33,7 +35,8 @@ def _read(file: Path) -> tuple[bytes, list[Path]]:
 
 def _imported_names(source: bytes) -> Iterator[str]:
     """All that may be a module. In `from a import b`, that is both `a` and `a.b`."""
-    for statement in ast.parse(source).body:
+    # Every process does this as it starts, so only the imports are parsed.
+    for statement in ast.parse(b"\n".join(_IMPORT.findall(source))).body:
         if isinstance(statement, ast.Import):
             yield from (alias.name for alias in statement.names)
         elif isinstance(statement, ast.ImportFrom) and statement.module:

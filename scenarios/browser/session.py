@@ -22,7 +22,8 @@ from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.bank import bank_caption
 from scenarios.browser.views.captions import Caption, caption
 from scenarios.browser.views.drawing.markup import WIDTH
-from scenarios.populate import policy_specs, populate
+from scenarios.populate import populate
+from scenarios.population import policy_specs
 from scenarios.schema.scenario import Scenario
 
 SPEEDS = {"½×": 0.5, "1×": 1.0, "2×": 2.0, "5×": 5.0, "20×": 20.0, "full": float("inf")}

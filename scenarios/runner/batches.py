@@ -16,7 +16,7 @@ from agents.solvers.library import PolicySpec, policy_for, provide
 from analysis.results.parts import CHUNK_ROWS, Part, encode
 from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
-from scenarios.populate import populate
+from scenarios.loading import Source
 from scenarios.runner import provenance
 from scenarios.runner.points import Point
 from scenarios.user_code import plugins, sources
@@ -88,7 +88,14 @@ def solve(spec: PolicySpec, origin: Origin) -> bytes | RemoteError:
 @seldom_collecting()
 def warm_up() -> None:
     """Have the kernels of `adaptive` compiled, or loaded, by playing a small market."""
-    populate({"buyers": ["adaptive"], "rounds": 10}).run()
+    _tables({"buyers": ["adaptive"], "rounds": 10}, 0)
+
+
+def _tables(source: Source, replication: int) -> dict[str, pd.DataFrame]:
+    # A process that only hands out the work never needs Mesa.
+    from scenarios.populate import populate
+
+    return populate(source, replication).run()
 
 
 Pack = Callable[[Iterable[dict[str, pd.DataFrame]], Point], Any]
@@ -132,7 +139,7 @@ def play(
     with _thread_pools().limit(limits=1):
         for replication in batch.replications:
             try:
-                tables = populate(point.scenario, replication).run()
+                tables = _tables(point.scenario, replication)
             except (Exception, SystemExit) as error:
                 errors[replication] = RemoteError.of(error)
                 stretches.append({})

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from agents.solvers.library import PolicySpec
 from analysis.results.parts import Part
-from scenarios.populate import policy_specs
+from scenarios.population import policy_specs
 from scenarios.runner import batches, identity, provenance
 from scenarios.runner.batches import BatchResult, Origin, Pack, RemoteError, as_files
 from scenarios.runner.points import Point

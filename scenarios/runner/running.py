@@ -74,7 +74,8 @@ def run(
             started = start_workers(jobs, scheduler, 1 if calls_models else record.runs)
         with started as workers:
             workers.prepare(identity.with_objects(points))
-            import_players()
+            if not workers.apart:
+                import_players()
             from scenarios.runner.execution import execute
             from scenarios.runner.store import Store
 

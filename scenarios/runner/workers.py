@@ -1,5 +1,6 @@
 """Where work runs: in this process, in a pool on this machine, or on a Dask cluster."""
 
+import gc
 import os
 import signal
 import threading
@@ -128,13 +129,15 @@ def _serve(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
     import_players()
+    # Modules stay for good, so the collector need never search them.
+    gc.freeze()
 
 
 def import_players() -> None:
     """Import all that a replication needs."""
     # Mesa inspects the call stack as it is imported, which takes longer the deeper that is.
     import_module("mesa")
-    import_module("scenarios.runner.batches")
+    import_module("scenarios.populate")
 
 
 class Cluster(Workers):

@@ -11,7 +11,8 @@ from scenarios import BuyerEnv, load, tune
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.captions import caption
 from scenarios.browser.views.inside import task_so_far
-from scenarios.populate import policy_specs, populate
+from scenarios.populate import populate
+from scenarios.population import policy_specs
 
 SMALL = {
     "rounds": 6,

@@ -65,7 +65,7 @@ def test_a_failure_in_a_batch_fails_only_its_own_replication(monkeypatch):
     def failing(scenario, replication):
         return 1 / 0 if replication == 4 else populate(scenario, replication)
 
-    monkeypatch.setattr(batches, "populate", failing)
+    monkeypatch.setattr("scenarios.populate.populate", failing)
     point, origin = points_of(scenarios.load(STUDY))[0], batches.Origin("")
     result = batches.play(point, Part(0, 0, 8), 1e6, origin)
     assert list(result.errors) == [4]
@@ -77,7 +77,9 @@ def test_a_worker_compiles_adaptive_beside_the_other_work(monkeypatch, buyer, ti
     calls, workers = [], Workers()
     monkeypatch.setattr(workers, "slots", lambda: 2)
     monkeypatch.setattr(batches, "warm_up", lambda: calls.append("warm up"))
-    monkeypatch.setattr(batches, "populate", lambda *_: calls.append("play") or populate(STUDY))
+    monkeypatch.setattr(
+        "scenarios.populate.populate", lambda *_: calls.append("play") or populate(STUDY)
+    )
     points = points_of(scenarios.load(STUDY, {"buyers": [buyer]}))
     list(dispatch.dispatch(points, [Part(0, 0, 1)], workers))
     assert calls == ["warm up"] * times + ["play"]

@@ -14,7 +14,7 @@ import scenarios
 from market import InputError
 from scenarios.cli import app
 from scenarios.populate import populate
-from scenarios.runner import batches, provenance
+from scenarios.runner import provenance
 from scenarios.runner.points import column_of
 from scenarios.runner.running import FailedReplications
 
@@ -47,7 +47,9 @@ def in_a_new_folder(tmp_path, monkeypatch):
 def played(monkeypatch):
     """The replications that get simulated."""
     seen = []
-    monkeypatch.setattr(batches, "populate", lambda s, r: seen.append(r) or populate(s, r))
+    monkeypatch.setattr(
+        "scenarios.populate.populate", lambda s, r: seen.append(r) or populate(s, r)
+    )
     return seen
 
 

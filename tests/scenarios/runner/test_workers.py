@@ -153,3 +153,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_rows_and_solves_once(star
     assert [worker.poll() for worker in workers].count(1) == 1
     assert_same_rows("cluster", "local")
     assert len(list(Path().glob("[ab]/cache/policy-*"))) == 1
+
+
+def test_the_process_that_hands_out_the_work_does_not_import_mesa(start):
+    script = "import sys, scenarios.runner.running, scenarios.runner.execution"
+    assert start("-c", f"{script}; sys.exit('mesa' in sys.modules)").wait() == 0

@@ -10,7 +10,6 @@ import scenarios
 from market.support.errors import InputError
 from scenarios.cli import app
 from scenarios.populate import populate
-from scenarios.runner import batches
 from scenarios.runner.points import points_of
 from scenarios.search import scoring
 from scenarios.search.labels import for_measuring
@@ -248,7 +247,7 @@ def test_a_trial_that_failed_once_plays_no_more_and_cannot_win(monkeypatch):
             raise RuntimeError("rare")
         return populate(scenario, replication)
 
-    monkeypatch.setattr(batches, "populate", failing)
+    monkeypatch.setattr("scenarios.populate.populate", failing)
     options = SMALL | {"trials": 2, "ranges": {"dial": (0.6, 0.7)}}
     (tuned,) = scenarios.tune(MARKET, "mine", **options).labels
     assert failed and tuned.changed == []
