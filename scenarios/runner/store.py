@@ -19,7 +19,8 @@ from scenarios.runner import identity, provenance
 from scenarios.runner.display import Display
 
 _REPORTS = ["summary.csv", "summary.tex", "comparisons.csv", "report.html", "figures"]
-_REPORTS += ["standings.csv", "standings.tex", "platform.csv", "replies.csv"]
+_REPORTS += ["standings.csv", "standings.tex", "sensitivity.csv", "replies.csv"]
+_REPORTS += ["platform.csv", "platform-comparisons.csv", "sellers.csv"]
 
 
 class Taken(InputError):

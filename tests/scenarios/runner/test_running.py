@@ -107,12 +107,20 @@ def test_rows_of_other_code_are_not_mixed_in(monkeypatch):
         run()
 
 
-@pytest.mark.parametrize("name", ["scenario.toml", "summary.csv", "run.json"])
+@pytest.mark.parametrize("name", ["scenario.toml", "summary.csv", "sellers.csv", "run.json"])
 def test_a_users_file_is_never_overwritten(name):
     Path(name).write_text("mine")
     with pytest.raises(InputError, match=name):
         run(out=".")
     assert contents(".") == {Path(name): b"mine"}
+
+
+def test_a_fresh_run_leaves_no_table_of_the_run_before():
+    run({"platform": {}, "sweep": {"platform.ban_below": [0.1, 0.4]}, "replications": 2})
+    before = {path.name for path in Path("out").glob("[!.]*")}
+    run({"replications": 1}, fresh=True)
+    assert {path.name for path in Path("out/run.old1").iterdir()} == before
+    assert not Path("out/sellers.csv").exists()
 
 
 def test_without_a_folder_each_run_finds_its_own():
