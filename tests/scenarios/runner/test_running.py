@@ -118,7 +118,7 @@ def test_a_users_file_is_never_overwritten(name):
 def test_a_fresh_run_leaves_no_table_of_the_run_before():
     run({"platform": {}, "sweep": {"platform.ban_below": [0.1, 0.4]}, "replications": 2})
     before = {path.name for path in Path("out").glob("[!.]*")}
-    run({"replications": 1}, fresh=True)
+    scenarios.run(MARKET, out="out", jobs=1, report=False, quiet=True, fresh=True)
     assert {path.name for path in Path("out/run.old1").iterdir()} == before
     assert not Path("out/sellers.csv").exists()
 
