@@ -12,7 +12,7 @@ from typing import NamedTuple
 from agents.planning.policy import Policy
 from agents.planning.problem import Problem
 from agents.solvers.lower.bound import LowerBound
-from agents.solvers.upper.bound import UpperBound
+from agents.solvers.upper.bound import upper_bounds
 from market.rules import Rules
 from market.support.errors import InputError
 
@@ -62,20 +62,23 @@ def solve(
     load_kernels()
     with interruption() as interrupted:
         start = perf_counter()
-        lower, upper = LowerBound(problem, seed=seed % 2**63), UpperBound(problem, seconds)
-        raising, capping = lower.steps(), upper.steps()
-        now = Bounds(perf_counter() - start, lower.value, upper.value)
+        lower = LowerBound(problem, seed=seed % 2**63)
+        raising, capping = lower.steps(), upper_bounds(problem, seconds)
+        now = Bounds(perf_counter() - start, lower.value, next(capping))
         # `lead` is how much more time the lower bound has had than the upper.
         history, lead = [now], -min(_HEAD_START, seconds / 2)
         while now.seconds < seconds and now.upper - now.lower > precision:
             if interrupted.is_set():
                 break
-            capped = lead > 0 and next(capping, False) is None
-            if not capped:
+            before = now.seconds
+            if lead > 0 and (upper := next(capping, None)) is not None:
+                now = Bounds(perf_counter() - start, now.lower, upper)
+                lead -= now.seconds - before
+            else:
                 next(raising)
-            before, value = now.seconds, now.lower if capped else lower.value
-            now = Bounds(perf_counter() - start, value, upper.value)
-            lead += before - now.seconds if capped else now.seconds - before
+                value = lower.value
+                now = Bounds(perf_counter() - start, value, now.upper)
+                lead += now.seconds - before
             if now[1:] != history[-1][1:]:
                 history.append(now)
             if watch:
@@ -98,11 +101,8 @@ def load_kernels() -> None:
     tiny = Problem(Rules(query_cost=100), 1, 1)
     lower = LowerBound(tiny)
     next(lower.steps())
-    upper = UpperBound(tiny, seconds=0.1)
-    for _ in upper.steps():
-        if upper.searching:
-            break
-    assert lower.value <= upper.value  # Reading the value loads one more kernel.
+    upper = min(upper_bounds(tiny, seconds=0.1, steps=0))
+    assert lower.value <= upper  # Reading the value loads one more kernel.
 
 
 @contextmanager

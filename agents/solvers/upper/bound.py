@@ -1,7 +1,7 @@
 """The upper bound: look-ahead over beliefs, with relaxed problems' values at the leaves."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -15,43 +15,28 @@ from agents.solvers.upper.revealed import OracleBound
 _FIRST_STEPS = 20
 
 
-class UpperBound:
-    """Ever tighter limits on what any policy can earn from a problem's prior.
+def upper_bounds(problem: Problem, seconds: float, steps: int | None = None) -> Iterator[float]:
+    """Ever tighter limits on what any policy can earn from the prior, one every few milliseconds.
 
-    The `seconds` that the solver has decide the size of its tables.
+    `seconds` decide the size of the tables. The last search takes `steps`, or fills the memory.
     """
+    values = accumulate(_bounds(problem.normalised, seconds, steps), min)
+    return (problem.unit * value for value in values)
 
-    def __init__(self, problem: Problem, seconds: float = 10.0) -> None:
-        self._unit, self._seconds = problem.unit, seconds
-        self._problem = problem = problem.normalised
-        self._margin = margin_of(problem)
-        self.searching = False  # The last search starts once all tables are done.
-        clairvoyant = np.maximum(problem.rewards.max(axis=0), problem.stalling)
-        self._value = float(clairvoyant @ problem.prior) + self._margin
 
-    @property
-    def value(self) -> float:
-        """The most that any policy can earn, by what is known so far."""
-        return self._unit * self._value
-
-    def steps(self) -> Iterator[None]:
-        """Improve until the memory is full, pausing every few milliseconds."""
-        for value in self._bounds(self._problem):
-            self._value = min(self._value, value)
-            yield
-
-    def _bounds(self, problem: Problem) -> Iterator[float]:
-        revealed = OracleBound(problem)
-        unpaired = PairedBound(problem, revealed).pairs
-        for _ in revealed.sweeps():
-            yield paired_value(unpaired, problem.prior) + self._margin
-        yield from islice(look_ahead(problem, unpaired), _FIRST_STEPS)
-        if problem.sellers > ALL_SELLERS and (large := as_large(problem)):
-            yield from large_bounds(large, self._seconds)
-        paired = PairedBound(problem, revealed, self._seconds)
-        for _ in paired.sweeps():
-            yield paired_value(paired.pairs, problem.prior) + self._margin
-        self.searching = True
-        # Coarse tables of pairs may be looser than the oracle's.
-        tighter = min(paired.pairs, unpaired, key=lambda each: paired_value(each, problem.prior))
-        yield from look_ahead(problem, tighter)
+def _bounds(problem: Problem, seconds: float, steps: int | None) -> Iterator[float]:
+    margin, clairvoyant = margin_of(problem), problem.rewards.max(axis=0)
+    yield float(np.maximum(clairvoyant, problem.stalling) @ problem.prior) + margin
+    revealed = OracleBound(problem)
+    unpaired = PairedBound(problem, revealed).pairs
+    for _ in revealed.sweeps():
+        yield paired_value(unpaired, problem.prior) + margin
+    yield from islice(look_ahead(problem, unpaired), _FIRST_STEPS)
+    if problem.sellers > ALL_SELLERS and (large := as_large(problem)):
+        yield from large_bounds(large, seconds)
+    paired = PairedBound(problem, revealed, seconds)
+    for _ in paired.sweeps():
+        yield paired_value(paired.pairs, problem.prior) + margin
+    # Coarse tables of pairs may be looser than the oracle's.
+    tighter = min(paired.pairs, unpaired, key=lambda each: paired_value(each, problem.prior))
+    yield from islice(look_ahead(problem, tighter), steps)

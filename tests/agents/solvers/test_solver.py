@@ -4,7 +4,7 @@ import os
 import signal
 from dataclasses import replace
 from functools import cache
-from itertools import chain, islice, product
+from itertools import chain, product
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ import pytest
 from agents.planning.problem import Problem
 from agents.solvers.lower.bound import LowerBound
 from agents.solvers.solver import solve
-from agents.solvers.upper.bound import UpperBound
+from agents.solvers.upper.bound import upper_bounds
 from agents.solvers.upper.paired import PairedBound, paired_value
 from agents.solvers.upper.revealed import OracleBound
 from market import AskAdvisor, AskSeller, Buy, Decline, InputError, Rules, Survey
@@ -21,13 +21,11 @@ from scenarios.solving import selection_problem
 
 def worked(problem, rounds=35, steps=60):
     """Both bounds after a fixed amount of work."""
-    lower, upper = LowerBound(problem), UpperBound(problem, seconds=0.3)
+    lower = LowerBound(problem)
     for _ in lower.steps():
         if lower.rounds == rounds:
             break
-    searching = (None for _ in upper.steps() if upper.searching)
-    list(islice(searching, steps))
-    return lower, upper
+    return lower, min(upper_bounds(problem, 0.3, steps))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +58,7 @@ def test_the_bounds_meet_at_the_exact_value(prior, discount, exact):
 def test_the_bounds_overlap_the_proven_noaq_intervals(accuracy, low, high):
     lower, upper = worked(selection_problem(accuracy=accuracy, advisor_queries=False), steps=20)
     assert low - 0.05 < lower.value <= high
-    assert upper.value >= low
+    assert upper >= low
 
 
 def test_asking_about_advisors_beats_the_noaq_optimum_at_low_accuracy():
@@ -187,12 +185,12 @@ def test_the_bounds_hold_the_brute_force_optimum_and_the_policy_earns_its_bound(
     low, high = model.optimum(depth=3 if answers > 12 else 5 if answers > 6 else 8)
     lower, upper = worked(problem, rounds=45, steps=10)
     assert lower.value <= high + 1e-9
-    assert upper.value >= max(low, lower.value) - 1e-9
+    assert upper >= max(low, lower.value) - 1e-9
     assert lower.value > low - 0.02
     if not problem.rules.repeats_inform:
-        assert upper.value == pytest.approx(high, abs=1e-4)
+        assert upper == pytest.approx(high, abs=1e-4)
     earned = model.earnings(lower.policy().start(), model.prior)
-    assert lower.value - 1e-9 <= earned <= upper.value
+    assert lower.value - 1e-9 <= earned <= upper
 
 
 @pytest.mark.parametrize("rounds", [1, 3, 20])
@@ -211,7 +209,7 @@ def test_even_a_rough_policy_earns_its_bound_against_hidden_states(rounds):
             paid += 1
         earned.append(model.endings[episode.action][state] - paid)
     noise = 3 * np.std(earned) / len(earned) ** 0.5
-    assert lower.value - noise < np.mean(earned) < upper.value + noise
+    assert lower.value - noise < np.mean(earned) < upper + noise
 
 
 def test_float32_never_rounds_a_plan_up():
@@ -223,7 +221,7 @@ def test_float32_never_rounds_a_plan_up():
         model.endings[Buy(0)] *= 1e7 / 150
         lower, upper = worked(problem, steps=2)
         optimum = model.optimum(depth=4)[0]
-        assert optimum - 20 < lower.value <= optimum <= upper.value
+        assert optimum - 20 < lower.value <= optimum <= upper
 
 
 def test_ctrl_c_keeps_the_best_policy_so_far():
@@ -284,4 +282,4 @@ LENIENT_AND_STRICT = Rules(
 def test_equally_candid_advisors_are_not_taken_for_one_another(problem):
     """They differ in what they have been asked, or in the way that they err."""
     lower, upper = worked(problem, steps=10)
-    assert lower.value == pytest.approx(upper.value, abs=0.01)
+    assert lower.value == pytest.approx(upper, abs=0.01)
