@@ -16,21 +16,21 @@ from analysis.results.statistics import mean_interval
 from scenarios.runner.identity import Reuse
 from scenarios.search.attackers import Attackers
 from scenarios.search.labels import with_labels
-from scenarios.search.optimiser import RUNS
-from scenarios.search.searcher import searching
+from scenarios.search.optimiser import RUNS, Optimiser
+from scenarios.search.scoring import searching
 
 
 def loses_to_a_named_attack(label: str, seed: int, options: argparse.Namespace) -> bool:
     """Search for an attack, and print its harm beside that of the worst named one."""
     keys = {name: getattr(options, name) for name in ("attackers", "trials", "runs", "jobs")}
     (found,) = scenarios.attack(options.scenario, label, {"seed": seed}, **keys).labels
-    _, points, _ = with_labels(options.scenario, {"seed": seed}, label)
-    group = Attackers.among(points, options.attackers)
-    named = group.named()
+    _, points, *_ = with_labels(options.scenario, {"seed": seed}, label)
+    group = Attackers.among([point.scenario for point in points], options.attackers)
+    named = group.named
     attack = {**group.honest, **found.attack}
     problem, reuse = group.problem(points, label), Reuse(resume=True)
-    with searching([problem], options.runs, options.jobs, None, reuse, quiet=True) as work:
-        own, *others = work.optimiser(problem).report([attack, *named.values()])
+    with searching([problem], options.runs, options.jobs, None, reuse, quiet=True) as scorer:
+        own, *others = Optimiser(problem, scorer).report([attack, *named.values()])
     name, worst = min(zip(named, others, strict=True), key=lambda each: each[1].mean())
     more, low, high = mean_interval(worst - own)
     print(

@@ -14,7 +14,6 @@ from market import Action, Buy, Decline, InputError, Task
 from market.support.errors import unknown
 from scenarios.loading import Source, load, load_seeded
 from scenarios.populate import populate
-from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import Attackers
 
@@ -184,7 +183,7 @@ class AttackerEnv(_MarketEnv):
         if (label := buyer or next(iter(entries))) not in entries:
             raise InputError(unknown("buyer", label, entries))
         given = _with_buyer(given, entries[label].model_dump(exclude_unset=True) | {"label": label})
-        gang = Attackers.among([Point(0, {}, {}, given)], attackers)
+        gang = Attackers.among([given], attackers)
         self._label, self.attackers = gang.label, gang.size(given)
         super().__init__(load(given, gang.keys(given, {"behaviour": Gang})), render_mode)
         self.action_space = spaces.Discrete(len(CONDUCTS))

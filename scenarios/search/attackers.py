@@ -22,14 +22,15 @@ from scenarios.user_code import plugins
 ADDED = re.compile(r"(attackers|fraudsters)( \d+)?")
 """The labels that added groups get."""
 
-_USUAL_FRAUD = asdict(Fraudster(target=0.9))
-_FRAUDS: dict[str, dict[str, Any]] = {
-    "honest": {"cheats": False, "reviews": 0},
-    "low quality": {"reviews": 0},
-    "fake reviews": {},
-    "boosting": {"cheats": False},
-    "whitewashing": {"reviews": 0, "restart_below": 0.4},
-    "exit scam": {"reviews": 0, "honest_for": 10, "restart_below": 0.4},
+_ATTACKS = {name: asdict(plugins.find(home, {})()) for name, home in ATTACKS.items()}
+_FRAUD = asdict(Fraudster(target=0.9))
+_FRAUDS = {
+    "honest": _FRAUD | {"cheats": False, "reviews": 0},
+    "low quality": _FRAUD | {"reviews": 0},
+    "fake reviews": _FRAUD,
+    "boosting": _FRAUD | {"cheats": False},
+    "whitewashing": _FRAUD | {"reviews": 0, "restart_below": 0.4},
+    "exit scam": _FRAUD | {"reviews": 0, "honest_for": 10, "restart_below": 0.4},
 }
 
 
@@ -48,16 +49,21 @@ class AddedGroup(ABC):
     role: ClassVar[type]
     honest: ClassVar[Candidate]
     """The settings with which a member does no wrong."""
+    named: ClassVar[Mapping[str, Candidate]]
+    """The well-known ways to do wrong, from which a search starts."""
 
     @classmethod
-    def among(cls, points: Sequence[Point], size: int | None) -> Self:
+    def among(cls, markets: Sequence[Scenario], size: int | None) -> Self:
         """A group under a label that no group in these markets has."""
-        taken = {fold(g.label) for p in points for g in getattr(p.scenario, cls.table).all_groups}
+        taken = {fold(g.label) for m in markets for g in getattr(m, cls.table).all_groups}
         labels = (f"{cls.behaviour}s" + f" {n}" * (n > 1) for n in count(1))
         return cls(next(label for label in labels if fold(label) not in taken), size)
 
     @abstractmethod
     def usual_size(self, market: Scenario) -> int: ...
+
+    @abstractmethod
+    def problem(self, points: Sequence[Point], label: str) -> SearchProblem: ...
 
     def size(self, market: Scenario) -> int:
         return max(self.usual_size(market), 1) if self.count is None else self.count
@@ -68,12 +74,12 @@ class AddedGroup(ABC):
         own = {"label": self.label, "behaviour": self.behaviour, "count": self.size(market)}
         return {f"{self.table}.groups": [*groups, {**own, **settings}]}
 
-    def _problem(self, points: Sequence[Point], aim: Objective, minimise: bool) -> SearchProblem:
+    def _problem(self, points: Sequence[Point], aim: Objective, sign: int) -> SearchProblem:
         markets = [
             replace(p, settings={}, scenario=load(p.scenario, self.keys(p.scenario, {})))
             for p in points
         ]
-        return SearchProblem(markets, f"{self.table}.groups.{self.label}", aim, minimise)
+        return SearchProblem(markets, f"{self.table}.groups.{self.label}", aim, sign)
 
 
 @dataclass(frozen=True)
@@ -84,36 +90,30 @@ class Attackers(AddedGroup):
 
     table, behaviour, role = "advisors", "attacker", Attacker
     honest = asdict(Attacker())
+    # Constant lying is camouflage with no honest start.
+    named = _ATTACKS | {"liar": _ATTACKS["camouflage"] | {"camouflage": 0.0}}
 
     def usual_size(self, market: Scenario) -> int:
         return round(advisors_in(market) * self.share / (1 - self.share))
 
-    def named(self) -> dict[str, Candidate]:
-        """Each named attack, and constant lying, which is camouflage with no honest start."""
-        attacks = {name: asdict(plugins.find(home, {})()) for name, home in ATTACKS.items()}
-        return attacks | {"liar": attacks["camouflage"] | {"camouflage": 0.0}}
-
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making a label earn as little as it can."""
-        return self._problem(alone(points, label), partial(utility, label), minimise=True)
+        return self._problem(alone(points, label), partial(utility, label), sign=-1)
 
 
 class Fraudsters(AddedGroup):
     """Sellers who game a platform. Usually there is one for every ten other sellers."""
 
     table, behaviour, role = "sellers", "fraudster", Fraudster
-    honest = _USUAL_FRAUD | _FRAUDS["honest"]
+    named = _FRAUDS
+    honest = _FRAUDS["honest"]
 
     def usual_size(self, market: Scenario) -> int:
         return round(market.sellers.total * 0.1)
 
-    def named(self) -> dict[str, Candidate]:
-        """The usual frauds."""
-        return {name: _USUAL_FRAUD | settings for name, settings in _FRAUDS.items()}
-
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making the group earn as much as it can."""
-        return self._problem(points, partial(profit, self.label), minimise=False)
+        return self._problem(points, partial(profit, self.label), sign=1)
 
 
 def advisors_in(market: Scenario) -> int:

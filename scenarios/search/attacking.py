@@ -21,18 +21,16 @@ from scenarios.loading import Source, load
 from scenarios.runner.identity import Reuse
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
-from scenarios.search.attackers import Attackers, Fraudsters, advisors_in
-from scenarios.search.labels import alone, for_measuring, means_platform, with_labels
+from scenarios.search.attackers import AddedGroup, Attackers, Fraudsters, advisors_in
+from scenarios.search.labels import alone, for_measuring, with_labels
 from scenarios.search.optimiser import RUNS, Optimiser
 from scenarios.search.output import output_path, write_scenario
 from scenarios.search.problem import Candidate
-from scenarios.search.searcher import Searcher, searching
+from scenarios.search.scoring import Scorer, searching
 from scenarios.search.space import declared
 
 TRIALS = 150
 _WORST_CASE_SHARES = (0, 0.15, 0.3, 0.45, 0.6)
-
-Group = Attackers | Fraudsters
 
 
 @dataclass(frozen=True)
@@ -98,40 +96,35 @@ def attack(
     """
     require_positive(trials=trials, runs=runs, attackers=attackers)
     reuse = Reuse(fresh, resume)
-    scenario, points, labels = with_labels(source, overrides, labels)
-    on_platform = means_platform(scenario, points, labels)
+    scenario, points, labels, on_platform = with_labels(source, overrides, labels)
     unseen = for_measuring(scenario, points)
-    group = (Fraudsters if on_platform else Attackers).among([*points, *unseen], attackers)
+    markets = [point.scenario for point in (*points, *unseen)]
+    group = (Fraudsters if on_platform else Attackers).among(markets, attackers)
     problems = [group.problem(points, label) for label in labels]
-    path, named = output_path(out, scenario), group.named()
-    with searching(problems, runs, jobs, scheduler, reuse, quiet) as work:
-        searches = dict(zip(labels, map(work.optimiser, problems), strict=True))
-        own = [_search(work, label, stages, group, trials) for label, stages in searches.items()]
-        work.announce("Playing each attack on fresh seeds")
+    path, found, rows, curves = output_path(out, scenario), [], [], []
+    with searching(problems, runs, jobs, scheduler, reuse, quiet) as scorer:
+        searches = {k: Optimiser(each, scorer) for k, each in zip(labels, problems, strict=True)}
+        own = {label: _search(stages, label, group, trials) for label, stages in searches.items()}
         # An attack that was found on one label may be the worst on another too.
-        best = {k: searches[k].choose([each], own) for k, each in zip(labels, own, strict=True)}
-        found = [
-            _measured(work, unseen, k, group, best[k], _worst(searches[k], named)) for k in labels
-        ]
-        rows, curves = [], []
-        if isinstance(group, Attackers):
-            known = named | {f"found on {k}": each for k, each in best.items()}
-            for label in labels:
-                under = work.optimiser(group.problem(unseen, label)).report(list(best.values()))
+        best = {k: stages.choose([own[k]], list(own.values())) for k, stages in searches.items()}
+        known = {**group.named, **{f"found on {k}": each for k, each in best.items()}}
+        for label in labels:
+            scorer.announce(f"{label}: measuring on fresh seeds")
+            found.append(_measured(searches[label], unseen, label, group, best[label]))
+            if isinstance(group, Attackers):
+                under = Optimiser(group.problem(unseen, label), scorer).report(list(best.values()))
                 for victim, samples in zip(labels, under, strict=True):
                     rows.append({"label": label, "attack_on": victim, **_utility(samples)})
-                if len(labels) > 1:
-                    work.announce(f"{label}: other shares of attackers")
-                    curves += _by_share(work, unseen, label, group, known)
+                curves += _by_share(scorer, unseen, label, group, known) if len(labels) > 1 else []
     attacked = _with_attacks(scenario, points, group, found)
     result = Attacks(found, attacked, pd.DataFrame(rows), pd.DataFrame(curves), [], on_platform)
     return replace(result, files=_write(result, path)) if path else result
 
 
-def _search(work: Searcher, label: str, stages: Optimiser, group: Group, trials: int) -> Candidate:
+def _search(stages: Optimiser, label: str, group: AddedGroup, trials: int) -> Candidate:
     """The worst attack on a label, less the settings that add nothing to it."""
-    starts = list(group.named().values())
-    best = work.best(label, stages, declared(group.role), starts, trials)
+    starts = list(group.named.values())
+    best = stages.best(label, declared(group.role), starts, trials)
     return best if best in starts else stages.choose(starts, [stages.simplify(best, group.honest)])
 
 
@@ -142,13 +135,14 @@ def _worst(stages: Optimiser, attacks: Mapping[str, Candidate]) -> str:
 
 
 def _measured(
-    work: Searcher, points: Sequence[Point], label: str, group: Group, best: Candidate, name: str
+    search: Optimiser, points: Sequence[Point], label: str, group: AddedGroup, best: Candidate
 ) -> Attacked:
-    """An attack and a named one, against no added advisors, or against honest added sellers."""
-    problem = group.problem(points, label)
+    """An attack and the worst named one, against no added advisors or honest added sellers."""
+    problem, scorer = group.problem(points, label), search.scorer
+    name = _worst(search, group.named)
     calm = replace(group, count=0) if isinstance(group, Attackers) else group
-    (before,) = work.optimiser(calm.problem(points, label)).report([group.honest])
-    after, after_named = work.optimiser(problem).report([best, group.named()[name]])
+    (before,) = Optimiser(calm.problem(points, label), scorer).report([group.honest])
+    after, after_named = Optimiser(problem, scorer).report([best, group.named[name]])
     _, low, high = map(float, mean_interval(problem.sign * (after - before)))
     # An attacker has many settings, so those that it has when honest are left out.
     usual = group.honest if isinstance(group, Attackers) else {}
@@ -163,7 +157,7 @@ def _utility(samples: Floats) -> dict[str, float]:
 
 
 def _by_share(
-    work: Searcher,
+    scorer: Scorer,
     points: Sequence[Point],
     label: str,
     group: Attackers,
@@ -179,7 +173,7 @@ def _by_share(
     }
     rows = []
     for share, each in sorted(shares.items()):
-        stages = work.optimiser(each.problem(points, label))
+        stages = Optimiser(each.problem(points, label), scorer)
         known = attacks if share else {"none": group.honest}
         name = _worst(stages, known)
         row = {"label": label, "strategy": strategy, "attacker_share": share, "attack": name}
@@ -188,7 +182,7 @@ def _by_share(
 
 
 def _with_attacks(
-    scenario: Scenario, points: Sequence[Point], group: Group, found: Sequence[Attacked]
+    scenario: Scenario, points: Sequence[Point], group: AddedGroup, found: Sequence[Attacked]
 ) -> Scenario:
     """The scenario under one attack, or with a case for each attack in each of its markets."""
     title = {"title": f"{scenario.title}, under attack"}

@@ -24,8 +24,11 @@ _LEAST_UNSEEN = 20
 
 def with_labels(
     source: Source, overrides: Mapping[str, Any] | None, names: Any
-) -> tuple[Scenario, list[Point], list[str]]:
-    """A scenario, its points, and the labels that the names mean. An absent strategy is added."""
+) -> tuple[Scenario, list[Point], list[str], bool]:
+    """A scenario, its points, the labels that the names mean, and whether that is the platform.
+
+    A strategy that the scenario lacks is added to it.
+    """
     with chdir("."):  # a user's code may leave the working directory
         plugins.begin_run()
         scenario = load(copy(source) if isinstance(source, Scenario) else source, overrides)
@@ -45,17 +48,13 @@ def with_labels(
             raise InputError("name at least one label")
         points = points_of(scenario)
     require_unswept(overrides or {}, points)
-    return scenario, points, list(dict.fromkeys(labels))
-
-
-def means_platform(scenario: Scenario, points: Sequence[Point], labels: Sequence[str]) -> bool:
-    """Whether the labels ask for the platform, and not for a buyer of that name."""
-    asked = PLATFORM in labels and all(buyer.label != PLATFORM for buyer in scenario.buyers)
-    if asked and len(labels) > 1:
+    labels = list(dict.fromkeys(labels))
+    on_platform = PLATFORM in labels and not _labels_of(PLATFORM, scenario)
+    if on_platform and len(labels) > 1:
         raise InputError(f"{PLATFORM}: search it on its own, with no buyer's label beside it")
-    if asked and not (scenario.platform and all(point.scenario.platform for point in points)):
+    if on_platform and not (scenario.platform and all(p.scenario.platform for p in points)):
         raise InputError(f"{PLATFORM}: the scenario has none; add a [platform] table")
-    return asked
+    return scenario, points, labels, on_platform
 
 
 def _with_object(scenario: Scenario, given: Any) -> tuple[Scenario, str]:

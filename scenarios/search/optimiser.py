@@ -6,7 +6,7 @@ of one market, and all candidates meet the same chance in it. The search, the ch
 and the report on it each have worlds of their own.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 
@@ -17,7 +17,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from market.support.arrays import Floats
 from market.support.rng import KeyedRNG
-from scenarios.search.problem import Candidate
+from market.support.words import counted
+from scenarios.search.problem import Candidate, SearchProblem
 from scenarios.search.scoring import Scorer, name_of
 from scenarios.search.space import Space, nearest, rounded
 
@@ -39,27 +40,33 @@ _PROPOSALS_PER_TRIAL = 20
 class Optimiser:
     """The stages of a search. The same scores lead to the same steps, which is how it resumes."""
 
+    problem: SearchProblem
     scorer: Scorer
-    runs: int = RUNS
+
+    def best(self, title: str, space: Space, starts: Sequence[Candidate], budget: int) -> Candidate:
+        """Search, and choose the winner on fresh worlds."""
+        finalists = self.search(title, space, starts, budget)
+        self.scorer.announce(f"{title}: checking on fresh seeds")
+        winner = self.choose(starts, finalists)
+        if failures := self.scorer.failures[self.problem.digest]:
+            settings, error = next(iter(failures.items()))
+            trials = counted(len(failures), "trial")
+            self.scorer.display.tell(f"{title}: {trials} failed, as {settings}: {error}")
+        return winner
 
     def search(
-        self,
-        space: Space,
-        starts: Sequence[Candidate],
-        budget: int,
-        tried: Callable[[int], object] = int,
+        self, title: str, space: Space, starts: Sequence[Candidate], budget: int
     ) -> list[Candidate]:
         """The best few of `budget` candidates, of which the starts are the first."""
-        problem = self.scorer.problem
-        rng = KeyedRNG(problem.markets[0].scenario.seed, 0).generator("proposals")
+        rng = KeyedRNG(self.problem.markets[0].scenario.seed, 0).generator("proposals")
         study, seen = _study(int(rng.integers(2**32))), set(map(name_of, starts))
         # A start plays as it is, even if a value of it lies outside the space.
         batch = [_with(_ask(study, space, start), start) for start in starts]
         planned: Iterator[Candidate] | None = None
         while batch:
+            self.scorer.announce(f"{title}: searching", (len(seen) - len(batch)) / budget)
             self._play(study, batch, "search", _SEARCH_RUNGS)
-            self.scorer.require_sound(starts)
-            tried(len(seen))
+            self.scorer.require_sound(self.problem, starts)
             ranked, batch = _ranked(study), []
             if not planned:
                 # The second best start is passed over if it scores as the best does.
@@ -89,18 +96,18 @@ class Optimiser:
 
     def choose(self, starts: Sequence[Candidate], challengers: Sequence[Candidate]) -> Candidate:
         """The best start, unless the best challenger beats it by a standard error."""
-        problem, start = self.scorer.problem, self.best_of(starts)
+        start = self.best_of(starts)
         if not (challengers := [each for each in challengers if each not in starts]):
             return start
         challenger = self.best_of(challengers)
         scores = self._scores([challenger, start], "choice", _CHOICE_RUNGS[-1])
-        new, old = map(problem.by_replication, scores)
-        gains = problem.sign * (new - old)
+        new, old = map(self.problem.by_replication, scores)
+        gains = self.problem.sign * (new - old)
         return challenger if gains.mean() > gains.std(ddof=1) / sqrt(len(gains)) else start
 
     def simplify(self, candidate: Candidate, plain: Candidate) -> Candidate:
         """Put back each plain value in turn, while the loss is under half its standard error."""
-        merit = self.scorer.problem.merit
+        merit = self.problem.merit
         (whole,) = self._scores([candidate], "choice", _CHOICE_RUNGS[1])
         for key in [key for key in candidate if candidate[key] != plain[key]]:
             simpler = {**candidate, key: plain[key]}
@@ -113,14 +120,14 @@ class Optimiser:
     def report(self, candidates: Sequence[Candidate]) -> Floats:
         """[candidate, sample]: the aim, on worlds that no search or choice has seen."""
         scores = self._scores(candidates, "report", _REPORT)
-        self.scorer.require_sound(candidates)
-        return np.array([self.scorer.problem.samples(each) for each in scores])
+        self.scorer.require_sound(self.problem, candidates)
+        return np.array([self.problem.samples(each) for each in scores])
 
     def _scores(self, candidates: Sequence[Candidate], purpose: str, rung: int) -> Floats:
         """A rung counts in `runs` worlds, or in a third of many markets, or all for the worst."""
-        markets = len(self.scorer.problem.markets)
-        unit = max(self.runs, markets if self.scorer.problem.worst else ceil(markets / 3))
-        return self.scorer.scores(candidates, purpose, ceil(rung * unit / markets))
+        markets = len(self.problem.markets)
+        unit = max(self.scorer.runs, markets if self.problem.worst else ceil(markets / 3))
+        return self.scorer.scores(self.problem, candidates, purpose, ceil(rung * unit / markets))
 
     def _play(
         self, study: optuna.Study, trials: list[optuna.Trial], purpose: str, rungs: Sequence[int]
@@ -131,7 +138,7 @@ class Optimiser:
         firsts = {each.intermediate_values.get(1) for each in study.get_trials(deepcopy=False)}
         for level, rung in enumerate(rungs):
             scores = self._scores([each.user_attrs["candidate"] for each in trials], purpose, rung)
-            results = list(zip(trials, map(self.scorer.problem.merit, scores), strict=True))
+            results = list(zip(trials, map(self.problem.merit, scores), strict=True))
             trials = []
             if purpose == "search":
                 # The pruner compares a trial with those that it has seen, so best first is strict.

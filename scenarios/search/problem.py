@@ -39,7 +39,7 @@ def profit(group: str, tables: Tables) -> float:
 
 @dataclass(frozen=True)
 class SearchProblem:
-    """An objective, to be made as high or as low as it can be over some markets.
+    """An objective, to be made as high as it can be over some markets, or low if `sign` is −1.
 
     The aim is its mean over them, weighted as in a report, or else its worst mean in any.
     The settings lie under the dotted key `table`, and `present` has those that the markets have.
@@ -48,7 +48,7 @@ class SearchProblem:
     markets: Sequence[Point]
     table: str
     objective: Objective
-    minimise: bool = False
+    sign: int = 1
     worst: bool = False
     present: Candidate = field(default_factory=dict)
 
@@ -90,10 +90,6 @@ class SearchProblem:
             return self.by_replication(scores)
         draws = np.array([market.family for market in self.markets])
         return np.array([scores[:, draws == draw].mean() for draw in np.unique(draws)])
-
-    @property
-    def sign(self) -> int:
-        return -1 if self.minimise else 1
 
     @cached_property
     def digest(self) -> str:

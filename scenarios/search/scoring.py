@@ -1,11 +1,14 @@
 """Playing candidates in worlds, each only once. No table leaves a worker, but only its score."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import chdir, contextmanager
 from functools import partial
 
 import numpy as np
+import optuna
+from rich.progress import TextColumn, TimeElapsedColumn
 
 from analysis.results.aggregation import Tables
 from analysis.results.parts import Part, missing
@@ -13,10 +16,14 @@ from market.support.arrays import Floats
 from market.support.errors import InputError
 from scenarios.runner.dispatch import dispatch
 from scenarios.runner.display import Display
+from scenarios.runner.identity import Reuse
 from scenarios.runner.points import Point
-from scenarios.runner.workers import Workers
+from scenarios.runner.workers import Workers, start_workers
 from scenarios.search.problem import Candidate, Objective, SearchProblem
 from scenarios.search.storage import StoredScores
+
+# A batch of trials has too few runs to keep more workers busy.
+_MOST_WORKERS = 256
 
 
 class FailedReplication(InputError):
@@ -28,54 +35,85 @@ def name_of(candidate: Candidate) -> str:
     return json.dumps(candidate, sort_keys=True)
 
 
-@dataclass
 class Scorer:
-    """The scores of a problem's candidates: from its storage, or else from the workers."""
+    """The scores of candidates: from the storage, or else from the workers."""
 
-    problem: SearchProblem
-    workers: Workers
-    stored: StoredScores
-    display: Display
-    failures: dict[str, str] = field(default_factory=dict)
-    """The first error of each candidate that had one, by the candidate's name."""
+    def __init__(self, workers: Workers, stored: StoredScores, display: Display, runs: int) -> None:
+        self.workers, self.stored, self.display, self.runs = workers, stored, display, runs
+        self.failures: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        """By a problem's digest and a candidate's name, the first error of each that had one."""
 
-    def scores(self, candidates: Sequence[Candidate], purpose: str, replications: int) -> Floats:
+    def scores(
+        self, problem: SearchProblem, candidates: Sequence[Candidate], purpose: str, count: int
+    ) -> Floats:
         """[candidate, replication, market]: the objective, or NaN for one that has ever failed."""
+        failures = self.failures[problem.digest]
         named = {name_of(candidate): candidate for candidate in candidates}
-        markets, known = range(len(self.problem.markets)), self.stored.scores
-        keys = {(n, m): f"{self.problem.digest} {purpose} {m} {n}" for n in named for m in markets}
+        markets, known = range(len(problem.markets)), self.stored.scores
+        keys = {(n, m): f"{problem.digest} {purpose} {m} {n}" for n in named for m in markets}
         points, wanted = list[Point](), list[Part]()
         for (name, market), key in keys.items():
-            gaps = list(missing(len(points), known[key], replications))
-            if gaps and name not in self.failures:
+            gaps = list(missing(len(points), known[key], count))
+            if gaps and name not in failures:
                 try:
-                    scenario = self.problem.scenario(named[name], purpose, market)
+                    scenario = problem.scenario(named[name], purpose, market)
                     points.append(Point(len(points), {"name": name, "key": key}, {}, scenario))
                     wanted += gaps
                 except InputError as error:
-                    self.failures[name] = str(error)
-        pack = partial(_score, self.problem.objective)
+                    failures[name] = str(error)
+        pack = partial(_score, problem.objective)
         for batch in dispatch(points, wanted, self.workers, pack=pack) if wanted else ():
             name, key = map(str, points[batch.played.point].coordinates.values())
             for part, values in batch.parts.items():
                 self.stored.add(key, dict(zip(part.replications, values, strict=True)))
             for failure in batch.errors.values():
-                self.failures.setdefault(name, failure.message)
+                failures.setdefault(name, failure.message)
             self.display.count(len(batch.played))
-        scores = np.full((len(candidates), replications, len(markets)), np.nan)
+        scores = np.full((len(candidates), count, len(markets)), np.nan)
         for own, name in zip(scores, map(name_of, candidates), strict=True):
-            if name not in self.failures:
-                own[:] = [[known[keys[name, m]][r] for m in markets] for r in range(replications)]
+            if name not in failures:
+                own[:] = [[known[keys[name, m]][r] for m in markets] for r in range(count)]
         return scores
 
-    def require_sound(self, candidates: Sequence[Candidate]) -> None:
+    def require_sound(self, problem: SearchProblem, candidates: Sequence[Candidate]) -> None:
         """End the search if one of these has failed."""
         for candidate in candidates:
-            if error := self.failures.get(name_of(candidate)):
-                changes = self.problem.keys(candidate)
+            if error := self.failures[problem.digest].get(name_of(candidate)):
+                changes = problem.keys(candidate)
                 settings = f"\nIt played with {name_of(changes)}." if changes else ""
                 raise FailedReplication(f"a replication failed: {error}{settings}")
+
+    def announce(self, activity: str, share: float = 1) -> None:
+        """Show what is being done, and the share of it that is done."""
+        # The total is never reached, because a full bar would stop its clock.
+        self.display.show(description=activity, completed=share, total=1.01)
 
 
 def _score(objective: Objective, runs: Iterable[Tables], point: Point) -> list[float]:
     return [objective(tables) for tables in runs]
+
+
+@contextmanager
+def searching(
+    problems: Sequence[SearchProblem],
+    runs: int,
+    jobs: int | None,
+    scheduler: str | None,
+    reuse: Reuse,
+    quiet: bool,
+) -> Iterator[Scorer]:
+    """Start the workers, and open the scores that a command for these problems has stored."""
+    for problem in problems:
+        for market in problem.markets:
+            market.scenario.require_no_calls("a search")
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    columns = TextColumn("{task.fields[runs]:,} runs"), TimeElapsedColumn()
+    display = Display(*columns, quiet=quiet, stderr=True)
+    with chdir("."), start_workers(jobs, scheduler, _MOST_WORKERS) as workers:
+        stored = StoredScores(problems, reuse, display.tell)
+        try:
+            with display:
+                yield Scorer(workers, stored, display, runs)
+        except (KeyboardInterrupt, FailedReplication):
+            display.tell(f"Stopped. To go on, {reuse.way_on(bool(stored.own_code))}.")
+            raise

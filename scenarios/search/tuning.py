@@ -13,10 +13,10 @@ from market.support.words import counted
 from scenarios.loading import Source, load
 from scenarios.runner.identity import Reuse
 from scenarios.schema.scenario import Scenario
-from scenarios.search.labels import for_measuring, means_platform, with_labels
-from scenarios.search.optimiser import RUNS
+from scenarios.search.labels import for_measuring, with_labels
+from scenarios.search.optimiser import RUNS, Optimiser
 from scenarios.search.output import output_path, write_scenario
-from scenarios.search.searcher import searching
+from scenarios.search.scoring import searching
 from scenarios.search.tunable import Tunable, ranges_by_label
 
 TRIALS = 100
@@ -78,22 +78,22 @@ def tune(
     reuse = Reuse(fresh, resume)
     if (aim := fold(aim)) not in AIMS:
         raise InputError(unknown("aim", aim, AIMS))
-    scenario, points, labels = with_labels(source, overrides, labels)
-    of_label = Tunable.platform if means_platform(scenario, points, labels) else Tunable.buyer
+    scenario, points, labels, on_platform = with_labels(source, overrides, labels)
+    of_label = Tunable.platform if on_platform else Tunable.buyer
     tunables = [of_label(scenario, points, label) for label in labels]
     given = ranges_by_label(ranges or {}, tunables)
     spaces = {each.label: each.space(given[each.label], only) for each in tunables}
     problems = [each.problem(spaces[each.label], aim == "worst") for each in tunables]
     path, unseen, found = output_path(out, scenario), for_measuring(scenario, points), []
     changes: dict[str, Any] = {}
-    with searching(problems, runs, jobs, scheduler, reuse, quiet) as work:
+    with searching(problems, runs, jobs, scheduler, reuse, quiet) as scorer:
         for tunable, problem in zip(tunables, problems, strict=True):
             label, space = tunable.label, spaces[tunable.label]
             for note in tunable.left_alone(space):
-                work.display.tell(f"{label}: {note}")
-            best = work.best(label, work.optimiser(problem), space, [problem.present], trials)
+                scorer.display.tell(f"{label}: {note}")
+            best = Optimiser(problem, scorer).best(label, space, [problem.present], trials)
             measured = replace(problem, markets=of_label(scenario, unseen, label).markets)
-            before, after = work.optimiser(measured).report([problem.present, best])
+            before, after = Optimiser(measured, scorer).report([problem.present, best])
             _, low, high = map(float, mean_interval(after - before))
             settings, changed = dict(best), list(problem.changes(best))
             found.append(Tuned(label, settings, fmean(before), fmean(after), low, high, changed))

@@ -16,7 +16,6 @@ from agents.registry import ATTACKS
 from agents.settings import fold
 from market.support.errors import InputError
 from scenarios.browser.controls.fields import Choice, Field, Slider
-from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import ADDED, Attackers, Fraudsters
 
@@ -25,7 +24,7 @@ MAX_FILE_BYTES = 2_000_000
 _BY_ADVISORS = {name: {"behaviour": name} for name in (*ATTACKS, "learning")}
 _BY_SELLERS = {
     f"{name} (sellers)": {"behaviour": "fraudster", **keys}
-    for name, keys in Fraudsters("", None).named().items()
+    for name, keys in Fraudsters.named.items()
     if name != "honest"
 }
 
@@ -41,26 +40,26 @@ class AttackChoice(Choice):
         return _as_json(group)
 
 
-def attack_fields(point: Point, attack: str) -> dict[str, Field]:
+def attack_fields(base: Scenario, attack: str) -> dict[str, Field]:
     """The choice of an attack, and the number who carry out the chosen one."""
-    names = [*_BY_ADVISORS, *(_BY_SELLERS if point.scenario.platform else ())]
-    nothing_added = "the scenario’s own" if without_found(point.scenario) else "none added"
+    names = [*_BY_ADVISORS, *(_BY_SELLERS if base.platform else ())]
+    nothing_added = "the scenario’s own" if without_found(base) else "none added"
     options = {"": nothing_added} | {name: name for name in names}
     fields: dict[str, Field] = {"attack": AttackChoice("attack", "", options)}
     if attack:
-        ((*_, group),) = attack_keys(point, attack).values()
+        ((*_, group),) = attack_keys(base, attack).values()
         most = min(max(60, 2 * group["count"]), MAX_ATTACKERS)
         fields["attack.size"] = Slider("attackers", group["count"], 1, most)
     return fields
 
 
-def attack_keys(point: Point, attack: str, size: int | None = None) -> dict[str, Any]:
+def attack_keys(base: Scenario, attack: str, size: int | None = None) -> dict[str, Any]:
     """The overrides that add an attack, by default as large as `emptor attack` would make it."""
     table = _table(attack) | ({"count": size} if size else {})
-    if is_by_sellers(attack) and not point.scenario.platform:
+    if is_by_sellers(attack) and not base.platform:
         raise InputError("This is an attack on a platform. Choose a scenario that has one.")
     kind = Fraudsters if is_by_sellers(attack) else Attackers
-    return kind.among([point], None).keys(point.scenario, table)
+    return kind.among([base], None).keys(base, table)
 
 
 def describe(base: Scenario, scenario: Scenario, attack: str) -> str:

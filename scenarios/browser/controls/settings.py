@@ -32,7 +32,7 @@ class Settings:
         self.sections = fields_of(self.base)
         """The controls by heading and key, with the values that they have before any change."""
         if self.base.buyers:
-            attack = attacks.attack_fields(self.point, self.changes.get("attack", ""))
+            attack = attacks.attack_fields(self.base, self.changes.get("attack", ""))
             self.sections = {"Attack": attack} | self.sections
         self.fields: dict[str, Field] = {
             "scenario": Choice.of("scenario", config.name, config.titles),
@@ -48,7 +48,7 @@ class Settings:
             keys["buyers"] = self._buyers()
         size = keys.pop("attack.size", None)
         if attack := keys.pop("attack", ""):
-            keys |= attacks.attack_keys(self.point, attack, size)
+            keys |= attacks.attack_keys(self.base, attack, size)
         keys |= {other: self.values[other] for key, other in _ONLY_WITH.items() if key in keys}
         return load(self.base, keys)
 
