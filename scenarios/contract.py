@@ -2,7 +2,6 @@
 
 import gc
 import re
-import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from types import FunctionType, ModuleType
@@ -19,7 +18,7 @@ from market.support.rng import KeyedRNG
 from scenarios.loading import load
 from scenarios.populate import populate
 from scenarios.schema.scenario import Scenario
-from scenarios.user_code.plugins import is_reference, place_of
+from scenarios.user_code.plugins import in_words, is_reference
 
 _ROUNDING = 1e-9
 _USUAL = {
@@ -86,12 +85,8 @@ def check(strategy: Any, settings: Mapping[str, Any] | None = None) -> list[Clau
 def _try(promise: str, test: Callable[[Scenario], str | None], scenario: Scenario) -> Clause:
     try:
         return Clause(promise, test(scenario))
-    except InputError as error:
-        return Clause(promise, str(error))
     except Exception as error:
-        where = traceback.extract_tb(error.__traceback__)[-1]
-        place = place_of(error) or f" (in {where.filename}, line {where.lineno})"
-        return Clause(promise, f"{error!r}{place}")
+        return Clause(promise, in_words(error))
 
 
 def _ticks(market: Market) -> Iterator[None]:

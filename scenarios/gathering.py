@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from agents.registry import ADVISORS, BUYERS, CUSTOMERS, MODELS, SCORES, SELLERS, TRUST_MODELS
@@ -14,7 +15,7 @@ from scenarios.overrides import TEXT_KEYS
 from scenarios.schema.base import Section
 from scenarios.schema.fields import settings_schema, written
 from scenarios.user_code import plugins
-from scenarios.user_code.pickling import is_installed, same
+from scenarios.user_code.pickling import is_installed
 from scenarios.user_code.plugins import Code
 
 _ROLE_KEYS = ("strategy", "behaviour", "kind")
@@ -96,16 +97,21 @@ def _settings_of(instance: Any) -> dict[str, Any] | None:
         keys = {
             name: written(schema, name, values[name])
             for name, field in schema.model_fields.items()
-            if not same(values[name], field.default)
+            if not _same(values[name], field.default)
         }
-        if not same(role(**{name: values[name] for name in keys}), instance):
-            return None
+        again = role(**{name: values[name] for name in keys})
         compound = [name for name in keys if not isinstance(values[name], str | int | float)]
         read = schema.model_validate(keys) if compound else None
-        kept = all(same(getattr(read, name), values[name]) for name in compound)
+        kept = all(_same(getattr(read, name), values[name]) for name in compound)
+        whole = _same(again.__getstate__(), instance.__getstate__())
     except Exception:  # such as a class whose own __init__ takes arguments
         return None
-    return dict.fromkeys(values) | keys if kept else None
+    return dict.fromkeys(values) | keys if kept and whole else None
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Whether two values hold the same. `==` fails on arrays."""
+    return cloudpickle.dumps(one) == cloudpickle.dumps(other)
 
 
 def _read(reference: str, folders: Sequence[Path], files: dict[str, str]) -> str:

@@ -164,7 +164,7 @@ def _try_out(factory: Callable[[], Any], name: str) -> None:
         # This is the class's own complaint about its settings.
         raise
     except Exception as error:
-        cause = f"{error!r}{plugins.place_of(error)}"
+        cause = plugins.in_words(error)
         raise ValueError(f"{name} cannot be made from its settings: {cause}") from None
 
 

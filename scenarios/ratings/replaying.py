@@ -123,7 +123,7 @@ def _blamed_on(model: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise InputError(f"model '{model}' raised {error!r}{plugins.place_of(error)}") from error
+        raise InputError(f"model '{model}' raised {plugins.in_words(error)}") from error
 
 
 def _own_models(given: Mapping[str, Any] | Iterable[Any]) -> dict[str, TrustModel]:

@@ -4,7 +4,7 @@ import gc
 import pickle
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -17,9 +17,9 @@ from analysis.results.parts import CHUNK_ROWS, Part, encode
 from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
 from scenarios.loading import Source
-from scenarios.runner import provenance
+from scenarios.runner.identity import difference, software
 from scenarios.runner.points import Point
-from scenarios.user_code import plugins, sources
+from scenarios.user_code import plugins
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,7 @@ class RemoteError:
 
     @classmethod
     def of(cls, error: BaseException) -> "RemoteError":
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        return cls(
-            f"{kind}{error}{plugins.place_of(error)}", "".join(traceback.format_exception(error))
-        )
+        return cls(plugins.in_words(error), "".join(traceback.format_exception(error)))
 
 
 @dataclass
@@ -56,21 +53,15 @@ class Origin:
     """The process that hands out the work, as a worker must know it."""
 
     run: str
-    software: tuple[str, dict[str, str]] | None = None
-    """Emptor's digest and the libraries' versions, which a worker on another machine must match."""
-    modules: dict[str, str] = field(default_factory=dict)
-    """The modules that the user's code imports, which such a worker has on its own disk."""
+    sources: Sequence[str] = ()
+    software: dict[str, str] | None = None
+    """What a worker on another machine must have installed, for Emptor and the user's `sources`."""
 
     def join(self) -> None:
         """Make this process a worker for the run, unless its rows could differ."""
         plugins.begin_run(self.run)
-        if self.software:
-            code, versions = self.software
-            modules = sources.imported_modules(f"import {name}" for name in self.modules)
-            other = provenance.difference(provenance.versions() | modules, versions | self.modules)
-            if other or code != provenance.code_digest():
-                cause = other or "a different version of Emptor"
-                raise InputError(f"a worker has {cause}; install the same on all")
+        if self.software and (other := difference(software(self.sources), self.software)):
+            raise InputError(f"a worker has {other}; install the same on all")
 
 
 @seldom_collecting()

@@ -5,17 +5,18 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import cache, partial
+from itertools import islice
 from math import ceil, inf
 from typing import Any, NamedTuple
 
 from agents.solvers.library import PolicySpec
 from analysis.results.parts import Part
 from scenarios.population import policy_specs
-from scenarios.runner import batches, identity, provenance
+from scenarios.runner import batches, identity
 from scenarios.runner.batches import BatchResult, Origin, Pack, RemoteError, as_files
 from scenarios.runner.points import Point
 from scenarios.runner.workers import Workers
-from scenarios.user_code import plugins, sources
+from scenarios.user_code import plugins
 
 SHORTEST_BATCH, LONGEST_BATCH = 2.0, 20.0
 """Seconds. Batches lengthen as a study goes on, so that a long one has fewer files."""
@@ -30,6 +31,11 @@ class Job(NamedTuple):
     work: PolicySpec | Part
     policies: Sequence[Any] = ()
     deaths: int = 0
+
+    @property
+    def alone(self) -> bool:
+        """Whether it runs with nothing beside it, so that a death is surely its own doing."""
+        return self.deaths == 2
 
 
 def dispatch(
@@ -48,46 +54,36 @@ def dispatch(
     origin = Origin(plugins.present_run)
     strategies = {each.strategy for part in wanted for each in points[part.point].scenario.buyers}
     if workers.remote:
-        modules = sources.imported_modules(identity.named_sources(points).values())
-        origin = Origin(origin.run, (provenance.code_digest(), provenance.versions()), modules)
+        sources = list(identity.named_sources(points).values())
+        origin = Origin(origin.run, sources, identity.software(sources))
     elif workers.slots() > 1 and "adaptive" in strategies:
         # In a first run, one worker compiles its many kernels while the others compile the rest.
         workers.submit(batches.warm_up)
     schedule, play = _Schedule(points, wanted), partial(batches.play, pack=pack)
     running: dict[Future[Any], Job] = {}
-    again: deque[Job] = deque()
-    suspects: deque[Job] = deque()
-
-    def start(job: Job) -> None:
-        if isinstance(job.work, Part):
-            batch = points[job.work.point], job.work, 2 * schedule.seconds()
-            running[workers.submit(play, *batch, origin, *job.policies)] = job
-        else:
-            running[workers.submit(batches.solve, job.work, origin)] = job
-
-    jobs = schedule.jobs()
+    jobs, again = schedule.jobs(), deque[Job]()
     while True:
         schedule.slots = max(slots := workers.slots(), 1)
-        if suspects and not running:
-            start(suspects[0])
-        while not suspects and len(running) < schedule.room():
+        while len(running) < schedule.room():
+            if running and any(each.alone for each in [*running.values(), *islice(again, 1)]):
+                break
             if not (job := again.popleft() if again else next(jobs, None)):
                 break
-            start(job)
+            if isinstance(job.work, Part):
+                batch = points[job.work.point], job.work, 2 * schedule.seconds()
+                running[workers.submit(play, *batch, origin, *job.policies)] = job
+            else:
+                running[workers.submit(batches.solve, job.work, origin)] = job
         if not running:
             return
         playing = any(isinstance(job.work, Part) for job in running.values())
         announce(WAITING if not slots else "Simulating" if playing else "Solving policies")
         for future in wait(running, 1, FIRST_COMPLETED).done:
-            work, policies, deaths = running.pop(future)
-            if deaths == 2:
-                suspects.popleft()
+            work, policies, deaths = job = running.pop(future)
             result = workers.result(future)
-            if result is None and deaths == 0:
-                again.append(Job(work, policies, 1))
-            elif result is None and deaths == 1:
-                singles = work.singles() if isinstance(work, Part) else [work]
-                suspects += [Job(single, policies, 2) for single in singles]
+            if result is None and not job.alone:
+                pieces = work.singles() if deaths and isinstance(work, Part) else [work]
+                again += [Job(piece, policies, deaths + 1) for piece in pieces]
             elif isinstance(work, Part):
                 result = result or BatchResult(work, errors={work.start: _DEATH})
                 if result.played != work:

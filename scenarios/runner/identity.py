@@ -1,8 +1,11 @@
-"""What makes two runs the same study: their points' scenarios and the user's own code."""
+"""What makes two runs the same study: their scenarios, the user's code and the software."""
 
 import json
+import platform
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 import tomli_w
@@ -11,14 +14,18 @@ from agents.llm.buyer import LIMITS
 from market.support.errors import InputError
 from scenarios.overrides import assign
 from scenarios.runner.points import Point
-from scenarios.runner.provenance import digest_of
 from scenarios.schema.recorded import with_relative_paths
 from scenarios.schema.scenario import Scenario
-from scenarios.user_code import sources
+from scenarios.user_code.pickling import PACKAGES
 from scenarios.user_code.plugins import Code, is_emptors, kind_of
+from scenarios.user_code.sources import definitions, digest_of, imported_modules
 
 PLAYED_AGAIN = "Your own code plays again, as what it played before is reused only with --resume."
 _POINTS_CHECKED = 200
+_LIBRARIES = ("mesa", "numpy", "numba", "llvmlite", "pandas", "scipy", "pyarrow", "pydantic")
+# Matplotlib's version is recorded, but it decides no row.
+_DRAWING = "matplotlib"
+_SUBPACKAGES_THAT_MAKE_NO_ROWS = {"browser", "commands", "plots", "report"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,37 @@ class Reuse:
         return f"repeat the command {' and '.join(changes)}".strip()
 
 
+@cache
+def code_digest() -> str:
+    """A digest of the code that can decide a row. An edited clone keeps its version number."""
+    return digest_of(
+        path.read_text(encoding="utf-8")
+        for package in PACKAGES
+        for path in sorted(package.rglob("*.py"))
+        if path.stem.isidentifier()
+        and path.relative_to(package).parts[0] not in _SUBPACKAGES_THAT_MAKE_NO_ROWS
+    )
+
+
+def versions() -> dict[str, str]:
+    """The versions of Python, Emptor and its libraries."""
+    found = {name: metadata.version(name) for name in ("emptor", *_LIBRARIES, _DRAWING)}
+    return found | {"python": platform.python_version()}
+
+
+def difference(old: Mapping[str, str], new: Mapping[str, str]) -> str | None:
+    """The first version in `old` that is not as in `new`, in words."""
+    for name in sorted({*old, *new} - {_DRAWING}):
+        if old.get(name) != new.get(name):
+            return f"another {name} ({old.get(name, 'none')}, and {new.get(name, 'none')} here)"
+    return None
+
+
+def software(sources: Iterable[str]) -> dict[str, str]:
+    """All that a worker on another machine must have too, if it is to play these sources."""
+    return versions() | imported_modules(sources) | {"build of Emptor": code_digest()}
+
+
 def fingerprint(points: Sequence[Point]) -> str:
     """A digest of all in the scenarios, and in their recorded files, that decides a row."""
     return digest_of(
@@ -59,9 +97,9 @@ def own_code(points: Sequence[Point]) -> dict[str, str]:
     """A digest of each file, module and object of the user's own that these points play."""
     texts = named_sources(points)
     for code in with_objects(points):
-        texts |= {reference: sources.definitions(each) for reference, each in code.objects.items()}
+        texts |= {reference: definitions(each) for reference, each in code.objects.items()}
     digests = {name: digest_of([text]) for name, text in texts.items()}
-    return digests | sources.imported_modules(texts.values())
+    return digests | imported_modules(texts.values())
 
 
 def named_sources(points: Sequence[Point]) -> dict[str, str]:

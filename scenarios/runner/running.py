@@ -16,7 +16,7 @@ from market.support.errors import InputError
 from market.support.garbage import seldom_collecting
 from market.support.words import counted
 from scenarios.loading import Source, load
-from scenarios.runner import identity, provenance
+from scenarios.runner import identity
 from scenarios.runner.display import Display
 from scenarios.runner.points import Point, points_of, require_unswept
 from scenarios.runner.workers import import_players, start_workers
@@ -117,8 +117,8 @@ def _record(scenario: Scenario, points: list[Point], folder: Path) -> Record:
     return Record(
         title=scenario.title,
         seed=scenario.seed,
-        versions=provenance.versions(),
-        code=provenance.code_digest(),
+        versions=identity.versions(),
+        code=identity.code_digest(),
         fingerprint=identity.fingerprint(points),
         files=list(scenario.files),
         sources=sources,

@@ -15,7 +15,7 @@ from analysis.results.parts import Part
 from analysis.results.record import Record
 from market.support.errors import InputError
 from market.support.words import counted
-from scenarios.runner import identity, provenance
+from scenarios.runner import identity
 from scenarios.runner.display import Display
 
 _REPORTS = ["summary.csv", "summary.tex", "comparisons.csv", "report.html", "figures"]
@@ -114,7 +114,7 @@ class Store:
                 return f"rows made before {Path(path).name} changed"
         if old.fingerprint != new.fingerprint:
             return f"the results of a different scenario{_change(old.sources, new.sources)}"
-        if other := provenance.difference(old.versions, new.versions):
+        if other := identity.difference(old.versions, new.versions):
             return f"rows made with {other}"
         if changed := identity.changed(old.own_code, new.own_code):
             return f"rows {changed}{_change(old.sources, new.sources)}"

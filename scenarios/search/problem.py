@@ -13,9 +13,10 @@ from analysis.results.statistics import family_weights
 from market.support.arrays import Floats
 from market.support.rng import KeyedRNG
 from scenarios.loading import load
-from scenarios.runner import identity, provenance
+from scenarios.runner import identity
 from scenarios.runner.points import Point, sets_key
 from scenarios.schema.scenario import Scenario
+from scenarios.user_code.sources import digest_of
 
 Candidate = Mapping[str, Any]
 """Values for settings, by name. One that is left out stays as the scenario has it."""
@@ -96,4 +97,4 @@ class SearchProblem:
         """It is the same for problems that give the same scores."""
         places = [str([point.number, *point.settings]) for point in self.markets]
         objective = self.table + pickle.dumps(self.objective).hex()
-        return provenance.digest_of([identity.fingerprint(self.markets), objective, *places])
+        return digest_of([identity.fingerprint(self.markets), objective, *places])

@@ -13,8 +13,9 @@ from agents.solvers.library import cache_folder
 from analysis.files import backup_of
 from market.support.errors import InputError
 from market.support.words import counted
-from scenarios.runner import identity, provenance
+from scenarios.runner import identity
 from scenarios.search.problem import SearchProblem
+from scenarios.user_code.sources import digest_of
 
 _OWN_CODE = "own code"
 
@@ -29,8 +30,8 @@ class StoredScores:
     def __init__(
         self, problems: Sequence[SearchProblem], reuse: identity.Reuse, say: Callable[[str], None]
     ) -> None:
-        terms = [provenance.code_digest(), json.dumps(provenance.versions(), sort_keys=True)]
-        name = provenance.digest_of(terms + [problem.digest for problem in problems])
+        terms = [identity.code_digest(), json.dumps(identity.versions(), sort_keys=True)]
+        name = digest_of(terms + [problem.digest for problem in problems])
         path = cache_folder() / f"search-{name}.log"
         self.own_code = identity.own_code([m for problem in problems for m in problem.markets])
         self.scores: defaultdict[str, dict[int, float]] = defaultdict(dict)

@@ -5,6 +5,7 @@ uses. A pickle only travels to the workers of the same run, and is never stored.
 """
 
 import dataclasses
+import linecache
 import marshal
 import os
 import pickle
@@ -51,9 +52,12 @@ class _Pickler(cloudpickle.Pickler):
     def __init__(self, file: BytesIO) -> None:
         super().__init__(file)
         self.classes_by_value: list[type] = []
+        self.functions: list[CodeType] = []
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
+            if not value.co_filename.startswith(INSTALLED):
+                self.functions.append(value)
             # Cloudpickle would drop the file's name, which an error is to show.
             return marshal.loads, (marshal.dumps(value),)
         if value is dataclasses.MISSING:
@@ -101,43 +105,27 @@ def pack(value: Any) -> bytes:
     for each in filter(dataclasses.is_dataclass, pickler.classes_by_value):
         with suppress(Exception):
             hints.append((each, get_annotations(each, eval_str=True)))
-    pickler.dump(hints)
+    # An error is to show its line, and a worker has no notebook from which to read it.
+    lines = {code.co_filename: linecache.getlines(code.co_filename) for code in pickler.functions}
+    pickler.dump((hints, lines))
     return file.getvalue()
 
 
 def unpack(packed: bytes) -> Any:
     """A copy of what `pack` was given, with classes and globals of its own."""
     unpickler = pickle.Unpickler(BytesIO(packed))
-    value = unpickler.load()
-    for each, hints in unpickler.load():
-        each.__annotations__ = hints
+    value, (hints, lines) = unpickler.load(), unpickler.load()
+    for each, annotations in hints:
+        each.__annotations__ = annotations
+    for file, text in lines.items():
+        linecache.cache[file] = (0, None, text, file)
     return value
 
 
-class _StatePickler(pickle.Pickler):
-    """Writes what a value holds, with each class and function as its identity."""
-
-    def persistent_id(self, value: Any) -> int | None:
-        return id(value) if isinstance(value, type | FunctionType) else None
-
-
-def same(one: Any, other: Any) -> bool:
-    """Whether two values hold the same. `==` fails on arrays, and skips undeclared attributes."""
-    _StatePickler(first := BytesIO()).dump(one)
-    _StatePickler(second := BytesIO()).dump(other)
-    return first.getvalue() == second.getvalue()
-
-
 class _FunctionFinder(_Pickler):
-    """Notes the functions that a pickle would hold, and passes over what cannot be pickled."""
-
-    def __init__(self) -> None:
-        super().__init__(BytesIO())
-        self.functions: list[CodeType] = []
+    """Passes over what cannot be pickled, so that it meets every function."""
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, CodeType) and not value.co_filename.startswith(INSTALLED):
-            self.functions.append(value)
         reduced = super().reducer_override(value)
         if reduced is not NotImplemented or isinstance(value, type | FunctionType):
             return reduced
@@ -150,7 +138,7 @@ class _FunctionFinder(_Pickler):
 
 def functions_of(value: Any) -> list[CodeType]:
     """The user's own functions that would go to a worker with a value."""
-    finder = _FunctionFinder()
+    finder = _FunctionFinder(BytesIO())
     with suppress(Exception):
         finder.dump(value)
     return finder.functions

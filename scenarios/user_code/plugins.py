@@ -99,20 +99,19 @@ class Code:
 
     def pack(self) -> None:
         """Pack the objects as they are now. They go together, so they keep what they share."""
-        if not self.objects:
-            return
-        files = {code.co_filename for code in pickling.functions_of(self.objects)}
-        lines = {file: linecache.getlines(file) for file in files}
         try:
-            self.packed = pickling.pack((self.objects, lines))
+            self.packed = pickling.pack(self.objects)
         except Exception as error:
-            raise InputError(_why_unsendable(self.objects, error)) from None
+            raise InputError(
+                f"{_names(self.objects, 'or')} cannot be sent to a worker: {error}\n"
+                "Make that object in a method, such as join(), or run with jobs=1."
+            ) from None
 
     def _objects(self) -> dict[str, Any]:
         return self.objects or (_unpack(self.packed) if self.packed else {})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if not self.packed:
+        if self.objects and not self.packed:
             self.pack()
         return type(self), (self.files, {}, self.packed)
 
@@ -159,6 +158,12 @@ def _is_users(frame: FrameType) -> bool:
     return named or not pickling.is_installed(sys.modules.get(module))
 
 
+def in_words(error: BaseException) -> str:
+    """An error's kind and message, and the line of the user's code that it arose under."""
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return f"{kind}{error}{place_of(error)}"
+
+
 def place_of(error: BaseException) -> str:
     """Words to add to an error's message, if it arose in or under a line of a user's code."""
     own = [(frame, n) for frame, n in traceback.walk_tb(error.__traceback__) if _is_users(frame)]
@@ -177,29 +182,12 @@ def _names(references: Iterable[str], word: str) -> str:
     return f" {word} ".join(dict.fromkeys(each.partition(":")[2] for each in references))
 
 
-def _why_unsendable(objects: Mapping[str, Any], error: Exception) -> str:
-    culprits, cause = list(objects), str(error)
-    for reference, given in objects.items():
-        try:
-            pickling.pack(given)
-        except Exception as own:
-            culprits, cause = [reference], str(own)
-            break
-    return (
-        f"{_names(culprits, 'or')} cannot be sent to a worker: {cause}\n"
-        "Make that object in a method, such as join(), or run with jobs=1."
-    )
-
-
 @cache
 def _unpack(packed: bytes) -> dict[str, Any]:
     try:
-        objects, lines = pickling.unpack(packed)
+        return pickling.unpack(packed)
     except Exception as error:
         raise InputError(f"a worker cannot rebuild it: {error!r}") from error
-    for file, text in lines.items():
-        linecache.cache[file] = (0, None, text, file)
-    return objects
 
 
 def _import(name: str) -> ModuleType:
@@ -212,7 +200,7 @@ def _import(name: str) -> ModuleType:
             raise InputError(
                 f'no module {error.name} is installed; a file is named as "{name}.py:Class"'
             ) from None
-        raise InputError(f"importing {name} raised {error!r}{place_of(error)}") from None
+        raise InputError(f"importing {name} raised {in_words(error)}") from None
 
 
 @cache

@@ -33,7 +33,7 @@ def definitions(given: Any) -> str:
     return "\n".join([*sorted(sources), ascii(plain)])
 
 
-def imported_modules(sources: Iterable[str | bytes]) -> dict[str, str]:
+def imported_modules(sources: Iterable[str]) -> dict[str, str]:
     """What these sources import: the version of a library, or the digest of a user's module.
 
     The imports of the user's modules are followed in turn.
@@ -44,7 +44,7 @@ def imported_modules(sources: Iterable[str | bytes]) -> dict[str, str]:
         if name in found or name in _ALWAYS_THERE:
             continue
         if files := _files(name):
-            found[name] = _known_modules[name] = _digest(files)
+            found[name] = _known_modules[name] = digest_of(files)
             pending += [each for file in files for each in _imports(file)]
         elif libraries := _distributions().get(name):
             found[name] = metadata.version(libraries[0].lower())
@@ -53,7 +53,7 @@ def imported_modules(sources: Iterable[str | bytes]) -> dict[str, str]:
 
 def forget_edited_modules() -> None:
     """Have the user's modules imported again if one was edited, as may happen in a notebook."""
-    if any(_digest(_files(name)) != digest for name, digest in _known_modules.items()):
+    if any(digest_of(_files(name)) != digest for name, digest in _known_modules.items()):
         for name in [name for name in sys.modules if name.partition(".")[0] in _known_modules]:
             del sys.modules[name]
         _known_modules.clear()
@@ -71,13 +71,13 @@ def _definitions_around(code: CodeType) -> Iterator[str]:
 
 
 @lru_cache
-def _nodes(source: str | bytes) -> list[ast.AST]:
+def _nodes(source: str) -> list[ast.AST]:
     with suppress(SyntaxError, ValueError):
         return list(ast.walk(ast.parse(source)))
     return []
 
 
-def _imports(source: str | bytes) -> Iterator[str]:
+def _imports(source: str) -> Iterator[str]:
     """The top-level modules that a source imports, wherever it does so."""
     for node in _nodes(source):
         if isinstance(node, ast.Import):
@@ -86,15 +86,20 @@ def _imports(source: str | bytes) -> Iterator[str]:
             yield node.module.partition(".")[0]
 
 
-def _files(module: str) -> list[bytes]:
+def _files(module: str) -> list[str]:
     """The content of a module's files, unless it is missing or a library."""
     if not (spec := find_spec(module)):
         return []
     folders = spec.submodule_search_locations
     paths = [path for folder in folders or [] for path in sorted(Path(folder).rglob("*.py"))]
     paths = paths if folders else [Path(spec.origin or "")]
-    return [p.read_bytes() for p in paths if p.is_file() and not str(p).startswith(INSTALLED)]
+    own = [path for path in paths if path.is_file() and not str(path).startswith(INSTALLED)]
+    return [path.read_text("utf-8-sig", errors="backslashreplace") for path in own]
 
 
-def _digest(files: Iterable[bytes]) -> str:
-    return sha256(b"\0".join(files)).hexdigest()[:32]
+def digest_of(texts: Iterable[str]) -> str:
+    """A short name that differs if any of these texts does."""
+    digest = sha256()
+    for text in texts:
+        digest.update(text.encode() + b"\0")
+    return digest.hexdigest()[:32]

@@ -7,8 +7,10 @@ import pytest
 
 import scenarios
 from analysis.results.parts import Part
+from market import InputError
 from scenarios.populate import populate
 from scenarios.runner import batches, dispatch
+from scenarios.runner.identity import software
 from scenarios.runner.points import points_of
 from scenarios.runner.workers import Workers
 
@@ -83,3 +85,11 @@ def test_a_worker_compiles_adaptive_beside_the_other_work(monkeypatch, buyer, ti
     points = points_of(scenarios.load(STUDY, {"buyers": [buyer]}))
     list(dispatch.dispatch(points, [Part(0, 0, 1)], workers))
     assert calls == ["warm up"] * times + ["play"]
+
+
+@pytest.mark.parametrize("name", ["numpy", "jinja2", "build of Emptor"])
+def test_a_worker_with_other_software_refuses_to_play(name):
+    sources = ["import jinja2"]
+    batches.Origin("", sources, software(sources)).join()
+    with pytest.raises(InputError, match=f"a worker has another {name} .*, and 0 here"):
+        batches.Origin("", sources, software(sources) | {name: "0"}).join()

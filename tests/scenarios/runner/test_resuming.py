@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import scenarios
 from market import InputError
 from scenarios.cli import app
-from scenarios.runner import provenance
+from scenarios.runner import identity
 from scenarios.runner.running import FailedReplications
 
 # A buyer that buys if WHETHER is true, and else declines.
@@ -128,12 +128,12 @@ def test_rows_are_not_reused_after_a_library_changes(monkeypatch, library):
 
 
 def test_an_edit_to_the_schema_changes_the_code_and_one_to_a_plot_does_not(monkeypatch):
-    before, ignore = provenance.code_digest(), shutil.ignore_patterns("__pycache__")
-    clone = [shutil.copytree(p, Path("clone", p.name), ignore=ignore) for p in provenance.PACKAGES]
-    monkeypatch.setattr(provenance, "PACKAGES", clone)
+    before, ignore = identity.code_digest(), shutil.ignore_patterns("__pycache__")
+    clone = [shutil.copytree(p, Path("clone", p.name), ignore=ignore) for p in identity.PACKAGES]
+    monkeypatch.setattr(identity, "PACKAGES", clone)
     for edited, same in ("analysis/plots/lines.py", True), ("scenarios/schema/scenario.py", False):
         Path("clone", edited).write_text("# edited")
-        assert (provenance.code_digest.__wrapped__() == before) == same
+        assert (identity.code_digest.__wrapped__() == before) == same
 
 
 def test_fresh_without_a_folder_takes_a_new_one():

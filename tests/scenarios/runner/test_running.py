@@ -14,7 +14,7 @@ import scenarios
 from market import InputError
 from scenarios.cli import app
 from scenarios.populate import populate
-from scenarios.runner import provenance
+from scenarios.runner import identity
 from scenarios.runner.points import column_of
 from scenarios.runner.running import FailedReplications
 
@@ -102,7 +102,7 @@ def test_another_run_is_refused_and_changes_nothing(overrides, message):
 
 def test_rows_of_other_code_are_not_mixed_in(monkeypatch):
     run({"replications": 1})
-    monkeypatch.setattr(provenance, "code_digest", lambda: "edited")
+    monkeypatch.setattr(identity, "code_digest", lambda: "edited")
     with pytest.raises(InputError, match="another version"):
         run()
 
