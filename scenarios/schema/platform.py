@@ -1,6 +1,5 @@
 """The [platform] table."""
 
-from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, get_args
 
 import numpy as np
@@ -11,7 +10,7 @@ from agents.settings import PositiveCount, one_of
 from agents.trust.model import TrustModel
 from market.roles import Ranking, Reviewing, Terms
 from scenarios.schema.base import BadKey, Section, require_length
-from scenarios.schema.roles import Factory, RoleEntry
+from scenarios.schema.roles import RoleEntry
 from scenarios.user_code.plugins import Code
 
 Money = Annotated[float, Field(ge=0, le=1e9)]
@@ -34,12 +33,9 @@ class ScoreEntry(RoleEntry):
     role_key = "model"
     role_base = TrustModel
     registry = SCORES
+    idle_settings = IDLE_SETTINGS
 
     model: str = "beta"
-
-    @property
-    def idle_settings(self) -> Sequence[str]:
-        return IDLE_SETTINGS.get(self.model, ())
 
     def _find(self, code: Code) -> tuple[type, Any]:
         """A built-in model scores in its form for platforms, also if it is given as a class."""
@@ -52,14 +48,6 @@ class ScoreEntry(RoleEntry):
                 vars(score).update(vars(instance))
                 return type(score), score
         return role, instance
-
-    def factory(self, code: Code, names: Mapping[str, Sequence[str]]) -> Factory:
-        """Also refuse a setting that would do nothing, unless it has its default."""
-        score = super().factory(code, names)
-        for key in self.idle_settings:
-            if key in score.given and score.given[key] != getattr(score.role, key):
-                raise BadKey(key, f"it does not bear on a platform's {self.model} score; remove it")
-        return score
 
 
 class PlatformKeys(Section):

@@ -58,6 +58,8 @@ class RoleEntry(Section):
     role_key: ClassVar[str]  # the key that names the class
     role_base: ClassVar[type]
     registry: ClassVar[Mapping[str, str]]
+    idle_settings: ClassVar[Mapping[str, Sequence[str]]] = {}
+    """By a role's name: settings that do nothing in this place, and may have only their default."""
 
     @model_validator(mode="before")
     @classmethod
@@ -84,11 +86,6 @@ class RoleEntry(Section):
     @property
     def role_name(self) -> str:
         return getattr(self, self.role_key)
-
-    @property
-    def idle_settings(self) -> Sequence[str]:
-        """The settings of the class that do nothing in this place, and so are never offered."""
-        return ()
 
     def _find(self, code: plugins.Code) -> tuple[type, Any]:
         """The class that this entry names, and the instance if it names one."""
@@ -118,18 +115,18 @@ class RoleEntry(Section):
             raise BadKey(
                 self.role_key, f"rename the setting '{key}' of {self.role_name}: that key is taken"
             )
-        given = self.model_extra or {}
+        given, idle = self.model_extra or {}, self.idle_settings.get(self.role_name, ())
         for key in given:
             if fold(key) not in map(fold, schema.model_fields):
-                useful = [name for name in schema.model_fields if name not in self.idle_settings]
+                useful = [name for name in schema.model_fields if name not in idle]
                 raise UnknownKey(key, [*useful, *type(self).model_fields])
-        if instance is None:
-            checked = schema.model_validate(given, context=names)
-            given = {key: value for key, value in checked if key in checked.model_fields_set}
-        elif given:
-            given = _changes(instance, given, names)
-        if hasattr(role, "with_preset") and (instance is None or given):
-            given = role.with_preset(given)
+        if instance is None or given:
+            given = _checked(schema, given, instance, names)
+            if hasattr(role, "with_preset"):
+                given = role.with_preset(given)
+        for key in idle:
+            if key in given and given[key] != getattr(role, key):
+                raise BadKey(key, f"it does not bear on {self.role_name} here; remove it")
         mutable = not all(isinstance(value, str | int | float) for value in given.values())
         factory = Factory(role, given, mutable, instance)
         if mutable:
@@ -138,16 +135,15 @@ class RoleEntry(Section):
         return factory
 
 
-def _changes(instance: Any, given: dict[str, Any], names: Any) -> dict[str, Any]:
-    """The checked settings that are to replace an instance's own."""
+def _checked(
+    schema: type[Section], given: dict[str, Any], instance: Any, names: Any
+) -> dict[str, Any]:
+    """The given settings, once checked. An instance supplies the required ones that are not."""
     if hasattr(instance, "__post_init__"):
         raise BadKey(next(iter(given)), "this instance is already made; give it the value itself")
-    role: type = type(instance)
-    schema, stated = settings_schema(role), set(map(fold, given))
-    required = [
-        k for k, v in schema.model_fields.items() if v.is_required() and fold(k) not in stated
-    ]
-    checked = schema.model_validate(
-        {k: getattr(instance, k) for k in required} | given, context=names
-    )
+    stated = set(map(fold, given))
+    for key, field in schema.model_fields.items():
+        if instance is not None and field.is_required() and fold(key) not in stated:
+            given = given | {key: getattr(instance, key)}
+    checked = schema.model_validate(given, context=names)
     return {key: value for key, value in checked if fold(key) in stated}
