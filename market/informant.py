@@ -59,11 +59,6 @@ class Informant:
         self._others = [advisor for advisor in present if not isinstance(advisor, Peer)]
         self._watched = any(each.tells_buyers_apart for each in self._others)
         self._alike = self._sorted(None)
-        rules = self._market.rules
-        self._levels_suffice = (rules.coverage, rules.knowledge) == (1, "truth") and all(
-            advisor.speaks_by_type for advisor in self._others
-        )
-        self._by_levels: dict[tuple[int, ...], Sources] = {}
 
     def _sorted(self, buyer: int | None) -> Alike:
         alike: dict[Hashable, list[Advisor]] = defaultdict(list)
@@ -91,15 +86,10 @@ class Informant:
         )
 
     def _sources(self, seller: Seller, alike: Alike, buyer: int) -> Sources:
-        shared = self._levels_suffice and not seller.customers
-        if shared and seller.levels in self._by_levels:
-            return self._by_levels[seller.levels]
         sources: Sources = {}
         for model, names in self._answer_models(seller, alike, buyer):
             if model and model.distance > 0 and names:
                 sources[model] = sources.get(model, ()) + names
-        if shared:
-            self._by_levels[seller.levels] = sources
         return sources
 
     def _answer_models(self, seller: Seller, alike: Alike, buyer: int) -> Models:

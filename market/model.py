@@ -138,8 +138,6 @@ class Market(Environment):
         buyer.receive()
         if self.trace:
             self.trace.extend(trace_of(buyer))
-        if self.platform:
-            self.platform.note_purchase(buyer)
         return self.ledger.record(buyer, scores)
 
     def _draw_offers(self) -> Iterator[list[Seller]]:

@@ -60,6 +60,8 @@ class BuyerGroup:
 class Scoring(Protocol):
     """What turns reviews into scores. Any trust model does."""
 
+    window: int | None
+
     def add_rating(self, rater: int, ratee: int, good: bool, kept: float = 1.0) -> None:
         """Take in a review, after fading the seller's earlier ones to the share `kept`."""
 
@@ -71,6 +73,7 @@ class Scoring(Protocol):
 class PlatformRules:
     terms: Terms
     scoring: Callable[[], Scoring]
+    window: int  # for a score that states none of its own
     memory: float  # the share of a seller's earlier reviews that each new one leaves
     advises: AdvisorGroup | None = None  # how it answers buyers, if it does
 

@@ -1,14 +1,11 @@
 """Who lives in a scenario's market. This needs no Mesa, which is slow to import."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from agents.buyers.learned import ObservingBuyer
 from agents.buyers.planning import PlanningBuyer
 from agents.registry import STRATEGIES
 from agents.solvers.library import PolicySpec
-from agents.trust import TrustModel
 from market.population import AdvisorGroup, BuyerGroup, PlatformRules, Population, SellerGroup
 from scenarios.schema.buyers import BuyerEntry
 from scenarios.schema.scenario import Scenario
@@ -64,16 +61,11 @@ def _platform(scenario: Scenario) -> PlatformRules | None:
     honest = scenario.advisors.type_names[0]
     return PlatformRules(
         terms=keys.terms(len(scenario.sellers.satisfaction)),
-        scoring=partial(_scoring, scenario.factory(keys.score), keys.window),
+        scoring=scenario.factory(keys.score),
+        window=keys.window,
         memory=keys.memory,
         advises=_voices(scenario, "platform", 1, honest) if keys.advises else None,
     )
-
-
-def _scoring(factory: Callable[[], TrustModel], window: int) -> TrustModel:
-    model = factory()
-    model.window = model.window or window
-    return model
 
 
 def _voices(scenario: Scenario, label: str, count: int, type: str) -> AdvisorGroup:

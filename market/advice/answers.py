@@ -32,8 +32,6 @@ class Advice:
     """What advisors say, given how they choose to speak and the truth."""
 
     def __init__(self, rules: Rules, draws: KeyedRNG) -> None:
-        if rules.knowledge == "experience" and rules.answers != "counts":
-            raise InputError('answers: advisors who know by experience give "counts"')
         self._draws = draws
         self._rules = rules
         self._counts = rules.answers == "counts"

@@ -56,11 +56,11 @@ class Platform:
         self._market, self._sellers, self._advisors = market, sellers, advisors
         self._buyers, self._memory = buyers, rules.memory
         self.terms, self.scoring = rules.terms, rules.scoring()
+        self.scoring.window = self.scoring.window or rules.window
         self.reviews = Reviews()
         self.books = Books(list(dict.fromkeys(each.group.label for each in sellers.everybody)))
         self.members: dict[Seller, Member] = {}  # Banned and kept-out sellers are here too.
         self.posted: list[Review] = []  # These are the last closed round's reviews.
-        self._from_buyers: list[Review] = []  # These wait for the open round to close.
         self._reviewer_names: dict[Hashable, int] = {}
         self._next_name = 0
         offers = len(buyers) * min(market.population.per_task / len(sellers.everybody), 1)
@@ -137,22 +137,11 @@ class Platform:
         for places in weighted_samples(weights, size, tasks, rng):
             yield [listed[place] for place in places]
 
-    def note_purchase(self, buyer: Buyer) -> None:
-        """A buyer says how its purchase went, unless it advises: then it reports as its type."""
-        if (outcome := buyer.outcome) and (seller := outcome.seller):
-            good = bool(outcome.satisfied)
-            if buyer.voice:
-                key = "rating", *buyer.voice.key, self._market.round
-                good = self._market.advice.on_purchase(buyer.voice.stance(seller), good, key)
-            self.members[seller].sales += 1
-            self._from_buyers.append(Review(buyer, seller.name or 0, good, verified=True))
-
     def close_round(self) -> None:
         """Post the round's reviews in random order, settle the money, and score and ban."""
         market = self._market
         members = [member for member in self.members.values() if not member.kept_out]
-        self.posted = posts = [*self._from_buyers, *self._from_advisors(), *self._from_sellers()]
-        self._from_buyers = []
+        self.posted = posts = [*self._from_buyers(), *self._from_advisors(), *self._from_sellers()]
         for place in market.draws.generator("posting", market.round).permutation(len(posts)):
             self._post(posts[place])
         if market.discloses:
@@ -189,6 +178,17 @@ class Platform:
         for (_, name), reviews in purchases.items():
             seller = self._sellers.by_name[name]
             make_public(seller, review_chances(seller, reviews))
+
+    def _from_buyers(self) -> Iterator[Review]:
+        """A buyer says how its purchase went, unless it advises: then it reports as its type."""
+        for buyer in self._buyers:
+            if (outcome := buyer.outcome) and (seller := outcome.seller):
+                good = bool(outcome.satisfied)
+                if buyer.voice:
+                    key = "rating", *buyer.voice.key, self._market.round
+                    good = self._market.advice.on_purchase(buyer.voice.stance(seller), good, key)
+                self.members[seller].sales += 1
+                yield Review(buyer, seller.name or 0, good, verified=True)
 
     def _from_advisors(self) -> Iterator[Review]:
         """An advisor's praise or slander is paid for by an ally, if it has one on the platform."""
