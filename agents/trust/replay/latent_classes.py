@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from market.ratings.log import Log
 from market.support.arrays import Floats, Ints
-from market.support.jit import cached_njit
 
 TYPES = ("honest", "random", "deceptive", "praiser", "smearer", "shill")
 HONEST, RANDOM, DECEPTIVE, PRAISER, SMEARER, SHILL = range(6)
@@ -140,37 +140,19 @@ class _Side:
     def __init__(self, own: Ints, other: Ints, marks: Ints) -> None:
         order = np.argsort(own, kind="stable")
         self._others, self._marks = other[order].astype(np.int32), marks[order].astype(np.int8)
-        self._starts = np.append(0, np.bincount(own).cumsum())
+        self._starts = np.append(0, np.bincount(own).cumsum()).astype(np.int32)
+        self._ones = np.ones(len(own))
 
     def draw(self, table: Floats, theirs: Ints, prior: Floats, rng: np.random.Generator) -> Ints:
         """A class for each, given the other side's. `table` is [their class, mark, own class]."""
+        by_sort, size = table.reshape(-1, len(prior)), len(self._starts) - 1
+        sorts = (4 * theirs).astype(np.int32)[self._others] + self._marks
+        # The matrix is [trader, sort of rating], and its repeated entries add up.
+        counts = csr_array((self._ones, sorts, self._starts), (size, len(by_sort)))
+        fits = np.ascontiguousarray((counts @ by_sort).T)  # [class, trader]
         with np.errstate(divide="ignore"):
-            log_prior = np.log(prior).clip(-1e30)
-        sorts = theirs.astype(np.int8)[self._others] * 4 + self._marks
-        by_sort = np.ascontiguousarray(table.reshape(-1, len(prior)))
-        return _draw(self._starts, sorts, by_sort, log_prior, rng.random(len(self._starts) - 1))
-
-
-@cached_njit(fastmath=True)
-def _draw(starts: Ints, sorts: Ints, table: Floats, log_prior: Floats, luck: Floats) -> Ints:
-    """Most traders of a sparse log have one rating, so its posterior is worked out only once."""
-    drawn, classes = np.zeros(len(luck), np.int64), len(log_prior)
-    running, known = np.empty((len(table) + 1, classes)), np.zeros(len(table) + 1, np.bool_)
-    for trader in range(len(luck)):
-        first, stop = starts[trader], starts[trader + 1]
-        row = sorts[first] if stop == first + 1 else len(table)
-        if not known[row]:
-            known[row], most, total = row < len(table), -1e300, 0.0
-            for kind in range(classes):
-                running[row, kind] = log_prior[kind]
-            for rating in range(first, stop):
-                for kind in range(classes):
-                    running[row, kind] += table[sorts[rating], kind]
-            for kind in range(classes):
-                most = max(most, running[row, kind])
-            for kind in range(classes):
-                total += np.exp(max(running[row, kind] - most, -50.0))
-                running[row, kind] = total
-        for kind in range(classes - 1):
-            drawn[trader] += running[row, kind] < luck[trader] * running[row, classes - 1]
-    return drawn
+            fits += np.log(prior)[:, None]
+        fits -= fits.max(axis=0)
+        # A product with a triangle of ones gives the running sums sooner than `cumsum` does.
+        running = np.tri(len(prior)) @ np.exp(fits, out=fits)
+        return (running < rng.random(size) * running[-1]).sum(axis=0)
