@@ -54,9 +54,9 @@ class Market(Environment):
             self._informant = RecordedInformant(recording)
         elif self.discloses:
             self._informant = Informant(self, self.sellers, self.advisors)
-        self.platform = platform and Platform(
-            self, platform, self.sellers, self.advisors, self.buyers
-        )
+        self.platform: Platform | None = None
+        if platform:
+            self.platform = Platform(self, platform, self.sellers, self.advisors, self.buyers)
         self.bank: Bank | None = None
 
     def step(self) -> None:
