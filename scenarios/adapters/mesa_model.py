@@ -1,11 +1,10 @@
 """A scenario's market as Mesa's own tools expect it."""
 
 from abc import ABCMeta
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from functools import partial
 from inspect import Signature, signature
-from itertools import product
 from math import nan
 from typing import Any
 
@@ -71,13 +70,21 @@ class MarketModel(ScenarioMarket, metaclass=_CollectsWhenMade):
             self.step = self._step_and_collect  # type: ignore[method-assign]
         super().__init__(scenario, replication)
         if collect:
-            self._means, self._last_row_taken = _RunningMeans(), False
-            self.datacollector = _data_collector(self, self._means)
+            self._totals, self._last_row_taken = defaultdict[Hashable, float](float), False
+            self.datacollector = _data_collector(self)
 
     def _close_round(self) -> None:
+        """Also add the round to the totals of each label and each buyer."""
         super()._close_round()
-        if self.collects:
-            self._means.add_round(self)
+        if not self.collects:
+            return
+        for values in self.latest_tasks:
+            row = dict(zip(TASKS, values, strict=True))
+            for metric in _METRICS:
+                self._totals[row["label"], metric] += row[metric]
+                self._totals[row["label"], row["buyer"], metric] += row[metric]
+        for label, payoff in self.bank.payoffs().items() if self.bank else ():
+            self._totals[label, "payoff"] += payoff
 
     def _step_and_collect(self) -> None:
         """One idle step follows the last round, as Mesa 3.3's batch_run drops the last row."""
@@ -100,46 +107,27 @@ class MarketModel(ScenarioMarket, metaclass=_CollectsWhenMade):
         collector.collect(self)
 
 
-class _RunningMeans:
-    """Means over the rounds closed so far, for each label and each buyer."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[Hashable] = Counter()
-        self._sums: defaultdict[Hashable, float] = defaultdict(float)
-
-    def add_round(self, market: Market) -> None:
-        """Take in the round that has just closed."""
-        for values in market.latest_tasks:
-            row = dict(zip(TASKS, values, strict=True))
-            for who, metric in product([row["label"], (row["label"], row["buyer"])], _METRICS):
-                self._add(who, metric, row[metric])
-        for label, payoff in market.bank.payoffs().items() if market.bank else ():
-            self._add(label, "payoff", payoff)
-
-    def _add(self, who: Hashable, metric: str, value: float) -> None:
-        self._counts[who, metric] += 1
-        self._sums[who, metric] += value
-
-    def of(self, who: Hashable, metric: str, _: object = None) -> float:
-        return self._sums[who, metric] / (self._counts[who, metric] or nan)
-
-    def of_agent(self, metric: str, agent: mesa.Agent) -> float | None:
-        is_buyer = isinstance(agent, Buyer)
-        return self.of((agent.group.label, agent.index), metric) if is_buyer else None
-
-
-def _data_collector(market: Market, means: _RunningMeans) -> mesa.DataCollector:
+def _data_collector(market: Market) -> mesa.DataCollector:
     """Model columns for each label, and agent columns that are None where they do not apply."""
     of_model: dict[str, Any] = {name: name for name in ("seed", "replication", "round", "finished")}
     of_model["undecided"] = _undecided
     for group in market.population.buyers:
-        of_model |= {f"{group.label} {m}": partial(means.of, group.label, m) for m in _METRICS}
+        for metric in _METRICS:
+            of_model[f"{group.label} {metric}"] = partial(_mean, (group.label, metric), group.count)
     for label in market.bank.bankers if market.bank else ():
-        of_model[f"{label} payoff"] = partial(means.of, label, "payoff")
+        of_model[f"{label} payoff"] = partial(_mean, (label, "payoff"), 1)
     of_agents = {"role": _role, "label": _label, "name": _name, "truth": _truth}
-    return mesa.DataCollector(
-        of_model, of_agents | {metric: partial(means.of_agent, metric) for metric in _METRICS}
-    )
+    return mesa.DataCollector(of_model, of_agents | {m: partial(_own_mean, m) for m in _METRICS})
+
+
+def _mean(total: Hashable, members: int, model: Any) -> float:
+    """One of the model's totals, per member and closed round."""
+    return model._totals[total] / (members * (model.round - model.round_is_open) or nan)
+
+
+def _own_mean(metric: str, agent: mesa.Agent) -> float | None:
+    is_buyer = isinstance(agent, Buyer)
+    return _mean((agent.group.label, agent.index, metric), 1, agent.model) if is_buyer else None
 
 
 def _undecided(market: Market) -> int:

@@ -158,6 +158,7 @@ class Optimiser:
 
 def _study(seed: int = 0) -> optuna.Study:
     """A study in memory. The constant liar keeps the proposals of one batch apart."""
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(seed=seed, multivariate=False, constant_liar=True)
     pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=_REDUCTION)
     return optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)

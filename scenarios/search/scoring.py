@@ -7,7 +7,6 @@ from contextlib import chdir, contextmanager
 from functools import partial
 
 import numpy as np
-import optuna
 from rich.progress import TextColumn, TimeElapsedColumn
 
 from analysis.results.aggregation import Tables
@@ -106,7 +105,6 @@ def searching(
     for problem in problems:
         for market in problem.markets:
             market.scenario.require_no_calls("a search")
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
     columns = TextColumn("{task.fields[runs]:,} runs"), TimeElapsedColumn()
     display = Display(*columns, quiet=quiet, stderr=True)
     with chdir("."), start_workers(jobs, scheduler, _MOST_WORKERS) as workers:
