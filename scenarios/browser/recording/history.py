@@ -72,6 +72,11 @@ class Effect:
         return self.move.rise if self.move else 0.0
 
 
+def about(query: Query) -> tuple[str, int]:
+    """Whom a question concerns: "seller" or "advisor", and the name."""
+    return ("seller", query.seller) if isinstance(query, AskSeller) else ("advisor", query.other)
+
+
 def tone(answer: Answer | None) -> str:
     """Whether an answer is "good", "bad" or "plain"."""
     if answer is None or answer.good == answer.bad:
@@ -150,7 +155,7 @@ class BuyerHistory:
         """It has asked a question and heard this, or it has decided."""
         self._look()
         self._reasons = None
-        effects = [self._effect(query, answer) for query, answer in heard]
+        effects = [Effect(q, a, self.move(*about(q)), self.lies(q.advisor)) for q, a in heard]
         self._effects += effects
         self.latest = max(effects, key=lambda effect: abs(effect.rise), default=None)
         if self.decision:
@@ -168,12 +173,6 @@ class BuyerHistory:
         if outcome.seller and not outcome.satisfied and not outcome.seller.acceptable:
             self._reach(TurningPoint.BURNED)
         self._note_spotting()
-
-    def _effect(self, query: Query, answer: Answer | None) -> Effect:
-        about = (
-            ("seller", query.seller) if isinstance(query, AskSeller) else ("advisor", query.other)
-        )
-        return Effect(query, answer, self.move(*about), self.lies(query.advisor))
 
     def _look(self) -> None:
         self.before, self.now = self.now, _beliefs_of(self.buyer)

@@ -12,7 +12,6 @@ from agents.buyers.simple import Follower
 from agents.gangs import Gang
 from analysis.text import amount, money, numbered, short
 from market import Answer, Buy, Rules
-from market.actions import subject_of
 from market.advisors import Peer
 from market.buyer import Buyer
 from market.model import Market
@@ -20,7 +19,7 @@ from market.platform.platform import Voice
 from market.recorded import Rater
 from market.rules import STANDARD_TYPES
 from market.support.words import counted
-from scenarios.browser.recording.history import BuyerHistory, Effect, Move, TurningPoint
+from scenarios.browser.recording.history import BuyerHistory, Effect, Move, TurningPoint, about
 from scenarios.browser.recording.platform import Change
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.drawing.colours import NEUTRAL, PLATFORM, shade
@@ -85,11 +84,13 @@ def _introduction(market: Market) -> Caption:
 def _answer(history: BuyerHistory, effect: Effect) -> Caption:
     query, move = effect.query, effect.move
     advisor = speaker(history, query.advisor, effect)
-    detail = f"It hears “{said(effect.answer)}”" + (f", and {_moved(move)}." if move else ".")
+    detail = f"It hears “{said(effect.answer)}”" + (
+        f", and {_moved(history, move)}." if move else "."
+    )
     if (chance := history.before["advisor"].get(query.advisor)) is not None:
         detail += f" Its suspicion of {advisor} was {chance:.0%}."
     seconds = QUESTION / (1 + (history.questions > LONG_TASK))
-    headline = f"{_name_of(history.buyer)} asks {advisor} about {subject_of(query)}"
+    headline = f"{_name_of(history.buyer)} asks {advisor} about {called(history, *about(query))}"
     return Caption(headline, detail, seconds=seconds)
 
 
@@ -114,7 +115,8 @@ def _grounds(history: BuyerHistory) -> str:
     grounds, beliefs = "", (history.before if buyer.outcome else history.now)["seller"]
     if effect and effect.move:
         advisor = speaker(history, effect.query.advisor, effect)
-        grounds = f"When {advisor} said “{said(effect.answer)}”, {_moved(effect.move, past=True)}. "
+        moved = _moved(history, effect.move, past=True)
+        grounds = f"When {advisor} said “{said(effect.answer)}”, {moved}. "
     elif decision.seller in beliefs:
         by_score = isinstance(buyer.strategy, Follower)
         what = "The seller’s public score" if by_score else "Its belief in that seller"
@@ -140,7 +142,7 @@ def _delivery(history: BuyerHistory) -> Caption:
     if moves := history.advisor_moves():
         relied_on = history.decisive and history.decisive.query.advisor
         move = next((each for each in moves if each.name == relied_on), moves[0])
-        detail = f"Now {_moved(move)} (in truth: {truth_about(history, move.name)[0]})."
+        detail = f"Now {_moved(history, move)} (in truth: {truth_about(history, move.name)[0]})."
     pause = _pause(history) if history.turning_point is TurningPoint.BURNED else NEWS
     return Caption(headline, detail, mood, pause)
 
@@ -186,13 +188,14 @@ def said(answer: Answer | None) -> str:
     return word if answer.sure else f"{word}, I think"
 
 
-def _moved(move: Move, past: bool = False) -> str:
+def _moved(history: BuyerHistory, move: Move, past: bool = False) -> str:
     """As in "its belief in seller 3 rises from 50% to 72%"."""
-    belief = "belief in seller" if move.noun == "seller" else "suspicion of advisor"
+    belief = "belief in " if move.noun == "seller" else "suspicion of "
+    belief += called(history, move.noun, move.name)
     if not move.matters:
-        return f"its {belief} {move.name} stays near {move.after:.0%}"
+        return f"its {belief} stays near {move.after:.0%}"
     verb = ("rose" if past else "rises") if move.rise > 0 else ("fell" if past else "falls")
-    return f"its {belief} {move.name} {verb} from {move.before:.0%} to {move.after:.0%}"
+    return f"its {belief} {verb} from {move.before:.0%} to {move.after:.0%}"
 
 
 def truth_about(history: BuyerHistory, name: int) -> tuple[str, str]:
@@ -203,7 +206,7 @@ def truth_about(history: BuyerHistory, name: int) -> tuple[str, str]:
     """
     rules, advisor = history.buyer.model.rules, history.buyer.model.advisors.by_name[name]
     if isinstance(advisor, Voice | Rater):
-        return ("platform", PLATFORM) if isinstance(advisor, Voice) else ("real rater", NEUTRAL)
+        return ("not lying", PLATFORM) if isinstance(advisor, Voice) else ("real rater", NEUTRAL)
     word, lies = rules.types[advisor.kind], history.lies(name)
     misnamed = word in STANDARD_TYPES and lies != (word == "deceptive")
     if misnamed or lies != rules.liars[advisor.kind]:
@@ -211,20 +214,24 @@ def truth_about(history: BuyerHistory, name: int) -> tuple[str, str]:
     return word, shade(rules.candour[advisor.kind] / max(*abs(rules.candour), 1e-9))
 
 
+def called(history: BuyerHistory, noun: str, name: int) -> str:
+    """As in "seller 3" or "advisor 3". The platform has an advisor's number, which is not shown."""
+    advisor = history.buyer.model.advisors.by_name.get(name) if noun != "seller" else None
+    return "the platform" if isinstance(advisor, Voice) else f"{noun} {name}"
+
+
 def speaker(history: BuyerHistory, name: int, effect: Effect | None = None) -> str:
     """An advisor that this buyer asks. Given its answer's `effect`, a liar is called a liar."""
     advisor, noun = history.buyer.model.advisors.by_name[name], "advisor"
-    if isinstance(advisor, Voice):
-        return "the platform"
     if effect and effect.from_liar:
         noun = "liar"
     elif effect and isinstance(advisor.behaviour, Attacker | Gang):
         noun = "attacker"
     if advisor is history.buyer.voice:
         return f"{noun} {name} (itself)"
-    if isinstance(advisor, Peer):
+    if isinstance(advisor, Peer) and not isinstance(advisor, Voice):
         return f"{noun} {name} (a buyer, “{short(advisor.group.label, 20)}”)"
-    return f"{noun} {name}"
+    return called(history, noun, name)
 
 
 def _name_of(buyer: Buyer) -> str:

@@ -5,10 +5,9 @@ from markupsafe import Markup
 from agents.buyers.simple import Follower
 from analysis.text import amount, money, numbered, short
 from market import Answer, Buy, Query
-from market.actions import subject_of
 from market.buyer import Buyer
-from scenarios.browser.recording.history import BuyerHistory, tone
-from scenarios.browser.views.captions import said, speaker, truth_about
+from scenarios.browser.recording.history import BuyerHistory, about, tone
+from scenarios.browser.views.captions import called, said, speaker, truth_about
 from scenarios.browser.views.drawing.colours import quality_colour, shade
 from scenarios.browser.views.drawing.markup import bar, dot, join, log, section, tag
 
@@ -35,7 +34,8 @@ def _beliefs(history: BuyerHistory, noun: str, title: str, shown: dict[int, Look
             was, change = move.before, f"{'▲' if move.rise > 0 else '▼'} {abs(move.rise) * 100:.0f}"
         chance = bar(now, colour, was), tag("b", f"{now:.0%}"), tag("em", change)
         kind = "div.belief.moved" if change else "div.belief"
-        rows.append(tag(kind, tag("span", f"{noun} {name}"), *chance, tag("small", truth)))
+        who = called(history, noun, name).removeprefix("the ")
+        rows.append(tag(kind, tag("span", who), *chance, tag("small", truth)))
     tabindex = 0 if len(rows) > IN_VIEW else None
     return section(title, "in truth", tag("div.scrolls", *rows, tabindex=tabindex))
 
@@ -58,7 +58,8 @@ def _advisors(history: BuyerHistory) -> Markup | None:
     for name in _by_interest(history)[:MOST_ADVISORS]:
         word, colour = truth_about(history, name)
         shown[name] = shade(1 - 2 * history.now["advisor"][name]), dot(colour) + word
-    return _beliefs(history, "advisor", "Is the advisor a liar?", shown) if shown else None
+    title = "Who is a liar?" if history.buyer.task.scores else "Is the advisor a liar?"
+    return _beliefs(history, "advisor", title, shown) if shown else None
 
 
 def _by_interest(history: BuyerHistory) -> list[int]:
@@ -124,9 +125,7 @@ def task_so_far(history: BuyerHistory, most: int = 100) -> list[Markup]:
 
 
 def _reports_on(buyer: Buyer, seller: int) -> Markup:
-    tones = [
-        tone(answer) for query, answer in buyer.heard if subject_of(query) == f"seller {seller}"
-    ]
+    tones = [tone(answer) for query, answer in buyer.heard if about(query) == ("seller", seller)]
     good, bad = (tag(f"b.{word}", f"{tones.count(word):,} {word}") for word in ("good", "bad"))
     return join([f"Hears reports on seller {seller}: ", good, " and ", bad, "."])
 
@@ -134,4 +133,5 @@ def _reports_on(buyer: Buyer, seller: int) -> Markup:
 def _question(history: BuyerHistory, query: Query, answer: Answer | None) -> Markup:
     words = short(answer.own_words, 200) if answer and answer.own_words else said(answer)
     reply = tag(f"b.{tone(answer)}", f"“{words}”")
-    return join([f"Asks {speaker(history, query.advisor)} about {subject_of(query)}: ", reply])
+    subject = called(history, *about(query))
+    return join([f"Asks {speaker(history, query.advisor)} about {subject}: ", reply])

@@ -17,7 +17,7 @@ from scenarios.browser.recording.history import BuyerHistory, tone
 from scenarios.browser.recording.recorder import Recorder
 from scenarios.browser.views.buyers import BuyerRow
 from scenarios.browser.views.captions import truth_about
-from scenarios.browser.views.drawing.colours import BAD, GOOD, NEUTRAL, quality_colour, shade
+from scenarios.browser.views.drawing.colours import BAD, GOOD, PLATFORM, quality_colour, shade
 from scenarios.browser.views.drawing.markup import WIDTH, dot, legend, svg, tag
 from scenarios.browser.views.drawing.shapes import (
     MARGIN,
@@ -215,10 +215,11 @@ class _Drawing:
         if self.truth:
             levels = [f"{level} quality" for level in rules.levels]
             sellers = list(zip(self.level_colours, levels, strict=True))[::-1]
-            advisors = [(colour, word) for word, colour in sorted(set(self.truths.values()))]
+            truths = sorted(set(self.truths.values()))
+            advisors = [(c, "platform" if c == PLATFORM else word) for word, c in truths]
         else:
             sellers = [(GOOD, "seems good"), (BAD, "seems poor")]
-            advisors = [(GOOD, "seems no liar"), (NEUTRAL, "unsure"), (BAD, "taken for a liar")]
+            advisors = [(GOOD, "seems no liar"), (shade(0), "unsure"), (BAD, "taken for a liar")]
             advisors.append((UNKNOWN, "no opinion"))
         marked = self.market.platform or any(map(self._is_marked, self.market.advisors.everybody))
         kinds = {"question": "question", "answer": "answer", "order": "purchase"}

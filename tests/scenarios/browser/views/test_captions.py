@@ -130,6 +130,17 @@ def test_the_platform_is_no_liar_at_any_accuracy():
     assert Recorder(populate(keys)).market.liars.tolist() == [False] * 3
 
 
+def test_the_platform_is_never_called_an_advisor():
+    keys = {"buyers": ["blade"], "platform": {}, "advisors": {"honest": 2}}
+    recorder = Recorder(populate(keys | {"rounds": 8, "sellers": {"count": 20}}))
+    (history,), told = recorder.histories.values(), ""
+    while recorder.market.running:
+        recorder.step()
+        told += caption(recorder, history).html() + draw_inside(history, "", "")
+    assert "<span>platform</span>" in told and "its suspicion of the platform" in told
+    assert "advisor 1" in told and "advisor 2" not in told
+
+
 def test_no_drama_is_told_where_none_happens(watching):
     recorder, history, _ = watching("honest")
     assert "bad" not in {told.mood for told in captions(recorder, history, 12)}

@@ -65,9 +65,14 @@ MARKETS = {
 WHO = r"“(?P<who>[^”]+)”"
 SPEAKER = r"(?P<speaker>the platform|(?:liar|attacker|advisor) \d+)(?: \([^)]*\))?"
 MOVE = (
-    r"its (?:belief in|suspicion of) (?P<about>\w+ \d+) "
+    r"its (?:belief in|suspicion of) (?P<about>\w+ \d+|the platform) "
     r"(?P<verb>rises|rose|falls|fell|stays) (?:from (?P<before>\d+)% to|near) (?P<after>\d+)%"
 )
+
+
+def called(buyer, noun, name):
+    is_platform = noun == "advisor" and buyer.advisors.by_name[name].group.label == "platform"
+    return "the platform" if is_platform else f"{noun} {name}"
 
 
 def beliefs_of(buyer):
@@ -77,7 +82,9 @@ def beliefs_of(buyer):
         ("advisor", task.advisors, strategy.advisor_beliefs(task)),
     ]:
         if chances is not None:
-            beliefs |= {f"{noun} {n}": 100 * c for n, c in zip(names, chances, strict=True)}
+            beliefs |= {
+                called(buyer, noun, n): 100 * c for n, c in zip(names, chances, strict=True)
+            }
     return beliefs
 
 
@@ -112,6 +119,9 @@ class Witness:
         self.heard = len(self.buyer.heard)
         self.lied |= {query.advisor: self.lies(query.advisor) for query, _ in self.fresh}
 
+    def advisor(self, name):
+        return called(self.buyer, "advisor", name)
+
     def lies(self, name):
         advisor = self.market.advisors.by_name[name]
         if type(advisor).__name__ in ("Rater", "Voice"):
@@ -137,7 +147,7 @@ class Witness:
             for query, answer in self.fresh
             if self.is_speaker(claim["speaker"], query.advisor)
             and claim["about"]
-            == (f"seller {query.seller}" if type(query) is AskSeller else f"advisor {query.other}")
+            == (f"seller {query.seller}" if type(query) is AskSeller else self.advisor(query.other))
         ]
         return self.asked
 
@@ -148,7 +158,7 @@ class Witness:
         return self.hears(claim) and self.is_move(claim, *self.beliefs[-2:])
 
     def doubt(self, claim):
-        before = self.beliefs[-2][f"advisor {self.asked[0][0].advisor}"]
+        before = self.beliefs[-2][self.advisor(self.asked[0][0].advisor)]
         return abs(before - int(claim["chance"])) < 0.501
 
     def buys(self, claim):
@@ -199,9 +209,10 @@ class Witness:
         return claim["verdict"] == verdict and earned == pytest.approx(row.utility)
 
     def suspicion(self, claim):
-        name, word = int(claim["about"].split()[1]), claim["truth"]
+        (name,) = [n for n in self.market.advisors.names if self.advisor(n) == claim["about"]]
+        word = claim["truth"]
         advisor = self.market.advisors.by_name[name]
-        own = self.market.rules.types[advisor.kind], "liar", "not lying", "real rater", "platform"
+        own = self.market.rules.types[advisor.kind], "liar", "not lying", "real rater"
         consistent = self.lies(name) == (word in ("deceptive", "liar"))
         return self.is_move(claim, *self.beliefs[-2:]) and word in own and consistent
 
@@ -256,7 +267,7 @@ DECISIVE = rf"When {SPEAKER} said “(?P<word>[^”]+)”, {MOVE}"
 CLAIMS = {
     "fooled": rf"Fooled: {WHO} buys from seller (?P<seller>\d+)\. {DECISIVE}",
     "turns": rf"Turning the tables: {WHO} buys from seller (?P<seller>\d+)\. {DECISIVE}",
-    "asks": rf"{WHO} asks {SPEAKER} about (?P<about>\w+ \d+)",
+    "asks": rf"{WHO} asks {SPEAKER} about (?P<about>\w+ \d+|the platform)",
     "answer": rf"It hears “(?P<word>[^”]+)”, and {MOVE}",
     "hears": r"It hears “(?P<word>[^”]+)”",
     "doubt": rf"Its suspicion of {SPEAKER} was (?P<chance>\d+)%",
