@@ -1,4 +1,4 @@
-"""The Solara page."""
+"""The Solara page: `view` for a notebook, and `title`, `Page` and `Layout` for Solara's server."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -11,11 +11,14 @@ from ipywidgets import VBox
 from mesa.visualization.utils import force_update, update_counter
 from traitlets import Bool, Dict
 
+from scenarios.browser import server
 from scenarios.browser.config import Component, PageConfig
 from scenarios.browser.player import Player
 from scenarios.loading import Source
 
 _CSS = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+# Solara shows this as the title of the browser's tab.
+title = "Emptor"
 
 
 def view(
@@ -88,3 +91,16 @@ def _Extra(component: Component, player: Player) -> solara.Element:
     update_counter.get()
     session = player.session
     return component(session.recorder.market) if session.runs_started else solara.Div()
+
+
+@solara.component
+def Page() -> solara.Element:
+    """Each tab that opens gets one, and so a market of its own."""
+    router = solara.use_router()
+    return MarketPage(server.config, router.search or "")
+
+
+@solara.component
+def Layout(children: list[solara.Element]) -> solara.Element:
+    """Replaces Solara's own layout, which has an app bar and margins."""
+    return solara.Div(classes=["emptor-window"], children=children)

@@ -15,17 +15,6 @@ from scenarios.browser.config import Component, PageConfig
 from scenarios.browser.origins import LOOPBACK, Proxy, SameOrigin
 from scenarios.loading import Source
 
-_SOLARA = {
-    "SOLARA_APP": "scenarios.browser.app",
-    "SOLARA_MODE": "production",  # development mode loads a page from solara.dev
-    "SOLARA_TELEMETRY_MIXPANEL_ENABLE": "false",
-    "SOLARA_ASSETS_PROXY": "true",  # the browser asks us for scripts, and not a CDN
-    "SOLARA_THEME_SHOW_BANNER": "false",
-    "SOLARA_THEME_LOADER": "plain",
-    "SOLARA_THEME_TITLE": "Emptor",
-    "SOLARA_SERVER_HTTP_GZIP": "false",
-}
-
 # `serve` sets this, and each new browser tab opens with it.
 config: PageConfig
 
@@ -82,13 +71,16 @@ def _listen(port: int) -> socket.socket:
 
 def _application(path: str) -> Any:
     """Solara's, but it fetches no script that it lacks. The page's links start with `path`."""
-    os.environ.update(_SOLARA)
     import solara.settings
     from solara.server import settings
 
-    # The environment comes too late if the caller has imported Solara already.
+    os.environ["SOLARA_APP"] = "scenarios.browser.page"
+    # With this, the browser asks us for scripts, and not a CDN.
     solara.settings.assets.proxy = True
+    # Development mode would load a page from solara.dev.
     settings.main.mode, settings.telemetry.mixpanel_enable = "production", False
+    settings.theme.title, settings.theme.loader = "Emptor", "plain"
+    settings.theme.show_banner = settings.server.http_gzip = False
     # Left unset, these are taken from the headers of whoever asks first.
     settings.main.root_path, settings.main.base_url = path, f"{path}/"
 
