@@ -13,7 +13,6 @@ import sys
 import scenarios
 from agents.registry import STRATEGIES
 from analysis.results.statistics import mean_interval
-from scenarios.runner.identity import Reuse
 from scenarios.search.attackers import Attackers
 from scenarios.search.labels import with_labels
 from scenarios.search.optimiser import RUNS, Optimiser
@@ -28,8 +27,8 @@ def loses_to_a_named_attack(label: str, seed: int, options: argparse.Namespace) 
     group = Attackers.among([point.scenario for point in points], options.attackers)
     named = group.named
     attack = {**group.honest, **found.attack}
-    problem, reuse = group.problem(points, label), Reuse(resume=True)
-    with searching([problem], options.runs, options.jobs, None, reuse, quiet=True) as scorer:
+    problem = group.problem(points, label)
+    with searching([problem], options.runs, options.jobs, resume=True, quiet=True) as scorer:
         own, *others = Optimiser(problem, scorer).report([attack, *named.values()])
     name, worst = min(zip(named, others, strict=True), key=lambda each: each[1].mean())
     more, low, high = mean_interval(worst - own)

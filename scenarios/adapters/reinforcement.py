@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,8 +39,6 @@ class Learner(ObservingBuyer):
 
 class _MarketEnv(gymnasium.Env[Any, Any]):
     """An environment whose episodes are a scenario's replications."""
-
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
 
     def __init__(self, scenario: Scenario, render_mode: None) -> None:
         if render_mode is not None:

@@ -18,7 +18,6 @@ from analysis.style import render
 from market.support.arrays import Floats
 from market.support.errors import require_positive
 from scenarios.loading import Source, load
-from scenarios.runner.identity import Reuse
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.attackers import AddedGroup, Attackers, Fraudsters, advisors_in
@@ -81,11 +80,7 @@ def attack(
     trials: int = TRIALS,
     runs: int = RUNS,
     out: str | Path | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    fresh: bool = False,
-    resume: bool = False,
-    quiet: bool = False,
+    **running: Any,
 ) -> Attacks:
     """Add attackers to each market, and search for the conduct that hurts each label most.
 
@@ -95,14 +90,13 @@ def attack(
     The other arguments are as for `tune`.
     """
     require_positive(trials=trials, runs=runs, attackers=attackers)
-    reuse = Reuse(fresh, resume)
     scenario, points, labels, on_platform = with_labels(source, overrides, labels)
     unseen = for_measuring(scenario, points)
     markets = [point.scenario for point in (*points, *unseen)]
     group = (Fraudsters if on_platform else Attackers).among(markets, attackers)
     problems = [group.problem(points, label) for label in labels]
     path, found, rows, curves = output_path(out, scenario), [], [], []
-    with searching(problems, runs, jobs, scheduler, reuse, quiet) as scorer:
+    with searching(problems, runs, **running) as scorer:
         searches = {k: Optimiser(each, scorer) for k, each in zip(labels, problems, strict=True)}
         own = {label: _search(stages, label, group, trials) for label, stages in searches.items()}
         # An attack that was found on one label may be the worst on another too.

@@ -96,17 +96,18 @@ def _score(objective: Objective, runs: Iterable[Tables], point: Point) -> list[f
 def searching(
     problems: Sequence[SearchProblem],
     runs: int,
-    jobs: int | None,
-    scheduler: str | None,
-    reuse: Reuse,
-    quiet: bool,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    resume: bool = False,
+    quiet: bool = False,
 ) -> Iterator[Scorer]:
     """Start the workers, and open the scores that a command for these problems has stored."""
     for problem in problems:
         for market in problem.markets:
             market.scenario.require_no_calls("a search")
     columns = TextColumn("{task.fields[runs]:,} runs"), TimeElapsedColumn()
-    display = Display(*columns, quiet=quiet, stderr=True)
+    display, reuse = Display(*columns, quiet=quiet, stderr=True), Reuse(fresh, resume)
     with chdir("."), start_workers(jobs, scheduler, _MOST_WORKERS) as workers:
         stored = StoredScores(problems, reuse, display.tell)
         try:

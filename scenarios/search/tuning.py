@@ -11,7 +11,6 @@ from analysis.results.statistics import mean_interval
 from market.support.errors import InputError, require_positive, unknown
 from market.support.words import counted
 from scenarios.loading import Source, load
-from scenarios.runner.identity import Reuse
 from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import for_measuring, with_labels
 from scenarios.search.optimiser import RUNS, Optimiser
@@ -60,11 +59,7 @@ def tune(
     aim: str = "mean",
     runs: int = RUNS,
     out: str | Path | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    fresh: bool = False,
-    resume: bool = False,
-    quiet: bool = False,
+    **running: Any,
 ) -> Tuning:
     """Search each label's settings with the same budget, and write the scenario to any `out`.
 
@@ -72,10 +67,9 @@ def tune(
     with `only` replace them. `aim` is the "mean" over the markets, or the "worst" of them.
     The label "platform" searches the operator's levers, for the utility of all buyers.
     A trial plays `runs` replications, and a promising one up to nine times as many.
-    The other arguments are as for `run`, and a search that was cut short resumes as a run does.
+    `jobs`, `scheduler`, `fresh`, `resume` and `quiet` are as for `run`, and so is resuming.
     """
     require_positive(trials=trials, runs=runs)
-    reuse = Reuse(fresh, resume)
     if (aim := fold(aim)) not in AIMS:
         raise InputError(unknown("aim", aim, AIMS))
     scenario, points, labels, on_platform = with_labels(source, overrides, labels)
@@ -86,7 +80,7 @@ def tune(
     problems = [each.problem(spaces[each.label], aim == "worst") for each in tunables]
     path, unseen, found = output_path(out, scenario), for_measuring(scenario, points), []
     changes: dict[str, Any] = {}
-    with searching(problems, runs, jobs, scheduler, reuse, quiet) as scorer:
+    with searching(problems, runs, **running) as scorer:
         for tunable, problem in zip(tunables, problems, strict=True):
             label, space = tunable.label, spaces[tunable.label]
             for note in tunable.left_alone(space):
