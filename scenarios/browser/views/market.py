@@ -176,7 +176,8 @@ class _Drawing:
             colour, (x, y) = self._advisor_colour(name), grid.places[name]
             if name in asked:
                 yield tag("circle.asked", cx=x, cy=y, r=max(grid.pitch * 0.45, 11), fill=colour)
-            yield name_tag(name, (x, y), colour, 11.5 if name < 100 else 10.5)
+            text = "P" if self.truths[name][1] == PLATFORM else name
+            yield name_tag(text, (x, y), colour, 11.5 if name < 100 else 10.5)
 
     def _seller_at(self, name: int) -> Point | None:
         if offer := self.offers.get(name):

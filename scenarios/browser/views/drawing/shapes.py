@@ -68,7 +68,7 @@ def in_a_row(names: Sequence[Name], step: float, centre: Point) -> dict[Name, Po
     return {name: (left + step * place, centre[1]) for place, name in enumerate(names)}
 
 
-def name_tag(name: int, at: Point, fill: str, size: float) -> Markup:
+def name_tag(name: int | str, at: Point, fill: str, size: float) -> Markup:
     """A name, in an ink that shows on this fill."""
     return tag("text.name", name, x=at[0], y=at[1] + size * 0.35, fill=ink_on(fill), font_size=size)
 
