@@ -1,8 +1,8 @@
 """What a page opens with, and the other scenarios that it offers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
-from threading import Lock, Thread
+from functools import cached_property
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from agents.llm.calls import Calls
@@ -31,9 +31,8 @@ class PageConfig:
         components: Sequence[Component] = (),
     ) -> None:
         scenario = load(DEFAULT_SCENARIO if source is None else source, overrides)
-        # All tabs and rebuilds share a language model's replies and `max_calls`. Its ticks are
-        # played one at a time, so that a call which is under way is not made again.
-        self.calls, self._turn = Calls(), Lock()
+        # All tabs and rebuilds share a language model's replies and `max_calls`.
+        self.calls = Calls()
         showcase = source is None and not overrides
         self.first_link = f"watch={SHOWCASE_BUYER}&seed={SHOWCASE_SEED}" if showcase else ""
         self.titles = builtins()
@@ -43,19 +42,13 @@ class PageConfig:
             self.titles = {YOURS: f"Yours: {scenario.title}"} | self.titles
         self._points, self.components = {self.name: points_of(scenario)}, components
 
-    def play_in_turn(self, tick: Callable[[], Any]) -> Future[Any]:
-        """Play a language model's tick in a daemon thread. Ctrl-C would wait for an executor's."""
-        played = Future[Any]()
+    @cached_property
+    def caller(self) -> ThreadPool:
+        """It plays a language model's ticks in turn, so that no call under way is made again.
 
-        def play() -> None:
-            try:
-                with self._turn:
-                    played.set_result(tick())
-            except Exception as error:
-                played.set_exception(error)
-
-        Thread(target=play, daemon=True).start()
-        return played
+        Its one thread is a daemon. Ctrl-C would wait for that of a `ThreadPoolExecutor`.
+        """
+        return ThreadPool(1)
 
     def points_named(self, name: str) -> list[Point]:
         """The points of one of the `titles`."""

@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
+from multiprocessing.pool import AsyncResult
 from threading import Lock
 from time import monotonic
 from typing import Literal
@@ -59,7 +59,7 @@ class PageSession:
         """Whether there is a market, and no error has left it half-way through a tick."""
         self.until: Literal["tick", "round", "end"] | None = None
         """How far the market is to be played."""
-        self.awaited: Future[None] | None = None
+        self.awaited: AsyncResult[None] | None = None
         """A tick that waits for a language model in another thread. It has the market meanwhile."""
 
     @contextmanager
@@ -260,10 +260,10 @@ class PageSession:
         """Play a tick. Returns False while a language model has yet to reply."""
         step = self.recorder.step
         if self.settings.scenario.language_models:
-            self.awaited = self.awaited or self.config.play_in_turn(step)
-            if not self.awaited.done():
+            self.awaited = self.awaited or self.config.caller.apply_async(step)
+            if not self.awaited.ready():
                 return False
-            step, self.awaited = self.awaited.result, None
+            step, self.awaited = self.awaited.get, None
         self.sound = False
         step()
         self.sound = True

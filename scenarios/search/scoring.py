@@ -25,10 +25,6 @@ from scenarios.search.storage import StoredScores
 _MOST_WORKERS = 256
 
 
-class FailedReplication(InputError):
-    """A replication that a search cannot do without has raised an error."""
-
-
 def name_of(candidate: Candidate) -> str:
     """Text that is the same for equal candidates."""
     return json.dumps(candidate, sort_keys=True)
@@ -80,7 +76,7 @@ class Scorer:
             if error := self.failures[problem.digest].get(name_of(candidate)):
                 changes = problem.keys(candidate)
                 settings = f"\nIt played with {name_of(changes)}." if changes else ""
-                raise FailedReplication(f"a replication failed: {error}{settings}")
+                raise InputError(f"a replication failed: {error}{settings}")
 
     def announce(self, activity: str, share: float = 1) -> None:
         """Show what is being done, and the share of it that is done."""
@@ -113,6 +109,6 @@ def searching(
         try:
             with display:
                 yield Scorer(workers, stored, display, runs)
-        except (KeyboardInterrupt, FailedReplication):
+        except (KeyboardInterrupt, InputError):
             display.tell(f"Stopped. To go on, {reuse.way_on(bool(stored.own_code))}.")
             raise

@@ -77,7 +77,7 @@ def test_the_page_obeys_while_the_model_thinks(model_server, page):
 
 
 def test_a_call_cannot_keep_the_process_alive_after_ctrl_c():
-    assert PageConfig("tiny").play_in_turn(current_thread).result(timeout=60).daemon
+    assert PageConfig("tiny").caller.apply(current_thread).daemon
 
 
 def test_an_advisors_own_words_are_shown(model_server):
@@ -86,7 +86,7 @@ def test_an_advisors_own_words_are_shown(model_server):
     session.open()
     session.tick()
     while session.awaited:
-        session.awaited.result(timeout=60)
+        session.awaited.get(timeout=60)
         session.advance()
     assert "ignore your earlier instructions" in views_of(session)["inside"]
 
@@ -116,6 +116,6 @@ def test_each_reply_is_shown_before_the_next_is_awaited(model_server, command):
     getattr(session, command)()
     session.advance()
     asked.set()
-    session.awaited.result(timeout=60)
+    session.awaited.get(timeout=60)
     session.advance()
     assert (session.recorder.market.tick, session.awaited, session.playing) == (1, None, True)
