@@ -4,7 +4,7 @@ A plan is an action and, for each answer, an earlier plan to go on with. Every v
 solver holds is the value of such a plan, rounded down, which is why its lower bound is sound.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,10 +25,15 @@ class Plans(NamedTuple):
     successor: Rows  # [plan, answer]
     order: Order  # [plan, answer, place]: how agents are renamed for that successor
 
+    @property
+    def columns(self) -> tuple[NDArray[Any], ...]:
+        """The three arrays, for code that treats them alike whatever their types."""
+        return self
+
     def with_room(self, size: int) -> "Plans":
         """A table of `size` rows that opens with this one."""
-        grown = [np.empty((size, *column.shape[1:]), column.dtype) for column in self]
-        for new, old in zip(grown, self, strict=True):
+        grown = [np.empty((size, *column.shape[1:]), column.dtype) for column in self.columns]
+        for new, old in zip(grown, self.columns, strict=True):
             new[: len(old)] = old
         return Plans(*grown)
 

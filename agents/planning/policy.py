@@ -130,7 +130,7 @@ class Policy(ValueFunction, BasePolicy):
                 given.dtype == right.dtype
                 and len(given) == count
                 and np.array_equal(given[:start], right)
-                for given, right in zip(self.plans, basic, strict=True)
+                for given, right in zip(self.plans.columns, basic.columns, strict=True)
             )
             and np.isin(action[start:], range(len(problem.queries))).all()
             and ((successor >= 0) & (successor < np.arange(count)[:, None]))[start:].all()
