@@ -47,14 +47,24 @@ def _distinct_keys(table: Any) -> Any:
     return table
 
 
+def _sums_to_one(chances: tuple[float, ...]) -> tuple[float, ...]:
+    total = sum(chances)
+    # The margin leaves room for thirds typed as 0.33.
+    if abs(total - 1) > 0.011:
+        raise ValueError(f"the chances sum to {total:g}, not 1")
+    return chances if abs(total - 1) < 1e-9 else tuple(chance / total for chance in chances)
+
+
 DISTINCT_KEYS = BeforeValidator(_distinct_keys)
 Probability = Annotated[float, Interval(ge=0, le=1)]
+Distribution = Annotated[tuple[Probability, ...], AfterValidator(_sums_to_one)]
 Count = Annotated[int, Ge(0)]
 PositiveCount = Annotated[int, Ge(1)]
 Amount = Annotated[float, Ge(0)]
 PositiveAmount = Annotated[float, Gt(0)]
 AdvisorType = Annotated[str, _named_in_the_scenario("advisor type")]
 SellerGroupLabel = Annotated[str, _named_in_the_scenario("seller group")]
+Label = Annotated[str, Len(1, 200)]
 Name = Annotated[str, Len(1, 200), AfterValidator(lambda name: name.strip().lower())]
 Payoff = Annotated[float, Interval(ge=-1e12, le=1e12)]
 Shares = Annotated[dict[Name, Probability], DISTINCT_KEYS]

@@ -15,7 +15,7 @@ from market.support.errors import InputError
 from scenarios.catalogue import builtin_file
 from scenarios.gathering import gather
 from scenarios.overrides import assign, label_of, within
-from scenarios.schema.base import BadKey, Section, UnknownKey, stated
+from scenarios.schema.base import BadKey, UnknownKey, stated
 from scenarios.schema.recorded import with_full_paths
 from scenarios.schema.scenario import USERS_OF_TABLES, Scenario
 from scenarios.schema.traders import OF_STANDARD_TYPES, Advisors, Sellers, Traders
@@ -223,11 +223,6 @@ def _home_of(key: str) -> str | None:
     if fold(key) in Scenario.model_fields:
         return "it belongs at the top of the file, above every [table]"
     for name, field in Scenario.model_fields.items():
-        table = field.annotation
-        if (
-            isinstance(table, type)
-            and issubclass(table, Section)
-            and fold(key) in table.model_fields
-        ):
+        if fold(key) in getattr(field.annotation, "model_fields", ()):
             return f"did you mean '{name}.{fold(key)}'?"
     return None

@@ -22,12 +22,20 @@ class ScenarioMarket(Market):
         super().__init__(
             scenario.rules(), population(scenario), scenario.rounds, draws, scenario.trace
         )
-        self.bank = _open_bank(scenario, self)
+        if scenario.bankers:
+            self._open_bank(scenario)
         for buyer in self.buyers:
             if isinstance(buyer.strategy, LanguageModelBuyer):
                 calls, point = scenario.calls()
                 place = {"point": point, "replication": replication, "label": buyer.group.label}
                 buyer.strategy.connect(calls, place | {"buyer": buyer.index})
+
+    def _open_bank(self, scenario: Scenario) -> None:
+        game, keys, factory = scenario.bank.game(), scenario.customers, scenario.factory
+        rng = self.draws.generator("customers")
+        customers = Customers(keys.build(factory), game, self.rounds, rng, keys.recognition)
+        bankers = {b.label: b.build(factory, game, customers.segments) for b in scenario.bankers}
+        self.bank = Bank(self, game, customers, bankers)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Language models add the table `replies`, and each question's reason to the trace."""
@@ -46,13 +54,3 @@ class ScenarioMarket(Market):
 def populate(source: Source, replication: int = 0) -> Market:
     """One replication's market as a study runs it, before its first tick. They count from 0."""
     return ScenarioMarket(load(source), replication)
-
-
-def _open_bank(scenario: Scenario, market: Market) -> Bank | None:
-    if not scenario.bankers:
-        return None
-    game, keys, factory = scenario.bank.game(), scenario.customers, scenario.factory
-    rng = market.draws.generator("customers")
-    customers = Customers(keys.build(factory), game, scenario.rounds, rng, keys.recognition)
-    bankers = {b.label: b.build(factory, game, customers.segments) for b in scenario.bankers}
-    return Bank(market, game, customers, bankers)

@@ -1,7 +1,7 @@
 """The keys about the bank: `[bank]`, `[customers]` and `[[bankers]]`."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Discriminator, Field, Tag, model_validator
@@ -11,10 +11,10 @@ from agents.customers import Behaviour, Customers, Group, Steady
 from agents.hierarchy import Adaptive, Beliefs, Model, Node
 from agents.hierarchy.confidence import ConfidenceSetting
 from agents.registry import CUSTOMERS, MODELS
-from agents.settings import DISTINCT_KEYS, Count, Name, Payoff, Probability, Shares, fold
+from agents.settings import DISTINCT_KEYS, Count, Label, Name, Payoff, Probability, Shares, fold
 from market.offers import PAPER_OFFERS, PAPER_RESPONSES, Game
 from market.support.errors import unknown
-from scenarios.schema.base import BadKey, Label, Section, require_at_most, require_unique, stated
+from scenarios.schema.base import BadKey, Section, require_at_most, require_unique, stated
 from scenarios.schema.roles import Factory, RoleEntry
 from scenarios.user_code.plugins import is_reference, place_of
 
@@ -23,20 +23,17 @@ MAX_ENTRIES = 200  # of bankers, of one banker's models, and of groups
 MAX_CELLS = 200_000_000  # customers × (models × (offers + responses) + links by segment)
 
 Factories = Callable[[RoleEntry], Factory]
+Offers = Annotated[dict[Name, tuple[Payoff, ...]], DISTINCT_KEYS]
 
 
 class GameKeys(Section):
     """`[bank]`: what each offer pays, for each response in turn."""
 
     responses: tuple[Name, ...] = PAPER_RESPONSES
-    offers: Annotated[dict[Name, tuple[Payoff, ...]], DISTINCT_KEYS] = Field(
-        default_factory=PAPER_OFFERS.copy
-    )
+    offers: Offers = Field(default_factory=PAPER_OFFERS.copy)
 
-    @model_validator(mode="after")
-    def _playable(self) -> Self:
+    def _check(self) -> None:
         self.game()
-        return self
 
     def game(self) -> Game:
         return Game(self.offers, self.responses)
@@ -70,11 +67,9 @@ class CustomerKeys(Section):
             return given | {"count": 0}
         return given
 
-    @model_validator(mode="after")
-    def _within_limits(self) -> Self:
+    def _check(self) -> None:
         require_unique("groups", (group.label for group in self.groups))
         require_at_most("count", self.total, "customers", MAX_CUSTOMERS)
-        return self
 
     @property
     def total(self) -> int:
@@ -153,14 +148,8 @@ class BankerKeys(Section):
         if self.confidence is not None:
             raise ValueError("with `models`, give each model its own confidence")
         return [
-            Node(
-                model.name,
-                factory(model)(),
-                model.parents or {},
-                self._rule(model.confidence),
-                model.segments or {},
-            )
-            for model in self.models
+            Node(m.name, factory(m)(), m.parents or {}, self._rule(m.confidence), m.segments or {})
+            for m in self.models
         ]
 
     def _rule(self, confidence: float | str | None) -> Any:
@@ -192,8 +181,7 @@ class BankKeys(Section):
     customers: CustomerKeys = Field(default_factory=CustomerKeys)
     bankers: Annotated[tuple[AnyBanker, ...], Field(max_length=MAX_ENTRIES)] = ()
 
-    @model_validator(mode="after")
-    def _bank_is_within_limits(self) -> Self:
+    def _check(self) -> None:
         require_unique("bankers", (banker.label for banker in self.bankers))
         choices = len(self.bank.offers) + len(self.bank.responses)
         models = sum(len(models_of(banker)) or 2 for banker in self.bankers)
@@ -203,7 +191,6 @@ class BankKeys(Section):
         require_at_most("customers", cells, "numbers in the bankers' models", MAX_CELLS)
         if self.bankers and not self.customers.total:
             raise BadKey("customers.count", "the bankers need at least one customer")
-        return self
 
     def try_bank(self, factory: Factories) -> None:
         """Try every group and banker on a token customer, so that a run cannot fail later."""

@@ -1,12 +1,12 @@
 """What every table of a scenario file has in common."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
-from agents.settings import Probability, fold
+from agents.settings import fold
 from market.support.errors import unknown
 
 
@@ -42,7 +42,7 @@ class Section(BaseModel):
     @classmethod
     def _read(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
         """Take keys in any letter case, and refuse true or false where it would become a number."""
-        if not isinstance(given, dict):
+        if not isinstance(given, Mapping):
             return validate(given)
         spellings, table = _spellings(cls), {}
         for key, value in given.items():
@@ -56,24 +56,16 @@ class Section(BaseModel):
         for name, value in table.items():
             if isinstance(value, bool) and type(vars(section).get(name)) in (int, float):
                 raise BadKey(name, f"expected a number, not {str(value).lower()}")
+        section._check()
         return section
+
+    def _check(self) -> None:
+        """Refuse keys that are each valid, but do not fit together."""
 
 
 @cache
 def _spellings(section: type[Section]) -> dict[str, str]:
     return {fold(name): name for name in section.model_fields}
-
-
-def _sums_to_one(chances: tuple[float, ...]) -> tuple[float, ...]:
-    total = sum(chances)
-    # The margin leaves room for thirds typed as 0.33.
-    if abs(total - 1) > 0.011:
-        raise ValueError(f"the chances sum to {total:g}, not 1")
-    return chances if abs(total - 1) < 1e-9 else tuple(chance / total for chance in chances)
-
-
-Distribution = Annotated[tuple[Probability, ...], AfterValidator(_sums_to_one)]
-Label = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 def stated(table: dict[str, Any], key: str) -> Any:

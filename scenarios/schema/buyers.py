@@ -2,12 +2,12 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from agents.registry import BUYERS
-from agents.settings import Count, Probability
+from agents.settings import Count, Distribution, Label, Probability
 from market.roles import Strategy
-from scenarios.schema.base import BadKey, Distribution, Label, Section
+from scenarios.schema.base import BadKey, Section
 from scenarios.schema.roles import RoleEntry
 from scenarios.schema.traders import Satisfaction
 
@@ -22,11 +22,9 @@ class Rewards(Section):
     discount: Annotated[float, Field(gt=0, le=1)] = 1.0
     max_queries: Annotated[int, Field(ge=0, le=10_000)] = 60
 
-    @model_validator(mode="after")
-    def _satisfaction_pays(self) -> Self:
+    def _check(self) -> None:
         if self.satisfied <= self.unsatisfied:
             raise BadKey("satisfied", f"it must be above `unsatisfied` ({self.unsatisfied:g})")
-        return self
 
 
 class Beliefs(Section):
@@ -39,11 +37,9 @@ class Beliefs(Section):
     accuracy: Probability | None = None
     accuracy_about_advisors: Probability | None = None
 
-    @model_validator(mode="after")
-    def _one_seller_prior(self) -> Self:
+    def _check(self) -> None:
         if self.seller_prior and self.high_quality is not None:
             raise BadKey("high_quality", "give either this or `seller_prior`, not both")
-        return self
 
     def over(self, common: Self) -> Self:
         """These beliefs, with the common ones where these are silent."""

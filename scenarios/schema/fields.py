@@ -72,7 +72,7 @@ def written(schema: type[Section], name: str, value: Any) -> Any:
 def _readable(hint: Any, default: Any) -> Any:
     """A type in which each NumPy type is read from, and written as, a list or a number."""
     origin, inner = get_origin(hint), get_args(hint)
-    if hint is np.ndarray or hint == ArrayLike or hint is NDArray or origin in _ARRAYS:
+    if (origin or hint) in (np.ndarray, NDArray) or hint == ArrayLike:
         stated = [*get_args(inner[-1]), inner[-1]][0] if inner else None
         dtype = stated if stated in np.sctypeDict.values() else getattr(default, "dtype", None)
         return Annotated[Any, PlainValidator(partial(_array, dtype)), _AS_LIST]
@@ -88,7 +88,6 @@ def _readable(hint: Any, default: Any) -> Any:
     return hint
 
 
-_ARRAYS = (np.ndarray, NDArray)
 _AS_LIST = PlainSerializer(lambda array: np.asarray(array).tolist())
 
 

@@ -93,9 +93,8 @@ class RoleEntry(Section):
             found = code.find(self.registry.get(self.role_name, self.role_name))
         except ValueError as error:
             raise BadKey(self.role_key, str(error)) from None
-        instance = None
         if isinstance(found, self.role_base):
-            found, instance = type(found), found
+            return type(found), found
         if not (isinstance(found, type) and issubclass(found, self.role_base)):
             home = self.role_base.__module__.removesuffix(".roles")
             message = f"{self.role_name} is not a subclass of {home}.{self.role_base.__name__}"
@@ -105,7 +104,7 @@ class RoleEntry(Section):
         if isabstract(found):
             missing = ", ".join(sorted(found.__abstractmethods__))  # type: ignore[attr-defined]
             raise BadKey(self.role_key, f"{self.role_name} lacks the method {missing}")
-        return found, instance
+        return found, None
 
     def factory(self, code: plugins.Code, names: Mapping[str, Sequence[str]]) -> Factory:
         """Check the settings. `names` are the scenario's advisor types and seller groups."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from copy import deepcopy
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 import tomli_w
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr
 
 from agents.llm.buyer import LanguageModelBuyer
 from agents.llm.calls import Calls
@@ -108,8 +108,8 @@ class Scenario(BankKeys, MarketKeys):
             cache[key] = compute()
         return cache[key]
 
-    @model_validator(mode="after")
-    def _is_a_market(self) -> Self:
+    def _check(self) -> None:
+        super()._check()
         if not self.buyers and not self.bankers:
             raise BadKey("buyers", "the market is empty; add [[buyers]] or [[bankers]]")
         if self.buyers and not any(buyer.count for buyer in self.buyers):
@@ -137,7 +137,6 @@ class Scenario(BankKeys, MarketKeys):
                 pick("advisor type", buyer.advises or types[0], types)
             except ValueError as error:
                 raise BadKey(f"buyers.{buyer.label}.advises", str(error)) from None
-        return self
 
     def _check_recorded(self) -> None:
         require_sense("", self, ["platform"])
@@ -251,24 +250,18 @@ class Scenario(BankKeys, MarketKeys):
     def _rules(self, priors: Beliefs, tables: Beliefs) -> Rules:
         sellers, advisors = self.sellers, self.advisors
         levels, types = len(sellers.satisfaction), len(advisors.type_names)
-
-        def believed(key: str) -> float:
-            belief = getattr(tables, key)
-            return getattr(advisors, key) if belief is None else belief
-
+        believed = dict(advisors) | tables.model_dump(exclude_none=True)
         given: dict[str, Any] = {
             "satisfaction": tables.satisfaction or sellers.satisfaction,
             "acceptable": sellers.acceptable_levels,
             "seller_prior": priors.seller_prior or np.full(levels, 1 / levels),
-            "about_sellers": seller_advice(believed("accuracy"), levels),
-            "about_advisors": advisor_advice(believed("accuracy_about_advisors")),
+            "about_sellers": seller_advice(believed["accuracy"], levels),
+            "about_advisors": advisor_advice(believed["accuracy_about_advisors"]),
         }
         if priors.high_quality is not None:
             given["seller_prior"] = sellers.spread(priors.high_quality)
         if advisors.types:
-            answers = max(
-                len(t.about_advisors[0]) if t.about_advisors else 2 for t in advisors.types
-            )
+            answers = next((len(row) for t in advisors.types for row in t.about_advisors or ()), 2)
             guesses = np.full((types, answers), 1 / answers)
             given["about_sellers"] = [t.about_sellers for t in advisors.types]
             given["about_advisors"] = [t.about_advisors or guesses for t in advisors.types]

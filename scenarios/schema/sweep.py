@@ -108,7 +108,8 @@ def read_axes(sweep: Table, seed: int, takes_fractions: TakesFractions) -> list[
 def _dotted(table: Table, whole: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
     """The entries of nested tables under dotted keys, so that keys need no quotes in TOML."""
     for key, value in table.items():
-        if isinstance(value, Mapping) and value and key not in whole and not _is_range(value):
+        is_range = isinstance(value, Mapping) and ("from" in value or "to" in value)
+        if isinstance(value, Mapping) and value and key not in whole and not is_range:
             yield from ((f"{key}.{inner}", each) for inner, each in _dotted(value))
         else:
             yield key, value
@@ -116,10 +117,6 @@ def _dotted(table: Table, whole: tuple[str, ...] = ()) -> Iterator[tuple[str, An
 
 def _repeats(values: list[Any]) -> bool:
     return len(set(map(repr, values))) < len(values)
-
-
-def _is_range(table: Table) -> bool:
-    return "from" in table or "to" in table
 
 
 def _table(key: str, value: Any, allowed: list[str] | None = None) -> dict[str, Any]:
@@ -247,9 +244,8 @@ def _span(key: str, table: Any, *others: str) -> Span:
 
 def _number(key: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not isfinite(value):
-        raise ValueError(
-            f"{key}: expected a number" + ("" if value is None else f", not {value!r}")
-        )
+        given = "" if value is None else f", not {value!r}"
+        raise ValueError(f"{key}: expected a number{given}")
     return value
 
 

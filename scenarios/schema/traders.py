@@ -1,24 +1,16 @@
 """The [sellers] and [advisors] tables."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self, get_args
+from typing import Annotated, Any, ClassVar, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from agents.registry import ADVISORS, SELLERS
-from agents.settings import Count, PositiveCount, Probability, one_of
+from agents.settings import Count, Distribution, Label, PositiveCount, Probability, one_of
 from analysis.metrics import DUOPOLISTS
 from market.roles import AdvisorBehaviour, SellerBehaviour
 from market.rules import STANDARD_TYPES, Answers, Knowledge
-from scenarios.schema.base import (
-    BadKey,
-    Distribution,
-    Label,
-    Section,
-    require_at_most,
-    require_length,
-    require_unique,
-)
+from scenarios.schema.base import BadKey, Section, require_at_most, require_length, require_unique
 from scenarios.schema.roles import RoleEntry
 
 MAX_SELLERS = 1_000_000
@@ -55,13 +47,11 @@ class GroupEntry(RoleEntry):
     leaves: PositiveCount | None = None
     turnover: Probability = 0.0
 
-    @model_validator(mode="after")
-    def _leaves_after_arriving(self) -> Self:
+    def _check(self) -> None:
         if self.leaves is not None and self.leaves <= self.arrives:
             raise BadKey(
                 "leaves", f"round {self.leaves} is not after it arrives, in {self.arrives}"
             )
-        return self
 
 
 class SellerEntry(GroupEntry):
@@ -86,14 +76,12 @@ class Sellers(Traders):
     shares: Distribution | None = None
     groups: Annotated[tuple[SellerEntry, ...], Field(max_length=MAX_GROUPS)] = ()
 
-    @model_validator(mode="after")
-    def _fits_together(self) -> Self:
+    def _check(self) -> None:
         if list(self.satisfaction) != sorted(self.satisfaction):
             raise BadKey("satisfaction", "list the levels from worst to best")
+        levels = len(self.satisfaction)
         for key in ("levels", "acceptable", "shares"):
-            require_length(
-                key, getattr(self, key), len(self.satisfaction), "chance of satisfaction"
-            )
+            require_length(key, getattr(self, key), levels, "chance of satisfaction")
         require_unique("levels", self.level_names)
         if len(set(self.acceptable_levels)) < 2:
             raise BadKey("acceptable", "at least one level must be acceptable, and one not")
@@ -109,7 +97,6 @@ class Sellers(Traders):
             raise BadKey(
                 "per_task", f"{self.per_task} is more than there are sellers ({self.total})"
             )
-        return self
 
     @property
     def all_groups(self) -> tuple[SellerEntry, ...]:
@@ -198,13 +185,12 @@ class Advisors(Traders):
     types: Annotated[tuple[TypeEntry, ...], Field(max_length=MAX_TYPES)] = ()
     groups: Annotated[tuple[AdvisorEntry, ...], Field(max_length=MAX_GROUPS)] = ()
 
-    @model_validator(mode="after")
-    def _fits_together(self) -> Self:
+    def _check(self) -> None:
         require_unique("types", self.type_names)
         require_unique("groups", [group.label for group in self.groups])
         require_at_most("", self.total, "advisors", MAX_ADVISORS)
         if not self.types:
-            return self
+            return
         for key in OF_STANDARD_TYPES:
             if self.sets(key):
                 raise BadKey(key, "[[advisors.types]] replace the standard types; remove this key")
@@ -214,7 +200,6 @@ class Advisors(Traders):
         for key in ("about_sellers", "about_advisors"):
             if len({len(row) for entry in self.types for row in getattr(entry, key) or ()}) > 1:
                 raise BadKey("types", f"every row of `{key}` must have the same number of answers")
-        return self
 
     def usual_record(self, rounds: int) -> float:
         """The mean purchases behind a report on an old seller, halfway through these rounds."""
