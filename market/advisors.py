@@ -44,6 +44,7 @@ class Advisor(Trader):
     role = "advisor"
     group: AdvisorGroup
     behaviour: AdvisorBehaviour
+    identity: int | str
 
     def __init__(self, model: Environment, group: AdvisorGroup, serial: int) -> None:
         super().__init__(model, group, serial)
@@ -61,9 +62,7 @@ class Advisor(Trader):
         self._by_buyer = {buyer: _Conduct(self.group.behaviour()) for buyer in watched}
         # A newcomer has opinions of its own. A whitewasher keeps them under its new name.
         serial, round = self.key[1], self.model.round
-        self.identity: int | str = (
-            serial if round <= self.group.arrives else f"{serial} from {round}"
-        )
+        self.identity = serial if round <= self.group.arrives else f"{serial} from {round}"
         self.gang = self.behaviour.gang_of(serial)
         self._arrived = round
         self._purchases: dict[int | None, Purchases] = {}  # The key is the seller's name.
@@ -227,9 +226,7 @@ class Advisor(Trader):
         stances = tuple([mixture[0][0] for mixture in mixtures])
         return advice.report_model(stances, tuple([p.levels for p in record]))
 
-    def on_seller(
-        self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
-    ) -> Answer | None:
+    def on_seller(self, seller: Seller, occasion: Key, buyer: int, survey: bool) -> Answer | None:
         """Answer about a seller. The same occasion brings the same random number."""
         if not self.knows(seller):
             return None
@@ -240,6 +237,10 @@ class Advisor(Trader):
             return advice.report(stance, [p[:2] for p in record]) if record else None
         key = ("seller query", self.identity, seller.name or 0, *occasion)
         return advice.on_seller(stance, seller.level, key, survey=survey)
+
+    def on_purchase(self, stance: str, satisfied: bool) -> bool:
+        """Whether it reviews its purchase of this round as good."""
+        return self.uniform("rating") < self.model.advice.chances_of_good(stance)[satisfied]
 
     def on_advisor(self, other: Advisor, occasion: Key, buyer: int | None = None) -> Answer | None:
         """Answer about another advisor."""

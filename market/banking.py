@@ -66,15 +66,12 @@ class Bank(mesa.Agent):
         payoffs = self.game.payoffs
         counts = np.array(list(self._counts.values())).reshape(-1, *payoffs.shape)
         customers = counts.sum(axis=(1, 2))
-        shares = counts.sum(axis=2).T / customers
-        return pd.DataFrame(
-            {
-                "round": np.repeat(np.array(list(self._counts), int), len(self.bankers)),
-                "label": list(self.bankers) * len(self._counts),
-                "payoff": (counts * payoffs).sum(axis=(1, 2)) / customers,
-            }
-            | {f"share_{offer}": shares[row] for row, offer in enumerate(self.game.offers)}
-        )
+        rounds = np.repeat(np.array(list(self._counts), int), len(self.bankers))
+        table = {"round": rounds, "label": list(self.bankers) * len(self._counts)}
+        table["payoff"] = (counts * payoffs).sum(axis=(1, 2)) / customers
+        for offer, made in zip(self.game.offers, counts.sum(axis=2).T, strict=True):
+            table[f"share_{offer}"] = made / customers
+        return pd.DataFrame(table)
 
     def history(self, label: str, customer: int) -> pd.DataFrame:
         """One banker's dealings with one customer, a row for each round that was kept.

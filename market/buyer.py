@@ -14,7 +14,6 @@ from market.advisors import Advisor, Peer
 from market.environment import Environment
 from market.population import BuyerGroup
 from market.roles import Task
-from market.rules import Rules
 from market.support.errors import InputError
 from market.traders import Roster, Seller
 
@@ -36,11 +35,13 @@ class Outcome:
 class Offer:
     """The sellers on offer in a task, with the truth about them. Buyers of one index share it."""
 
-    def __init__(self, sellers: list[Seller], rules: Rules, anybody_to_ask: bool) -> None:
+    def __init__(self, sellers: list[Seller], market: Environment, anybody_to_ask: bool) -> None:
+        rules, platform = market.rules, market.population.platform
         names, self.categories, chances, acceptable = zip(*map(_LISTING, sellers), strict=True)
         self.names, self.sellers = names, dict(zip(names, sellers, strict=True))
         public = sellers[0].witnesses is not None
         self.witnesses = tuple([seller.witnesses or () for seller in sellers]) if public else None
+        self.scores = tuple([seller.score for seller in sellers]) if platform else ()
         self.satisfaction = np.array(chances)
         self.declining = rules.decline_value(not any(acceptable))
         self.ceiling = max(rules.purchase_value(max(chances)), self.declining)
@@ -79,20 +80,14 @@ class Buyer(mesa.Agent):
         self.strategy, seed = group.strategy(), model.draws.bits("buyer", index)
         self.strategy.join(model.population.briefing(group, model.rounds, seed))
 
-    def begin(
-        self,
-        offer: Offer,
-        advisors: Roster[Advisor],
-        disclosure: Disclosure | None,
-        scores: tuple[float, ...] = (),
-    ) -> None:
+    def begin(self, offer: Offer, advisors: Roster[Advisor], disclosure: Disclosure | None) -> None:
         """Take on this round's task."""
         market, self.advisors = self.model, advisors
         self.offer, self.offered = offer, offer.sellers
         self.actions, self.heard, self.outcome = [], [], None
         self._repeats.clear()
         parties, queries = (offer.names, offer.categories, advisors.names), market.rules.max_queries
-        self.task = Task(market.round, *parties, queries, disclosure, scores, offer.witnesses)
+        self.task = Task(market.round, *parties, queries, disclosure, offer.scores, offer.witnesses)
         self.strategy.begin(self.task)
         if self.broadcast:
             self._hear_everybody()
@@ -109,7 +104,7 @@ class Buyer(mesa.Agent):
                 (AskSeller(advisor, name), answer)
                 for advisor in names
                 for name, seller in offer.sellers.items()
-                if (answer := by_name[advisor].on_seller(seller, occasion, listener))
+                if (answer := by_name[advisor].on_seller(seller, occasion, listener, survey=False))
             ]
         if self.voice:
             reports = [report for report in reports if report[0].advisor != self.voice.name]
@@ -175,7 +170,7 @@ class Buyer(mesa.Agent):
     def _ask_about_seller(self, query: AskSeller, survey: bool = False) -> None:
         advisor, seller = self._advisor(query.advisor), self._seller(query.seller)
         occasion = self._occasion((query.advisor, query.seller))
-        answer = advisor.on_seller(seller, occasion, self.unique_id, survey=survey)
+        answer = advisor.on_seller(seller, occasion, self.unique_id, survey)
         if advisor is self.voice:
             answer = None
         if answer:
@@ -201,8 +196,7 @@ class Buyer(mesa.Agent):
         return self.offered[name]
 
     def _advisor(self, name: int) -> Advisor:
-        advisor = self.advisors.by_name.get(name)
-        if advisor is None:
+        if (advisor := self.advisors.by_name.get(name)) is None:
             raise self._illegal(f"but {name!r} is not one of the task's advisors")
         return advisor
 

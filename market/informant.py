@@ -69,18 +69,16 @@ class Informant:
     def disclose(self, offered: dict[int, Seller], buyer: int) -> Disclosure:
         """The task in which these sellers are on offer to the buyer with this `unique_id`."""
         alike = self._sorted(buyer) if self._watched else self._alike
-        sellers = {
-            name: self._seller(seller, self._sources(seller, alike, buyer))
-            for name, seller in offered.items()
-        }
+        sellers = {name: self._seller(seller, alike, buyer) for name, seller in offered.items()}
         return Disclosure(sellers, self._identities)
 
-    def _seller(self, seller: Seller, advisors: Sources) -> SellerDisclosure:
+    def _seller(self, seller: Seller, alike: Alike, buyer: int) -> SellerDisclosure:
         market, group = self._market, seller.group
         rounds = group.rounds_to_come(market.round, market.rounds)
         offers = min(rounds * market.population.per_task / len(self._sellers.names), rounds)
         if seller.likelihood is not None:
             offers = 0  # What a purchase teaches is public, so it gives no later advantage.
+        advisors = self._sources(seller, alike, buyer)
         return SellerDisclosure(
             seller.identity, tuple(group.shares), seller.levels, offers, advisors, seller.likelihood
         )

@@ -109,18 +109,17 @@ class Market(Environment):
         if not self.buyers:
             return
         self.sellers.open_round(self.round, self.draws)
-        if platform := self.platform:
-            platform.open_round()
+        if self.platform:
+            self.platform.open_round()
         if self.advisors.open_round(self.round, self.draws) and self._informant:
             self._informant.note_advisors()
         drawn, offers = self._draw_offers(), list[Offer]()
         for buyer in self.buyers:
             if buyer.index == len(offers):
-                offers.append(Offer(next(drawn), self.rules, bool(self.advisors.names)))
+                offers.append(Offer(next(drawn), self, bool(self.advisors.names)))
             offer, informant = offers[buyer.index], buyer.strategy.informed and self._informant
             disclosure = informant.disclose(offer.sellers, buyer.unique_id) if informant else None
-            scores = tuple([each.score for each in offer.sellers.values()]) if platform else ()
-            buyer.begin(offer, self.advisors, disclosure, scores)
+            buyer.begin(offer, self.advisors, disclosure)
             self.undecided.add(buyer)
 
     def _close_round(self) -> None:

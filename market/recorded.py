@@ -63,10 +63,8 @@ class Witness(Advisor):
         assert isinstance(seller, Ratee)
         return self.name in seller.ratings or self in seller.added_witnesses
 
-    def on_seller(
-        self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
-    ) -> Answer | None:
-        return super().on_seller(seller, occasion, buyer)
+    def on_seller(self, seller: Seller, occasion: Key, buyer: int, survey: bool) -> Answer | None:
+        return super().on_seller(seller, occasion, buyer, survey=False)
 
     def on_advisor(self, other: Advisor, occasion: Key, buyer: int | None = None) -> None:
         return None
@@ -78,9 +76,7 @@ class Rater(Witness):
     def is_liar(self, sellers: Roster[Seller], buyer: int | None = None) -> bool:
         return False
 
-    def on_seller(
-        self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
-    ) -> Answer | None:
+    def on_seller(self, seller: Seller, occasion: Key, buyer: int, survey: bool) -> Answer | None:
         assert isinstance(seller, Ratee)
         if (level := seller.ratings.get(self.name or 0)) is None:
             return None

@@ -74,10 +74,9 @@ class Advice:
 
     def on_seller(self, stance: str, level: int, key: Key, *, survey: bool = False) -> Answer:
         """An answer about a seller. In a survey, an advisor with no counts may be unsure."""
-        guesses = (
-            survey and not self._counts and self._draws.uniform("sure", *key) >= SURE_IN_A_SURVEY
-        )
-        table = self._unsure if guesses else self._sellers
+        table = self._sellers
+        if survey and not self._counts and self._draws.uniform("sure", *key) >= SURE_IN_A_SURVEY:
+            table = self._unsure
         kind, level = self._speak(stance, level)
         return table.answers[self._draws.choice(table.cumulative[kind][level], *key)]
 
@@ -89,10 +88,6 @@ class Advice:
         """An answer about another advisor."""
         table = self._advisors
         return table.answers[self._draws.choice(table.cumulative[kind][other_kind], *key)]
-
-    def on_purchase(self, stance: str, satisfied: bool, key: Key) -> bool:
-        """Whether an advisor reports one of its own purchases as good."""
-        return self._draws.uniform(*key) < self.chances_of_good(stance)[satisfied]
 
     def report(self, stance: str, purchases: Iterable[tuple[bool, float]]) -> Answer:
         """The counts that an advisor gives of its purchases, each an outcome and its own luck."""
@@ -129,7 +124,6 @@ class Advice:
         if (key := (stances, purchases)) not in self._models:
             bad, good = np.array([self.chances_of_good(stance) for stance in stances]).T
             chances = bad + (good - bad) * self._rules.satisfaction[np.array(purchases)]
-            rows = [reduce(np.convolve, np.stack([1 - each, each], 1)) for each in chances.T]
-            table = np.array(rows)
+            table = np.array([reduce(np.convolve, np.stack([1 - p, p], 1)) for p in chances.T])
             self._models[key] = AnswerModel(table, False, distances(table).item())
         return self._models[key]

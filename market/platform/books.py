@@ -1,6 +1,6 @@
 """The platform's books: what each seller earned and spent, summed by round and group."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from market.ledger import Table
@@ -59,11 +59,11 @@ class Member:
 class Books:
     """The table `platform`. Each entry goes to the row of its seller's group in the open round."""
 
-    def __init__(self, groups: Sequence[str]) -> None:
+    def __init__(self, groups: Iterable[str]) -> None:
         self.table = Table({"round": "int64", "seller_group": "string"} | PLATFORM)
         self.totals: dict[str, float] = dict.fromkeys(PLATFORM, 0.0)
         """Each column's sum over the closed rounds."""
-        self._open = {group: dict.fromkeys(PLATFORM, 0.0) for group in groups}
+        self._open = {group: dict.fromkeys(PLATFORM, 0.0) for group in dict.fromkeys(groups)}
 
     def enter(self, member: Member, **amounts: float) -> None:
         """Add to some columns."""

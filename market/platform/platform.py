@@ -34,9 +34,7 @@ class Voice(Peer):
     def is_liar(self, sellers: Roster[Seller], buyer: int | None = None) -> bool:
         return False
 
-    def on_seller(
-        self, seller: Seller, occasion: Key, buyer: int | None = None, *, survey: bool = False
-    ) -> Answer | None:
+    def on_seller(self, seller: Seller, occasion: Key, buyer: int, survey: bool) -> Answer | None:
         size = min(seller.reviews, self.model.rules.experience)
         good = round(seller.score * size)
         return Answer(good, size - good) if size else None
@@ -58,7 +56,7 @@ class Platform:
         self.terms, self.scoring = rules.terms, rules.scoring()
         self.scoring.window = self.scoring.window or rules.window
         self.reviews = Reviews()
-        self.books = Books(list(dict.fromkeys(each.group.label for each in sellers.everybody)))
+        self.books = Books(seller.group.label for seller in sellers.everybody)
         self.members: dict[Seller, Member] = {}  # Banned and kept-out sellers are here too.
         self.posted: list[Review] = []  # These are the last closed round's reviews.
         self._reviewer_names: dict[Hashable, int] = {}
@@ -185,8 +183,7 @@ class Platform:
             if (outcome := buyer.outcome) and (seller := outcome.seller):
                 good = bool(outcome.satisfied)
                 if buyer.voice:
-                    key = "rating", *buyer.voice.key, self._market.round
-                    good = self._market.advice.on_purchase(buyer.voice.stance(seller), good, key)
+                    good = buyer.voice.on_purchase(buyer.voice.stance(seller), good)
                 self.members[seller].sales += 1
                 yield Review(buyer, seller.name or 0, good, verified=True)
 
@@ -224,20 +221,15 @@ class Platform:
         if not sales and not fakes:
             return
         terms, seller = self.terms, member.seller
-        if fakes:
-            member.attacker = seller.dishonest = True
         revenue, costs = sales * terms.price, sales * terms.costs[seller.level]
         spent = fakes * terms.fake_review_cost
+        if fakes:
+            member.attacker = seller.dishonest = True
+            self.books.enter(member, fake_reviews=fakes, attack_cost=spent, attacker_spending=spent)
         member.profit = revenue - costs - spent
-        self.books.pay(member, member.profit, revenue=revenue, costs=costs, attack_cost=spent)
-        self.books.enter(
-            member,
-            sales=sales,
-            bad_sales=0 if seller.acceptable else sales,
-            first_sales=member.waiting and sales > 0,
-            fake_reviews=fakes,
-            attacker_spending=spent,
-        )
+        self.books.pay(member, member.profit, sales=sales, revenue=revenue, costs=costs)
+        bad_sales = 0 if seller.acceptable else sales
+        self.books.enter(member, bad_sales=bad_sales, first_sales=member.waiting and sales > 0)
         member.waiting &= not sales
 
     def _rescore(self, listed: Sequence[Member]) -> None:

@@ -45,10 +45,9 @@ def advisors_reviews(
     for name in advisors.names:
         if isinstance(advisor := advisors.by_name[name], Peer):
             continue
-        key = (*advisor.key, market.round)
-        rated = sellers.names[market.draws.bits("rated seller", *key) % len(sellers.names)]
+        lot = market.draws.bits("rated seller", *advisor.key, market.round)
+        rated = sellers.names[lot % len(sellers.names)]
         seller = sellers.by_name[rated]
         satisfied = advisor.uniform("rated purchase") < seller.satisfaction
         stance = advisor.stance(seller)
-        good = market.advice.on_purchase(stance, satisfied, ("rating", *key))
-        yield advisor, stance, Review(name, rated, good)
+        yield advisor, stance, Review(name, rated, advisor.on_purchase(stance, satisfied))

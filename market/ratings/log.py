@@ -69,13 +69,8 @@ class Log:
     def table(self) -> pd.DataFrame:
         """The columns rater, ratee, rating, time and good, and verified if the log has it."""
         names = pd.array(self.names, "string[pyarrow]")
-        return pd.DataFrame(
-            {
-                "rater": names[self.raters],
-                "ratee": names[self.ratees],
-                "rating": self.ratings,
-                "time": self.times,
-                "good": self.good,
-            }
-            | ({} if self.verified is None else {"verified": self.verified})
-        )
+        table = pd.DataFrame({"rater": names[self.raters], "ratee": names[self.ratees]})
+        table["rating"], table["time"], table["good"] = self.ratings, self.times, self.good
+        if self.verified is not None:
+            table["verified"] = self.verified
+        return table

@@ -38,9 +38,8 @@ def read_ratings(raw: RawTable, cells: pd.Series, good_from: float | None) -> tu
     values = cells.map({text: rating_value(text) for text in cells.unique()}).to_numpy(float)
     raw.refuse(cells, np.isnan(values), "the rating {} is neither a number nor good or bad")
     words = cells.str.lower().isin(WORDS).to_numpy(bool)
-    if not words.all() and words.any():
-        odd = words if words.mean() <= 0.5 else ~words
-        raw.refuse(cells, odd, "the rating {} is unlike the rest: words and numbers are mixed")
+    odd = words if words.mean() <= 0.5 else ~words
+    raw.refuse(cells, odd, "the rating {} is unlike the rest: words and numbers are mixed")
     span = f"from {values.min():g} to {values.max():g}"
     if good_from is not None:
         neutral, scale = good_from - JUST, f"ratings {span}; {good_from:g} and above is good"

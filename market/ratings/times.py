@@ -114,8 +114,7 @@ def _day_first(raw: RawTable, cells: pd.Series, stated: bool | None) -> bool:
 def _parse(cells: pd.Series, day_first: bool) -> Floats:
     """Seconds, or NaN. The first cell's format is tried on all, as that is far quicker."""
     seconds = np.full(len(cells), np.nan)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         for form in (guess_datetime_format(cells.iloc[0], dayfirst=day_first), "mixed"):
             left = np.isnan(seconds)
             if form and left.any():

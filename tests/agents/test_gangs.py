@@ -116,7 +116,7 @@ def test_a_stance_that_goes_by_name_is_a_liar_to_the_buyer_that_it_lied_to():
         each for each in market.sellers.everybody if not each.acceptable and each.name > 40
     )
     advisor, (told, spared) = market.advisors.everybody[0], market.buyer_ids
-    advisor.on_seller(friend, (), told)
+    advisor.on_seller(friend, (), told, survey=False)
     assert advisor.is_liar(market.sellers, told)
     assert not advisor.is_liar(market.sellers, spared)
 

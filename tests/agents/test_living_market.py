@@ -100,7 +100,8 @@ def test_a_buyer_that_advises_reports_its_own_purchases():
     keys = {"sellers": {"count": 1}, "advisors": {"honest": 0, "accuracy": 1}, "buyers": buyers}
     market = populate({"rounds": 20, **keys})
     satisfied = market.run()["tasks"]["satisfied"].sum()
-    report = market.advisors.everybody[0].on_seller(market.sellers.everybody[0], ())
+    advisor, seller = market.advisors.everybody[0], market.sellers.everybody[0]
+    report = advisor.on_seller(seller, (), 0, survey=False)
     assert (report.good, report.bad) == (20 - satisfied, satisfied)
 
 
@@ -132,7 +133,8 @@ def test_a_users_own_seller_and_advisor_take_part(tmp_path):
 )
 def test_a_newcomer_has_its_own_opinions_but_a_whitewasher_keeps_them(group, opinions):
     def opinion(market):
-        return market.advisors.everybody[0].on_seller(market.sellers.everybody[0], ())
+        advisor, seller = market.advisors.everybody[0], market.sellers.everybody[0]
+        return advisor.on_seller(seller, (), 0, survey=False)
 
     advisors = {"answers": "consistent", "groups": [group | {"type": "random"}]}
     assert len(set(history(opinion, 20, advisors=advisors))) == opinions

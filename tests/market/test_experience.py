@@ -20,7 +20,7 @@ def market_at(round, sellers, buyers=("random",), **advisors):
 def reports(market):
     """[advisor, seller, (good, bad)]."""
     answers = [
-        [advisor.on_seller(seller, ()) for seller in market.sellers.everybody]
+        [advisor.on_seller(seller, (), 0, survey=False) for seller in market.sellers.everybody]
         for advisor in market.advisors.everybody
     ]
     return np.array([[(a.good, a.bad) if a else (0, 0) for a in row] for row in answers])

@@ -59,7 +59,8 @@ def test_no_turn_of_phrase_follows_a_whitewasher_to_its_new_name():
     advisor, seller = market.advisors.everybody[-1], market.sellers.everybody[0]
     while market.running:
         market.step()
-        answer = advisor.say(AskSeller(advisor.name, 0), advisor.on_seller(seller, ()), 0, True)
+        answer = advisor.on_seller(seller, (), 0, survey=False)
+        answer = advisor.say(AskSeller(advisor.name, 0), answer, 0, True)
         openings.add(answer.text[:5])
     assert len(openings) > 1
 

@@ -115,7 +115,7 @@ def test_the_oracle_is_told_the_true_chances_of_answers(attack, knowledge):
             values = np.arange(len(chances))
             mean = chances @ values
             for advisor in map(market.advisors.by_name.get, advisors):
-                answer = advisor.on_seller(seller, (1,), buyer.unique_id)
+                answer = advisor.on_seller(seller, (1,), buyer.unique_id, survey=False)
                 errors.append((answer.good - mean) / np.sqrt(chances @ (values - mean) ** 2))
     assert len(errors) > 1000
     assert (np.mean(errors), np.var(errors)) == pytest.approx((0, 1), abs=0.2)

@@ -25,7 +25,8 @@ def everything_said(market):
     """For each seller, its level and the level that each advisor who knows it gives it."""
     said = {}
     for name, seller in market.sellers.by_name.items():
-        answers = {n: a.on_seller(seller, ()) for n, a in market.advisors.by_name.items()}
+        advisors = market.advisors.by_name
+        answers = {n: a.on_seller(seller, (), 0, survey=False) for n, a in advisors.items()}
         said[name] = seller.level, {n: answer.says for n, answer in answers.items() if answer}
         assert tuple(said[name][1]) == seller.witnesses
     return said
@@ -143,7 +144,8 @@ def test_raters_and_added_advisors_have_the_same_words(tmp_path):
     words = {"raters": set(), "deceptive": set()}
     for seller in market.sellers.by_name.values():
         for advisor in map(market.advisors.by_name.get, seller.witnesses):
-            query, answer = AskSeller(advisor.name, seller.name), advisor.on_seller(seller, ())
+            query = AskSeller(advisor.name, seller.name)
+            answer = advisor.on_seller(seller, (), 0, survey=False)
             words[advisor.group.label].add(advisor.say(query, answer, 0, read=True).text)
     assert words["raters"] == words["deceptive"]
 
