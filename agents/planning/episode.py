@@ -49,21 +49,15 @@ class BaseEpisode(ABC):
         number = _answer_number(answer, self._planned_for.answers(query))
         if query not in self._spent:
             self._observe(query, number)
-            if not self._planned_for.rules.repeats_inform:
-                self._spent |= {query}
-            self._replan(query, number)
 
     @abstractmethod
     def _allows(self, query: Question) -> bool:
         """Whether the problem has this query."""
 
-    @abstractmethod
     def _observe(self, query: Question, answer: int) -> None:
-        """Apply Bayes' rule."""
-
-    @abstractmethod
-    def _replan(self, query: Question, answer: int) -> None:
-        """Choose the next action."""
+        """Note that the query was put. A subclass adds Bayes' rule, and plans anew."""
+        if not self._planned_for.rules.repeats_inform:
+            self._spent |= {query}
 
 
 class Episode(BaseEpisode):
@@ -133,8 +127,7 @@ class Episode(BaseEpisode):
             name = self.problem.answers(query)[answer]
             raise InputError(f"the answer {name!r} is impossible at this belief")
         self.belief = joint / joint.sum()
-
-    def _replan(self, query: Question, answer: int) -> None:
+        super()._observe(query, answer)
         options = [self._continuation(answer)] if query == self.action else []
         options.append(self.policy.best_plan(self._point()))
         self._plan, self._order, self._value = max(options, key=lambda option: option[2])

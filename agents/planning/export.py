@@ -23,33 +23,31 @@ def to_pomdp(problem: Problem) -> str:
             f"the .pomdp file would list {entries:,} chances of an answer, "
             f"and the limit is {MAX_LISTED_CHANCES:,}"
         )
-    return "\n".join([*_preamble(problem, records), *_entries(problem, records), ""])
+    return "\n".join([*_lines(problem, records), ""])
 
 
-def _preamble(problem: Problem, records: int) -> Iterator[str]:
-    ended = records * problem.states
+def _lines(problem: Problem, records: int) -> Iterator[str]:
+    rules, states = problem.rules, problem.states
+    ended, silence = records * states, np.diff(problem.first_answer).max()
+    names = [in_words(action).replace(" ", "_") for action in problem.actions]
     yield "# Seller selection, written by Emptor."
     yield "# States count through (each seller's level, each advisor's type), the last fastest."
     if records > 1:
-        yield f"# Once query q is spent, {problem.states} * 2^q is added to the state."
+        yield f"# Once query q is spent, {states} * 2^q is added to the state."
     yield f"# State {ended} and the last observation mean that the task has ended."
     yield "# The other observations are a query's answers, from worst to best."
-    yield f"discount: {float(problem.rules.discount)!r}"
+    yield f"discount: {float(rules.discount)!r}"
     yield "values: reward"
     yield f"states: {ended + 1}"
-    yield "actions: " + " ".join(_names(problem))
-    yield f"observations: {np.diff(problem.first_answer).max() + 1}"
-    start = np.pad(problem.prior, (0, ended + 1 - problem.states))
+    yield "actions: " + " ".join(names)
+    yield f"observations: {silence + 1}"
+    start = np.pad(problem.prior, (0, ended + 1 - states))
     yield "start: " + " ".join(map(_decimal, start))
 
-
-def _entries(problem: Problem, records: int) -> Iterator[str]:
-    rules, states = problem.rules, problem.states
-    ended, silence = records * states, np.diff(problem.first_answer).max()
     penalty = -10 * (np.abs(problem.rewards).max() + rules.query_cost * len(problem.queries))
     yield f"T: * : {ended} : {ended} 1.0"
     yield f"O: * : {ended} : {silence} 1.0"
-    for index, name in enumerate(_names(problem)):
+    for index, name in enumerate(names):
         decision = index - len(problem.queries)
         for state in range(ended):
             record, hidden = divmod(state, states)
@@ -66,10 +64,6 @@ def _entries(problem: Problem, records: int) -> Iterator[str]:
                 continue
             for answer, chance in enumerate(problem.likelihood(index)[:, hidden]):
                 yield f"O: {name} : {state} : {answer} {_decimal(chance)}"
-
-
-def _names(problem: Problem) -> list[str]:
-    return [in_words(action).replace(" ", "_") for action in problem.actions]
 
 
 def _decimal(number: float) -> str:

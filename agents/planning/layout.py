@@ -40,6 +40,7 @@ class Layout(NamedTuple):
     query_of: Ints  # [asked, subject]: the inverse of `parties`
     sort_keys: Floats32  # [agent, width]: a point times this is the agent's score
     scores: Floats32  # [place]: the agents' scores at the last sorting
+    order: Order  # [place]: for a sorting whose order nobody else keeps
     source: Indices  # [width]: see `trace_sources`
     total: Floats  # [width]: for adding up a vector
 
@@ -77,6 +78,7 @@ def layout_of(problem: Problem) -> Layout:
         query_of=query_of,
         sort_keys=sort_keys,
         scores=aligned(problem.agents),
+        order=np.zeros(problem.agents, np.uint8),
         source=np.arange(width, dtype=np.uint32),
         total=np.zeros(width),
     )

@@ -19,11 +19,11 @@ MAX_STATES = 65_536
 MAX_AGENTS = 16
 MAX_REWARD = 1e12
 MAX_LIKELIHOODS = 2**25
+MAX_TRADERS = 1_000_000  # A `LargeProblem` may have this many.
 _AMOUNTS = ("satisfied", "unsatisfied", "missed", "query_cost")
 
 Question = AskSeller | AskAdvisor | Survey
 Priors = Sequence[Sequence[float]] | Floats
-MAX_TRADERS = 1_000_000  # A `LargeProblem` may have this many.
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,13 +134,11 @@ class Problem:
     @cached_property
     def seller_table(self) -> Floats:
         """[type, level, answer] about one seller. In a survey the unsure answers come last."""
-        rules = self.rules
+        rules, sure = self.rules, SURE_IN_A_SURVEY
         if not self.survey:
             return _stochastic(rules.seller_answers)
-        sure = SURE_IN_A_SURVEY
-        return _stochastic(
-            np.dstack([sure * rules.about_sellers, (1 - sure) * rules.unsure_about_sellers])
-        )
+        answers = sure * rules.about_sellers, (1 - sure) * rules.unsure_about_sellers
+        return _stochastic(np.dstack(answers))
 
     @cached_property
     def advisor_table(self) -> Floats:

@@ -46,12 +46,11 @@ class ValueFunction:
 
     @cached_property
     def _by_query(self) -> tuple[Any, ...]:
-        """The active vectors in order of their first action, and room to look them up."""
+        """The active vectors by first action, where each query's group starts, and room to work."""
         actions, queries = self.plans.action[self.active], len(self.problem.queries)
         vectors = copy_rows(self.vectors, self.active[actions.argsort(kind="stable")])
-        first_vector = np.searchsorted(np.sort(actions), np.arange(queries + 1))
-        room = aligned(2, vectors.shape[1]), np.zeros(self.problem.agents, np.uint8)
-        return vectors, first_vector, *room, *self.layout
+        starts = np.searchsorted(np.sort(actions), np.arange(queries + 1))
+        return vectors, starts, aligned(2, vectors.shape[1]), *self.layout
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle leaves the cached tables out."""
@@ -60,27 +59,20 @@ class ValueFunction:
 
 def look_up(layout: Layout, vectors: Floats32, point: Floats) -> tuple[int, Order, float]:
     """The best vector for a point, the order of agents that it needs, and its value in float64."""
-    order = np.empty(len(layout.sizes), np.uint8)
-    points = np.array([point, point], np.float32)
-    vector = _look_up(vectors, points, order, *layout)
-    return vector, order, float(vectors[vector] @ point[layout.source])
+    vector = _look_up(vectors, np.array([point, point], np.float32), *layout)
+    return vector, layout.order.copy(), float(vectors[vector] @ point[layout.source])
 
 
 @kernel
-def _look_up(vectors: Floats32, points: Floats32, order: Order, *fields: Any) -> int:
-    sort_point(Layout(*fields), points[0], order, points[1])
+def _look_up(vectors: Floats32, points: Floats32, *fields: Any) -> int:
+    layout = Layout(*fields)
+    sort_point(layout, points[0], layout.order, points[1])
     return best_vector(vectors, points[1])[0]
 
 
 @kernel
 def _best_query(
-    belief: Floats,
-    allowed: Bools,
-    vectors: Floats32,
-    first_vector: Ints,
-    points: Floats32,
-    order: Order,
-    *fields: Any,
+    belief: Floats, allowed: Bools, vectors: Floats32, starts: Ints, points: Floats32, *fields: Any
 ) -> tuple[int, float]:
     # Numba takes plain arguments from Python faster than a named tuple.
     layout = Layout(*fields)
@@ -89,12 +81,12 @@ def _best_query(
     if layout.once:
         for query in range(len(layout.parties)):
             points[0, layout.states + query] = not allowed[query]
-    sort_point(layout, points[0], order, points[1])
+    sort_point(layout, points[0], layout.order, points[1])
     best, most = -1, -np.inf
     for query in range(len(layout.parties)):
-        if allowed[rename(layout, order, query)]:
-            group = vectors[first_vector[query] : first_vector[query + 1]]
-            _, value = best_vector(group, points[1])
+        renamed = rename(layout, layout.order, query)
+        if allowed[renamed]:
+            _, value = best_vector(vectors[starts[query] : starts[query + 1]], points[1])
             if value > most and value > NEVER / 2:
-                best, most = rename(layout, order, query), value
+                best, most = renamed, value
     return best, most

@@ -66,8 +66,7 @@ class WindowEpisode(BaseEpisode):
         self._bring_into_view()
         self._belief.hear(query, table[..., answer].copy())
         self._speakers.add(query.advisor)
-
-    def _replan(self, query: Question, answer: int) -> None:
+        super()._observe(query, answer)
         self.__dict__.pop("_choice", None)
 
     @cached_property

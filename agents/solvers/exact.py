@@ -6,7 +6,7 @@ by backward induction: V(n) = max(best decision at n, maxᵢ −cost + γ E V(n 
 """
 
 from functools import reduce
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, groupby
 
 import numpy as np
 
@@ -26,21 +26,15 @@ def noaq_optimum(rules: Rules, advisors: int = 3, depth: int = 64) -> tuple[floa
     endings = np.vstack([decisions, np.full(len(rules.levels), problem.stalling)])
     runs = [_chance_of_a_run(problem, asked) for asked in range(depth + 1)]
 
+    counts = combinations_with_replacement(range(depth + 1), advisors)
+    deepest_first = sorted((n for n in counts if sum(n) <= depth), key=sum, reverse=True)
     # Values are [end of the interval, each advisor's good answers], times one history's chance.
-    layers: list[list[tuple[int, ...]]] = [[] for _ in range(depth + 1)]
-    for asked in combinations_with_replacement(range(depth + 1), advisors):
-        if sum(asked) <= depth:
-            layers[sum(asked)].append(asked)
     later: dict[tuple[int, ...], Floats] = {}
-    for layer in reversed(layers):
+    for _, layer in groupby(deepest_first, key=sum):
         now = {}
         for asked in layer:
-            joint = np.array(
-                [
-                    prior * reduce(np.multiply.outer, [runs[n][level] for n in asked])
-                    for level, prior in enumerate(rules.seller_prior)
-                ]
-            )
+            levels = zip(rules.seller_prior, *(runs[n] for n in asked), strict=True)
+            joint = np.array([prior * reduce(np.multiply.outer, each) for prior, *each in levels])
             ending = np.tensordot(endings, joint, 1).max(axis=0)
             if not later:
                 now[asked] = np.array([ending, np.tensordot(endings.max(axis=0), joint, 1)])

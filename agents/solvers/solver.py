@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from threading import Event, current_thread, main_thread
@@ -109,11 +109,8 @@ def load_kernels() -> None:
 def interruption() -> Iterator[Event]:
     """Turn Ctrl-C into a flag, so that no step is left half done."""
     pressed = Event()
-    if current_thread() is not main_thread():
+    with ExitStack() as stack:
+        if current_thread() is main_thread():
+            usual = signal.signal(signal.SIGINT, lambda *_: pressed.set())
+            stack.callback(signal.signal, signal.SIGINT, usual or signal.SIG_DFL)
         yield pressed
-        return
-    usual = signal.signal(signal.SIGINT, lambda *_: pressed.set())
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, usual or signal.SIG_DFL)

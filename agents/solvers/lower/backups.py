@@ -63,6 +63,9 @@ class Scratch(NamedTuple):
     wins: Floats  # [query]: how often it was the best of late
 
 
+Tables = tuple[Layout, Plans, Pool, BeliefSet, Scratch]
+
+
 @helper
 def uniform(counters: Ints) -> float:
     """The next number in [0, 1) from the random state among the counters."""
@@ -71,20 +74,12 @@ def uniform(counters: Ints) -> float:
 
 
 @kernel
-def back_up(
-    layout: Layout,
-    plans: Plans,
-    pool: Pool,
-    beliefs: BeliefSet,
-    scratch: Scratch,
-    rows: Ints,
-    tolerance: float,
-    usual: float,
-) -> None:
+def back_up(tables: Tables, rows: Ints, tolerance: float, usual: float) -> None:
     """At each of these points, add the best one-step plan if it gains `tolerance` over all visits.
 
     A query whose wins, times the point's visits, are below `usual` is weighed only now and then.
     """
+    layout, plans, pool, beliefs, scratch = tables
     counters, first_answer = pool.counters, layout.first_answer
     for row in rows:
         point = beliefs.points[row]
@@ -155,15 +150,7 @@ def _adopt(layout: Layout, plans: Plans, pool: Pool, scratch: Scratch, query: in
 
 @kernel
 def sample(
-    layout: Layout,
-    plans: Plans,
-    pool: Pool,
-    beliefs: BeliefSet,
-    scratch: Scratch,
-    starts: Floats32,
-    episodes: int,
-    keep_asking: float,
-    advisors_first: float,
+    tables: Tables, starts: Floats32, episodes: int, keep_asking: float, advisors_first: float
 ) -> None:
     """Play the policy ε-greedily, and add the beliefs that it meets to the set until that is full.
 
@@ -171,6 +158,7 @@ def sample(
     `advisors_first` an episode opens with a run of advisor queries: among liars such a run can pay
     where no single one does, so that exploring one step at a time would never find it.
     """
+    layout, plans, pool, beliefs, scratch = tables
     counters, queries = pool.counters, len(layout.parties)
     of_sellers = min(queries, layout.sellers * (len(layout.sizes) - layout.sellers))
     epsilon = _EPSILON_ONCE if layout.once else _EPSILON

@@ -25,6 +25,7 @@ from agents.solvers.lower.backups import (
     BeliefSet,
     Pool,
     Scratch,
+    Tables,
     back_up,
     sample,
 )
@@ -96,10 +97,9 @@ class LowerBound:
         keep_asking = 0.1 + 0.55 * 0.6**self.rounds
         maturity = 1 - 0.9**self.rounds
 
-        counters[POINTS] = 0
         while episodes and counters[POINTS] < len(beliefs.points):
             some = min(episodes, self._step_size())
-            sample(*self._tables(beliefs), self._starts, some, keep_asking, 0.3 * maturity)
+            sample(self._tables(beliefs), self._starts, some, keep_asking, 0.3 * maturity)
             if episodes := episodes - some:
                 yield
 
@@ -108,7 +108,7 @@ class LowerBound:
         while len(rows):
             some = min(len(rows), self._step_size())
             self._make_room(some)
-            back_up(*self._tables(beliefs), rows[:some], self._tolerance, wins.sum() / _BREADTH)
+            back_up(self._tables(beliefs), rows[:some], self._tolerance, wins.sum() / _BREADTH)
             if len(rows := rows[some:]):
                 yield
 
@@ -123,14 +123,13 @@ class LowerBound:
     def keep_most_used(self, most: int, episodes: int) -> None:
         """Drop all but the `most` vectors that some episodes of the policy use most."""
         beliefs, counters = self._new_beliefs(episodes), self._pool.counters
-        counters[POINTS] = 0
-        sample(*self._tables(beliefs), self._starts, episodes, 0.1, 0.0)
+        sample(self._tables(beliefs), self._starts, episodes, 0.1, 0.0)
         met = slice(counters[POINTS])
         visits = np.bincount(beliefs.vector[met], beliefs.weight[met], counters[VECTORS])
         visits[: self._basic] = np.inf
         self._repack(np.sort(np.argsort(-visits, kind="stable")[:most]), room=0)
 
-    def _tables(self, beliefs: BeliefSet) -> tuple[object, ...]:
+    def _tables(self, beliefs: BeliefSet) -> Tables:
         return self._layout, self._plans, self._pool, beliefs, self._scratch
 
     def _step_size(self) -> int:
@@ -157,6 +156,7 @@ class LowerBound:
         )
 
     def _new_beliefs(self, episodes: int) -> BeliefSet:
+        self._pool.counters[POINTS] = 0
         width = len(self._layout.source)
         size = min(episodes * HORIZON, _MOST_NUMBERS_IN_POINTS // width, 2**19)
         slots = 2 << size.bit_length()

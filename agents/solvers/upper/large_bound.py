@@ -11,13 +11,7 @@ from itertools import accumulate, chain, combinations
 import numpy as np
 
 from agents.planning.problem import LargeProblem, Problem
-from agents.solvers.upper.pair_tables import (
-    PairTable,
-    Queries,
-    TypePair,
-    fitting_tables,
-    queries_of,
-)
+from agents.solvers.upper.pair_tables import Queries, TypePair, fitting_tables, queries_of
 from agents.solvers.upper.paired import PairedBound, paired_value
 from agents.solvers.upper.revealed import OracleBound
 from market.rules import Rules
@@ -70,7 +64,7 @@ def _oracle_of_unlimited_sellers(one: Problem) -> Iterator[float]:
     Φ = M + Σⱼ (V(bⱼ) − M), and no purchase, decline or query earns more than Φ.
     """
     rules, revealed = one.rules, OracleBound(one)
-    moves, worth = revealed.moves(), rules.purchase_value(rules.satisfaction)
+    moves, worth = revealed.moves(revealed.grid), rules.purchase_value(rules.satisfaction)
     prior = rules.seller_prior / rules.seller_prior.sum()
     first = revealed.moves(prior[None])[:, 0]  # [type, grid point]
     floor = max(float(worth @ prior), rules.missed, one.stalling)
@@ -89,11 +83,7 @@ def _paired(one: Problem, problem: LargeProblem, seconds: float) -> Iterator[flo
     unlimited = problem.sellers > ALL_SELLERS
     slots = _SLOTS if unlimited else problem.sellers
     chances = _chances_of_queries(one, problem.advisors)
-    tables, weights = fitting_tables(
-        one,
-        lambda grid: [PairTable(one, each, grid, slots, unlimited) for each in chances],
-        seconds,
-    )
+    tables, weights = fitting_tables(one, chances, slots, seconds, unlimited)
     starts = np.full(len(chances), np.inf)  # [table]: its value before any answer
     for number, each in enumerate(tables):
         values = np.empty((each.rows, weights), np.float32)

@@ -13,15 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.planning.kernels import helper, kernel
-from agents.planning.layout import (
-    Layout,
-    Order,
-    as_points,
-    is_spent,
-    layout_of,
-    observe,
-    sort_point,
-)
+from agents.planning.layout import Layout, as_points, is_spent, layout_of, observe, sort_point
 from agents.planning.problem import Problem
 from agents.solvers.lower.backups import MULTIPLIER, uniform
 from agents.solvers.upper.paired import Pairs, paired_value
@@ -62,7 +54,6 @@ class Graph(NamedTuple):
     margin: float
     path: Ints  # [depth]: the trial's nodes
     unsorted: Floats  # [width]: at first the prior
-    order: Order
 
 
 def margin_of(problem: Problem) -> float:
@@ -89,7 +80,6 @@ def look_ahead(problem: Problem, pairs: Pairs) -> Iterator[float]:
         margin=margin_of(problem),
         path=np.zeros(TRIAL_DEPTH, np.int64),
         unsorted=prior,
-        order=np.zeros(problem.agents, np.uint8),
     )
     has_room = True
     while has_room:
@@ -135,7 +125,7 @@ def _node(layout: Layout, pairs: Pairs, graph: Graph) -> int:
     """The node of the belief in `graph.unsorted`, which is a new leaf if need be."""
     node = graph.counters[NODES]
     point, key = graph.points[node], 0
-    sort_point(layout, graph.unsorted, graph.order, point)
+    sort_point(layout, graph.unsorted, layout.order, point)
     for s in range(len(point)):
         key = (key + int(point[s] / CELL + 0.37)) * MULTIPLIER
     graph.counters[_WORK] += len(point) + 16

@@ -8,7 +8,7 @@ and every sweep is a bound. Sellers are alike, so a table has one row for each m
 """
 
 from bisect import bisect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from itertools import product
 from math import comb
@@ -106,7 +106,7 @@ class PairTable:
     """
 
     def __init__(
-        self, problem: Problem, queries: Queries, grid: Floats, slots: int, unlimited: bool = False
+        self, problem: Problem, queries: Queries, grid: Floats, slots: int, unlimited: bool
     ) -> None:
         self._problem, self._queries, self.grid = problem, queries, grid
         self._slots, self._unlimited = slots, unlimited
@@ -145,7 +145,7 @@ class PairTable:
         rules, best = self._problem.rules, largest_value(self._problem)
         values[:] = best
         kinds = np.array(self._queries.of_sellers).reshape(-1, 2, 2)
-        informed = np.ptp(kinds, axis=2).any(axis=0) if len(kinds) else np.zeros(2, bool)
+        informed = np.ptp(kinds, axis=2).any(axis=0)
 
         # Rows far from the prior go first, as answers lead towards them.
         remoteness = np.array([np.abs(high - 0.5).sum(axis=1).min() for high in highs])
@@ -227,13 +227,16 @@ class PairTable:
 
 
 def fitting_tables(
-    problem: Problem, build: Callable[[Floats], list[PairTable]], seconds: float
+    problem: Problem, kinds: Collection[Queries], slots: int, seconds: float, unlimited: bool
 ) -> tuple[list[PairTable], int]:
-    """The tables on the widest grid that this time allows, if any, and their number of weights."""
+    """A table of each kind on the widest grid that time allows, if any, and how many weights."""
     if len(problem.rules.levels) != 2 or problem.survey:
         return [], 0
     grids, allowed = _grids(problem), _WORK_A_SECOND * min(seconds, _MOST_SECONDS)
-    tables = cache(lambda size: build(grids[size]))
+
+    @cache
+    def tables(size: int) -> list[PairTable]:
+        return [PairTable(problem, kind, grids[size], slots, unlimited) for kind in kinds]
 
     def work(size: int) -> float:
         return sum(table.work for table in tables(size))

@@ -14,7 +14,6 @@ import numpy as np
 from agents.planning.kernels import helper, kernel
 from agents.planning.problem import Problem
 from agents.solvers.upper.pair_tables import (
-    PairTable,
     fitting_tables,
     largest_value,
     locate,
@@ -58,9 +57,7 @@ class PairedBound:
         groups, group_of = np.unique(np.sort(types.T[profiles[:, 0]]), axis=0, return_inverse=True)
         queries = [queries_of(problem, zip(each, swap[each], strict=True)) for each in groups]
         kinds = {kind: table for table, kind in enumerate(sorted(set(queries)))}
-        self._tables, weights = fitting_tables(
-            problem, lambda grid: [PairTable(problem, k, grid, sellers) for k in kinds], seconds
-        )
+        self._tables, weights = fitting_tables(problem, kinds, sellers, seconds, unlimited=False)
         first_row = np.cumsum([0, *(table.rows for table in self._tables)])
         labels = np.array([table.labels for table in self._tables] or [np.zeros((1, 1), int)])
         most = largest_value(problem)

@@ -67,9 +67,9 @@ class OracleBound:
         self.grid = np.diff(cuts, prepend=0, append=steps) / steps  # [grid point, level]
 
         rewards = problem.rewards[:, ::profiles].reshape(-1, *problem.shape[:sellers])
-        self._deciding = reduce(np.maximum, map(self._on_grid, rewards))
+        self._deciding = reduce(np.maximum, (_expected(self.grid, each) for each in rewards))
         uninformed = np.maximum(self._deciding, problem.stalling)
-        clairvoyant = self._on_grid(np.maximum(rewards.max(axis=0), problem.stalling))
+        clairvoyant = _expected(self.grid, np.maximum(rewards.max(axis=0), problem.stalling))
         self.oracle = OracleGrid(
             values=np.array(
                 [(clairvoyant if kinds else uninformed).ravel() for kinds in self._types]
@@ -90,7 +90,7 @@ class OracleBound:
     def sweeps(self) -> Iterator[None]:
         """Run value iteration until it settles, pausing after each sweep of a table."""
         problem, rules = self._problem, self._problem.rules
-        moves, settled = self.moves(), 1e-4 * np.ptp(problem.rewards)
+        moves, settled = self.moves(self.grid), 1e-4 * np.ptp(problem.rewards)
         unsettled = {kinds: table for kinds, table in self._types.items() if kinds}
         for _ in range(_SWEEPS):
             for kinds, table in list(unsettled.items()):
@@ -102,33 +102,26 @@ class OracleBound:
                 values[...] = swept
                 yield
 
-    def moves(self, beliefs: Floats | None = None) -> Floats:
-        """[type, from, to]: the chance that an answer moves a seller's belief to a grid point.
-
-        It moves from these beliefs, or else from the grid's points.
-        """
-        beliefs = self.grid if beliefs is None else beliefs
+    def moves(self, beliefs: Floats) -> Floats:
+        """[type, belief, grid point]: the chance that an answer moves a seller's belief there."""
         table = np.array(self._problem.seller_table, order="C")
         moves = np.zeros((len(table), len(beliefs), len(self.grid)))
         _fill_moves(self.oracle, beliefs, table, moves)
         return moves
 
-    def _on_grid(self, values: Floats) -> Floats:
-        """The expectation, at each point of the grid, of values with an axis for each seller."""
-        return _along_each_axis(self.grid, values)
-
     def _after(self, move: Floats, values: Floats) -> Floats:
         """The expected value after the best query to an advisor that moves beliefs so."""
         if self._problem.survey:
-            return _along_each_axis(move, values)
+            return _expected(move, values)
         # Sellers are alike, so one axis serves for all.
         first = np.tensordot(move, values, 1)
         return reduce(np.maximum, (first.swapaxes(0, axis) for axis in range(values.ndim)))
 
 
-def _along_each_axis(matrix: Floats, values: Floats) -> Floats:
+def _expected(chances: Floats, values: Floats) -> Floats:
+    """The mean of `values`, which have an axis for each seller, under each row of `chances`."""
     for _ in range(values.ndim):
-        values = np.tensordot(values, matrix, (0, 1))
+        values = np.tensordot(values, chances, (0, 1))
     return values
 
 
