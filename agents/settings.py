@@ -25,11 +25,7 @@ def pick(what: str, name: str, valid: Iterable[str]) -> str:
 
 def one_of(*choices: str) -> BeforeValidator:
     """Annotates a setting that takes one of a few words, in any letter case."""
-
-    def check(word: Any) -> str:
-        return pick("choice", str(word), choices)
-
-    return BeforeValidator(check)
+    return BeforeValidator(lambda word: pick("choice", str(word), choices))
 
 
 def _named_in_the_scenario(what: str) -> AfterValidator:

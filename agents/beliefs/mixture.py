@@ -82,7 +82,7 @@ class Mixture:
 
     def assign(self, member: int, row: int) -> None:
         """Make the advisor in this row that member, and sum out the one whom it replaces."""
-        self.redraw_member(member, row, 1.0, self.tables[:, row].copy())
+        self.redraw_member(member, row, 1.0, self.tables[:, row, : self._types].copy())
 
     def redraw_member(self, member: int, row: int, hazard: float, fresh: Floats32) -> None:
         """With chance `hazard`, a member's type is drawn anew from `fresh` [1 or component, type].
@@ -90,7 +90,7 @@ class Mixture:
         Call `refresh` when done.
         """
         stride = self._types ** (len(self._kinds) - 1 - member)
-        _redraw_member(self.weights, self.tables, self._types, stride, row, hazard, fresh)
+        _redraw_member(self.weights, self.tables, stride, row, hazard, fresh)
 
     def redraw_rows(self, rows: Ints, hazard: float, fresh: Floats32) -> None:
         """The same for agents off the panel, with `fresh` [value]."""
@@ -175,16 +175,10 @@ def _observe(
 
 @kernel
 def _redraw_member(
-    weights: Floats,
-    tables: Floats32,
-    types: int,
-    stride: int,
-    own: int,
-    hazard: float,
-    fresh: Floats32,
+    weights: Floats, tables: Floats32, stride: int, own: int, hazard: float, fresh: Floats32
 ) -> None:
     """Components `stride` apart differ only in the member's type. `own` is the member's row."""
-    cells = tables.reshape(len(weights), -1)
+    cells, types = tables.reshape(len(weights), -1), fresh.shape[1]
     flows = np.empty((types, types))  # [new type, old type]: the weight that moves
     before = np.empty((types, cells.shape[1]), np.float32)
     for first in range(len(weights)):

@@ -56,14 +56,12 @@ def buyer_of(model: type[TrustModel]) -> type[Baseline]:
     types = get_type_hints(TrustBuyer, include_extras=True) | {name: hints[name] for name in own}
     types |= {name: Annotated[types[name], search] for name, search in model.ranges.items()}
     rule = {field.name: field.default for field in fields(TrustBuyer)}
-    buyer = make_dataclass(
+    return make_dataclass(
         f"{model.__name__}Buyer",
         [(name, types[name], value) for name, value in (rule | own | dict(model.tuned)).items()],
         bases=(Baseline,),
-        namespace={"model_class": model, "__doc__": model.__doc__},
+        namespace={"model_class": model, "__doc__": model.__doc__, "__module__": __name__},
     )
-    buyer.__module__ = __name__
-    return buyer
 
 
 def __getattr__(name: str) -> type[Baseline]:

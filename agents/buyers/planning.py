@@ -3,9 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isfinite
 from typing import Annotated, ClassVar, NamedTuple, Protocol, get_args
-
-import numpy as np
 
 from agents.beliefs.filters import Belief, Memory
 from agents.buyers.planners.exploration import Explorer
@@ -106,5 +105,5 @@ class PlanningBuyer(Strategy):
         return Reasons(
             ask=(values.stop + values.gain) * unit if values.question else None,
             buy=values.buy * unit,
-            decline=values.decline * unit if np.isfinite(values.decline) else None,
+            decline=values.decline * unit if isfinite(values.decline) else None,
         )

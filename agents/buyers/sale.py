@@ -38,21 +38,15 @@ class Sale(PlanningBuyer):
     def parts(self, briefing: Briefing) -> Parts:
         kind = WitnessFilter if briefing.recorded else JointFilter
         belief = kind(briefing, (self.seller_change, self.advisor_change), self.memory, self.panel)
-        planner = WindowPlanner(belief, briefing, self._asks_about_advisors(briefing))
+        planner = WindowPlanner(belief, briefing, self.advisor_queries)
         rounds = self.horizon(briefing)
-        explorers = (
-            MostLikelyType(belief, planner, rounds),
-            TrialPurchases(belief, briefing, rounds),
-        )
-        return Parts(belief, planner, explorers)
+        trials = TrialPurchases(belief, briefing, rounds)
+        return Parts(belief, planner, [MostLikelyType(belief, planner, rounds), trials])
 
     def policy_specs(self, briefing: Briefing) -> list[PolicySpec]:
         size = briefing.offers, briefing.advisors
-        spec = WindowPlanner.spec(briefing.rules, *size, self._asks_about_advisors(briefing))
+        spec = WindowPlanner.spec(briefing, *size, self.advisor_queries)
         return [] if briefing.broadcast else [spec]
-
-    def _asks_about_advisors(self, briefing: Briefing) -> bool:
-        return self.advisor_queries and not briefing.recorded
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.hierarchy.confidence import Adaptive, Confidence, wang
+from agents.hierarchy.confidence import Adaptive, Confidence, confidence_by
 from agents.hierarchy.models import Experience, Model
 from agents.hierarchy.structure import Explanation, Hierarchy, Numbers, check_links
 from market.offers import Game, Identity
@@ -77,14 +77,10 @@ class Beliefs:
 
     def confidences(self) -> dict[str, Any]:
         """C_m of every model but the roots: one number, or [profile]."""
-        confidences = {}
-        for name, rule in self._rules.items():
-            observations = self.models[name].observations
-            if isinstance(rule, Adaptive):
-                confidences[name] = rule.confidence(observations, self._doubts[name])
-            else:
-                confidences[name] = wang(observations) if rule == "wang" else rule
-        return confidences
+        return {
+            name: confidence_by(rule, self.models[name].observations, self._doubts.get(name))
+            for name, rule in self._rules.items()
+        }
 
     def evaluate(self, identity: Identity | None = None) -> Floats:
         """[offer, user]: E(a). With no `identity`, each user is the profile of the same index."""

@@ -40,6 +40,13 @@ class Adaptive:
 Confidence = float | Literal["wang"] | Adaptive
 
 
+def confidence_by(rule: Confidence, observations: Any, doubt: Any) -> Any:
+    """C_m after this many observations. Only an adaptive rule heeds the `doubt`."""
+    if isinstance(rule, Adaptive):
+        return rule.confidence(observations, doubt)
+    return wang(observations) if rule == "wang" else rule
+
+
 def _read(given: Any) -> float | str:
     if isinstance(given, str) and fold(given) in ("wang", "adaptive"):
         return fold(given)

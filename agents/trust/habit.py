@@ -1,6 +1,6 @@
 """HABIT (Teacy, Luck, Rogers and Jennings, 2012), with its Dirichlet process reputation model."""
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from math import log
@@ -64,7 +64,8 @@ class Habit(TrustModel):
         self._columns: OrderedDict[int, int] = OrderedDict()  # [seller], oldest first
         self._speakers: dict[int, tuple[int, ...]] = {}  # [column]: who has spoken of its seller
         self._outcomes = np.zeros((2, CAPACITY))  # [good or bad, column]
-        self._opinions: dict[int, Floats] = {}  # [advisor][good, bad or ln B, column]
+        # [advisor][good, bad or ln B, column]
+        self._opinions: dict[int, Floats] = defaultdict(_NO_OPINIONS.copy)
         self._stranger: float | None = 0.5  # This caches the trust in a seller with no evidence.
 
     def trust(self, seller: int) -> float:
@@ -114,8 +115,6 @@ class Habit(TrustModel):
                 if not self._opinions[advisor].any():
                     del self._opinions[advisor]
         for advisor, report in reports.items():
-            if advisor not in self._opinions:
-                self._opinions[advisor] = np.zeros((3, CAPACITY))
             scale = betaln(report.good + 1, report.bad + 1)
             self._opinions[advisor][:, column] = report.good, report.bad, scale
         self._speakers[column], self._stranger = tuple(reports), None

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import numpy as np
 
-from agents.hierarchy.confidence import Adaptive, Confidence, wang
+from agents.hierarchy.confidence import Adaptive, Confidence, confidence_by, wang
 from agents.hierarchy.models import TINY_COUNT
 from agents.hierarchy.structure import Hierarchy
 from agents.ranges import Search
@@ -133,7 +133,6 @@ class HierarchyTrust(HierarchySettings, TrustModel):
     confidence: Confidence = "wang"  # in a seller's own profile
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         rules = self.rules
         self.hierarchy = of_sellers(self.category_weight, self.caution)
         self.categories: dict[int, str] = {}  # of the sellers that have one
@@ -167,12 +166,12 @@ class HierarchyTrust(HierarchySettings, TrustModel):
 
     def models(self, seller: int) -> tuple[dict[str, float], dict[str, float]]:
         """The confidence in each node of `hierarchy`, and its value, for one seller."""
-        own = self.own.get(seller)
+        own, doubt = self.own.get(seller), self._doubts.get(seller, 0.0)
         purchases = own.total if own else 0.0
         advice_confidence, advice = self._advice(seller)
         category = self._by_category[self.categories.get(seller, "")]
         confidences = {
-            "own profile": self._own_confidence(seller, purchases) if purchases else 0.0,
+            "own profile": confidence_by(self.confidence, purchases, doubt) if purchases else 0.0,
             "advice": advice_confidence,
             "category": wang(category.weight / self.sellers_to_judge),
             "average seller": wang(self._sellers.weight),
@@ -197,11 +196,6 @@ class HierarchyTrust(HierarchySettings, TrustModel):
 
     def _evaluate(self, seller: int) -> float:
         return self.hierarchy.evaluate(*self.models(seller), check=False)
-
-    def _own_confidence(self, seller: int, purchases: float) -> float:
-        if isinstance(self.confidence, Adaptive):
-            return self.confidence.confidence(purchases, self._doubts.get(seller, 0.0))
-        return wang(purchases) if isinstance(self.confidence, str) else self.confidence
 
     def _advice(self, seller: int) -> tuple[float, float]:
         """The confidence C in the advice, and the quality that it points to.

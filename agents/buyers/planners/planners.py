@@ -41,19 +41,19 @@ class WindowPlanner:
     """The SALE POMDP's policy for a few sellers and advisors, applied to the most promising."""
 
     def __init__(self, belief: JointFilter, briefing: Briefing, advisor_queries: bool) -> None:
-        self._belief, self._rules, self._advisor_queries = belief, briefing.rules, advisor_queries
-        self._briefing = briefing
+        self._belief, self._briefing, self._advisor_queries = belief, briefing, advisor_queries
         self._spec: PolicySpec | None = None
 
     @staticmethod
-    def spec(rules: Rules, sellers: int, advisors: int, advisor_queries: bool) -> PolicySpec:
+    def spec(briefing: Briefing, sellers: int, advisors: int, advisor_queries: bool) -> PolicySpec:
         """The policy for a task with this many agents."""
         size = min(WINDOW_SELLERS, sellers), min(WINDOW_ADVISORS, max(advisors, 1))
-        return _window_spec(rules, *size, advisor_queries)
+        return _window_spec(briefing.rules, *size, advisor_queries and not briefing.recorded)
 
     def begin(self, task: Task) -> None:
         # A plan for more agents than are present would count on questions that never come.
-        spec = self.spec(self._rules, len(task.sellers), len(task.advisors), self._advisor_queries)
+        size = len(task.sellers), len(task.advisors)
+        spec = self.spec(self._briefing, *size, self._advisor_queries)
         if spec is not self._spec:
             self._spec, self._window = spec, _window_for(spec, self._briefing)
 

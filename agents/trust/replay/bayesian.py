@@ -20,6 +20,9 @@ PRIOR_DEVIATION = 1.5
 FIRST_FIT = 40
 LATEST = 20_000  # ratings that the parameters are learned from
 
+Ratings = tuple[Ints, ...]
+"""[rating], four times: its rater, its ratee, whether it is good, and how many are earlier."""
+
 
 def bayesian(log: Log) -> Floats:
     """[rating]: the chance that it is good.
@@ -32,8 +35,8 @@ def bayesian(log: Log) -> Floats:
     for stretch in stretches(len(log), 0.5, FIRST_FIT):
         if known := log.earlier[stretch.start]:
             odds = _refitted(odds, *(column[max(known - LATEST, 0) : known] for column in columns))
-        found = _predict(odds, *(column[: stretch.stop] for column in (*columns, log.earlier)))
-        chances[stretch] = found[stretch]
+        so_far = tuple(column[: stretch.stop] for column in (*columns, log.earlier))
+        chances[stretch] = _predict(odds, so_far)[stretch]
     return chances
 
 
@@ -42,7 +45,7 @@ def _refitted(start: Floats, raters: Ints, ratees: Ints, good: Ints) -> Floats:
     raters, ratees = (np.unique(names, return_inverse=True)[1] for names in (raters, ratees))
 
     def cost(odds: Floats) -> float:
-        chances = _predict(odds, raters, ratees, good, np.arange(len(good)))
+        chances = _predict(odds, (raters, ratees, good, np.arange(len(good))))
         penalty = (((odds - PRIOR_MEAN) / PRIOR_DEVIATION) ** 2).sum() / 2
         return (penalty - np.log(np.abs(1 - good - chances)).sum()) / len(good)
 
@@ -50,34 +53,28 @@ def _refitted(start: Floats, raters: Ints, ratees: Ints, good: Ints) -> Floats:
     return minimize(cost, start, bounds=limits, options=options).x
 
 
-def _predict(odds: Floats, raters: Ints, ratees: Ints, good: Ints, earlier: Ints) -> Floats:
-    """[rating]: its chance of being good, after this many `earlier` ones."""
+def _predict(odds: Floats, ratings: Ratings) -> Floats:
+    """[rating]: its chance of being good, given the earlier ones."""
     (high,), praised, change = np.split(expit(odds[:5]), [1, 3])
     praises = np.stack([praised, np.full(2, 0.5), 1 - praised])
     table = np.stack([1 - praises, praises], -1)  # [type, quality, rating]
-    shares, mix = np.array([1 - high, high]), softmax([0, *odds[5:]])
-    return _filter(raters, ratees, good, earlier, shares, mix, table, change)
+    return _filter(ratings, 1 - high, softmax([0, *odds[5:]]), table, change)
 
 
 @cached_njit(fastmath=True)
-def _filter(
-    raters: Ints,
-    ratees: Ints,
-    good: Ints,
-    earlier: Ints,
-    shares: Floats,
-    mix: Floats,
-    table: Floats,
-    change: Floats,
-) -> Floats:
-    """Filtering on marginals (Boyen and Koller, 1998). Beliefs are kept less their prior."""
+def _filter(ratings: Ratings, poor: float, mix: Floats, table: Floats, change: Floats) -> Floats:
+    """Filtering on marginals (Boyen and Koller, 1998). Beliefs are kept less their prior.
+
+    The priors are `poor`, the chance of low quality, and `mix`, that of each type of rater.
+    """
+    raters, ratees, good, earlier = ratings
     lows, types = np.zeros(ratees.max() + 1), np.zeros((raters.max() + 1, 3))
     chances, learned = np.zeros(len(good)), 0
     seller_stays, rater_stays = 1 - change[0], 1 - change[1]
     for i in range(len(good)):
         for past in range(learned, earlier[i]):
             j, k, said = ratees[past], raters[past], good[past]
-            low = shares[0] + seller_stays * lows[j]
+            low = poor + seller_stays * lows[j]
             if_low = if_high = 0.0
             for kind in range(3):
                 rater = mix[kind] + rater_stays * types[k, kind]
@@ -85,11 +82,11 @@ def _filter(
                 if_low, if_high = if_low + joint[0], if_high + joint[1]
                 types[k, kind] = joint[0] + joint[1]
             scale = 1 / (if_low + if_high)
-            lows[j] = if_low * scale - shares[0]
+            lows[j] = if_low * scale - poor
             for kind in range(3):
                 types[k, kind] = types[k, kind] * scale - mix[kind]
         learned = earlier[i]
-        low = shares[0] + seller_stays * lows[ratees[i]]
+        low = poor + seller_stays * lows[ratees[i]]
         for kind in range(3):
             praises = low * table[kind, 0, 1] + (1 - low) * table[kind, 1, 1]
             chances[i] += (mix[kind] + rater_stays * types[raters[i], kind]) * praises

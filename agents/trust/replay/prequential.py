@@ -49,8 +49,6 @@ def prequential(log: Log, model: TrustModel, memory: float | Floats = 1.0) -> Fl
 def learned_memory(log: Log) -> Floats:
     """[rating]: the memory with which a beta reputation has predicted best up to then."""
     received, usual = History(log, log.ratees, log.ratees), usual_rate(log)
-    totals = []
-    for memory in MEMORIES:
-        chances = received.share(log.good.astype(float), memory, usual)
-        totals.append(losses(chances, log.good).cumsum())
+    predictions = (received.share(log.good.astype(float), memory, usual) for memory in MEMORIES)
+    totals = [losses(chances, log.good).cumsum() for chances in predictions]
     return MEMORIES[np.argmin(totals, axis=0)]
