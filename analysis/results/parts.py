@@ -55,6 +55,12 @@ class Part:
     def singles(self) -> "list[Part]":
         return [Part(self.point, each, each + 1) for each in self.replications]
 
+    def without(self, others: Container[int]) -> "Iterator[Part]":
+        """The stretches of its replications that are left when these are taken out."""
+        for is_other, (*stretch,) in groupby(self.replications, others.__contains__):
+            if not is_other:
+                yield Part(self.point, stretch[0], stretch[-1] + 1)
+
     def path(self, folder: Path, table: str) -> Path:
         name = f"p{self.point:05}-r{self.start:07}-{self.stop - 1:07}.parquet"
         return folder / f"{table}.parquet" / name
@@ -62,13 +68,6 @@ class Part:
 
 Contents = dict[Part, dict[str, int]]
 """Parts, in order, with the number of rows in each of their tables."""
-
-
-def missing(point: int, played: Container[int], replications: int) -> Iterator[Part]:
-    """The stretches of a point's replications that have not been played."""
-    for is_played, (*stretch,) in groupby(range(replications), played.__contains__):
-        if not is_played:
-            yield Part(point, stretch[0], stretch[-1] + 1)
 
 
 def encode(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:
@@ -85,6 +84,7 @@ def write(folder: Path, part: Part, files: Mapping[str, bytes]) -> None:
     """Store a part. If that is cut short, take back what was written of it."""
     try:
         for table, content in files.items():
+            # This stops a run whose results folder has been removed.
             part.path(folder, table).parent.mkdir(exist_ok=True)
             write_atomically(part.path(folder, table), content)
     except BaseException:

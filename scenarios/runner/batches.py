@@ -124,26 +124,21 @@ def play(
             return BatchResult(batch, errors=dict.fromkeys(batch.replications, policy))
         provide(*pickle.loads(policy))
     began = time.perf_counter()
-    # A part holds consecutive replications, so each error begins a new stretch of them.
-    stretches: list[dict[int, dict[str, pd.DataFrame]]] = [{}]
-    errors, rows = {}, 0
+    runs, errors, rows = {}, {}, 0
     with _thread_pools().limit(limits=1):
         for replication in batch.replications:
             try:
-                tables = _tables(point.scenario, replication)
+                runs[replication] = _tables(point.scenario, replication)
             except (Exception, SystemExit) as error:
                 errors[replication] = RemoteError.of(error)
-                stretches.append({})
             else:
-                stretches[-1][replication] = tables
-                rows += sum(map(len, tables.values()))
+                rows += sum(map(len, runs[replication].values()))
             # A finished market is a cycle of references, and may hold large arrays.
             gc.collect(1)
             stop, spent = replication + 1, time.perf_counter() - began
             if spent > seconds or rows >= CHUNK_ROWS:
                 break
-    parts = {
-        Part(point.number, min(stretch), max(stretch) + 1): pack(stretch.values(), point)
-        for stretch in filter(None, stretches)
-    }
-    return BatchResult(Part(point.number, batch.start, stop), spent, parts, errors)
+    played = Part(point.number, batch.start, stop)
+    # A part holds consecutive replications, so each error begins a new one.
+    parts = {part: pack(map(runs.pop, part.replications), point) for part in played.without(errors)}
+    return BatchResult(played, spent, parts, errors)

@@ -13,7 +13,7 @@ from agents.llm.calls import CALLS_FILE, TOKENS, Calls, connect
 from analysis.results.parts import Part
 from market.support.words import counted
 from scenarios.runner.points import Point
-from scenarios.runner.workers import Pool, Workers
+from scenarios.runner.workers import Pool
 
 
 class Threads(Pool):
@@ -31,16 +31,9 @@ class Threads(Pool):
 
 @contextmanager
 def calling(
-    usual: Workers,
-    points: list[Point],
-    wanted: list[Part],
-    folder: Path,
-    tell: Callable[[str], None],
-) -> Iterator[Workers]:
-    """Workers for the wanted replications. If they call, it tells their limit and their total."""
-    if not any(point.scenario.language_models for point in points):
-        yield usual
-        return
+    points: list[Point], wanted: list[Part], folder: Path, tell: Callable[[str], None]
+) -> Iterator[Threads]:
+    """Workers for the wanted replications. It tells the limit on their calls, and their total."""
     calls, sizes = Calls(folder / CALLS_FILE), []
     needed, allowed = Counter[str](), Counter[str]()
     for part in wanted:

@@ -1,6 +1,7 @@
 """Filling a results folder, under a progress bar."""
 
 from bisect import insort
+from contextlib import nullcontext
 from pathlib import Path
 
 from analysis.folder import Results
@@ -38,8 +39,10 @@ def execute(
         display.show(description=activity)
 
     failures: dict[tuple[int, str], Failure] = {}
+    calls_models = any(point.scenario.language_models for point in points)
+    team = calling(points, wanted, folder, display.tell) if calls_models else nullcontext(workers)
     try:
-        with display, calling(workers, points, wanted, folder, display.tell) as players:
+        with display, team as players:
             for batch in dispatch(points, wanted, players, announce):
                 for part, files in batch.parts.items():
                     parts.write(folder, part, files)

@@ -87,10 +87,8 @@ def software(sources: Iterable[str]) -> dict[str, str]:
 
 def fingerprint(points: Sequence[Point]) -> str:
     """A digest of all in the scenarios, and in their recorded files, that decides a row."""
-    return digest_of(
-        json.dumps([point.coordinates, _resolved(point.scenario)], sort_keys=True)
-        for point in points
-    )
+    contents = ([point.coordinates, _resolved(point.scenario)] for point in points)
+    return digest_of(json.dumps(content, sort_keys=True) for content in contents)
 
 
 def own_code(points: Sequence[Point]) -> dict[str, str]:
@@ -118,9 +116,8 @@ def changed(old: Mapping[str, str], new: Mapping[str, str]) -> str | None:
 
 def with_objects(points: Iterable[Point]) -> list[Code]:
     """The code that these points carry, each once, where it holds classes or instances."""
-    return list(
-        {id(p.scenario.code): p.scenario.code for p in points if p.scenario.code.objects}.values()
-    )
+    codes = {id(point.scenario.code): point.scenario.code for point in points}
+    return [code for code in codes.values() if code.objects]
 
 
 def scenario_file(scenario: Scenario, points: list[Point], folder: Path = Path()) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.registry import BUYERS
-from analysis.metrics import METRICS, PARTS
+from analysis.metrics import ENDS, METRICS, PARTS
 from market.support.errors import InputError
 from scenarios.loading import load
 from scenarios.overrides import as_toml, label_of, strategy_of, within
@@ -19,7 +19,7 @@ from scenarios.schema.sweep import Axis, read_axes, rows_of
 MAX_RUNS = 10_000_000
 
 # An axis becomes a column of every table, so these names get a suffix.
-_COLUMNS = {name + end for name in METRICS | PARTS for end in ("", "_low", "_high")} | set(
+_COLUMNS = {name + end for name in METRICS | PARTS for end in ENDS} | set(
     """about advisor answer bad bad_purchase belief bin buyer clear count decision difference
     dishonest_seller distinct good high label low other p point replication replications
     replications_needed role round sales satisfied seller seller_group share strategy subject tick
@@ -108,13 +108,10 @@ def require_unswept(keys: Iterable[str], points: list[Point]) -> None:
 
 def sets_key(point: Point, key: str) -> bool:
     """Whether the point sets this key or a table around it, by a buyer's label or strategy."""
-    buyers = [b for b in point.scenario.buyers if within(key, f"buyers.{b.label}")]
-    labels = [buyer.label for buyer in point.scenario.buyers]
-    keys = [key] + [
-        f"buyers.{buyer.strategy}{key[len(f'buyers.{buyer.label}') :]}"
-        for buyer in buyers
-        if buyer.strategy not in labels
-    ]
+    keys, labels = [key], [buyer.label for buyer in point.scenario.buyers]
+    for buyer in point.scenario.buyers:
+        if within(key, table := f"buyers.{buyer.label}") and buyer.strategy not in labels:
+            keys.append(f"buyers.{buyer.strategy}{key[len(table) :]}")
     return any(within(each, swept) for each in keys for swept in point.settings)
 
 

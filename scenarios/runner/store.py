@@ -88,21 +88,19 @@ class Store:
 
     def _check_owner(self, folder: Path) -> Record | None:
         """The record of the run that the folder holds, if there is one."""
-        new = self.record
         if folder.exists() and not folder.is_dir():
             raise Taken(f"{folder} is a file")
-        if not _has_run(folder):
-            others = [path.name for path in _outputs(folder, new)]
-            others += [name for name, text in new.sources.items() if _differs(folder / name, text)]
-            if others:
-                raise Taken(
-                    f"{folder} is no results folder, and a run would overwrite its {others[0]}"
-                )
-            return None
-        old = Record.read(folder)
-        if not self.reuse.fresh and (reason := self._difference(old)):
-            raise Taken(f"{folder} holds {reason}")
-        return old
+        if _has_run(folder):
+            old = Record.read(folder)
+            if not self.reuse.fresh and (reason := self._difference(old)):
+                raise Taken(f"{folder} holds {reason}")
+            return old
+        new = self.record
+        others = [path.name for path in _outputs(folder, new)]
+        others += [name for name, text in new.sources.items() if _differs(folder / name, text)]
+        if others:
+            raise Taken(f"{folder} is no results folder, and a run would overwrite its {others[0]}")
+        return None
 
     def _difference(self, old: Record) -> str | None:
         """Why a run's rows must not be mixed with this run's, if they must not."""
@@ -142,7 +140,7 @@ class Store:
         for part in whole:
             played[part.point].update(part.replications)
         counts = enumerate(place.replications for place in record.points)
-        wanted = [gap for point, n in counts for gap in parts.missing(point, played[point], n)]
+        wanted = [gap for point, n in counts for gap in Part(point, 0, n).without(played[point])]
         if wanted and any(parts.is_merged(folder, table) for table in record.tables):
             raise Taken(f"{folder} holds a merged table, to which no rows can be added")
         for path in [*broken, *folder.glob("*.parquet/.*.draft")]:
@@ -167,11 +165,9 @@ def _new_folders(default: Path) -> Iterator[Path]:
     default.parent.mkdir(exist_ok=True)
     for number in count(1):
         folder = default.with_name(f"{default.name}-{number}") if number > 1 else default
-        try:
+        with suppress(FileExistsError):
             folder.mkdir()
-        except FileExistsError:
-            continue
-        yield folder
+            yield folder
 
 
 def _has_run(folder: Path) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from rich.progress import TextColumn, TimeElapsedColumn
 
 from analysis.results.aggregation import Tables
-from analysis.results.parts import Part, missing
+from analysis.results.parts import Part
 from market.support.arrays import Floats
 from market.support.errors import InputError
 from scenarios.runner.dispatch import dispatch
@@ -48,7 +48,7 @@ class Scorer:
         keys = {(n, m): f"{problem.digest} {purpose} {m} {n}" for n in named for m in markets}
         points, wanted = list[Point](), list[Part]()
         for (name, market), key in keys.items():
-            gaps = list(missing(len(points), known[key], count))
+            gaps = list(Part(len(points), 0, count).without(known[key]))
             if gaps and name not in failures:
                 try:
                     scenario = problem.scenario(named[name], purpose, market)
