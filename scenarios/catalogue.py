@@ -2,12 +2,12 @@
 
 import tomllib
 from pathlib import Path
+from pkgutil import resolve_name
 
 from agents.registry import ADVISORS, BUYERS, SELLERS
 from agents.settings import pick
 from analysis.files import require_format, write_output
 from market.support.errors import InputError
-from scenarios.user_code.plugins import find
 
 _FILES = {path.stem: path for path in (Path(__file__).parent / "builtin").glob("*.toml")}
 
@@ -28,7 +28,7 @@ def behaviours() -> dict[str, dict[str, str]]:
 
 
 def _first_lines(registry: dict[str, str]) -> dict[str, str]:
-    return {name: find(home, {}).__doc__.splitlines()[0] for name, home in registry.items()}
+    return {name: resolve_name(home).__doc__.splitlines()[0] for name, home in registry.items()}
 
 
 def builtin_file(name: str) -> Path:

@@ -75,12 +75,8 @@ def paper_scenario(customers: int = CUSTOMERS) -> Scenario:
 
 def payoffs(scenario: Scenario, each: Each = map) -> pd.DataFrame:
     """The bank's table for every replication."""
-    tables = each(partial(_bank_table, scenario), range(scenario.replications))
+    tables = each(lambda run: populate(scenario, run).run()["bank"], range(scenario.replications))
     return pd.concat(tables, ignore_index=True)
-
-
-def _bank_table(scenario: Scenario, replication: int) -> pd.DataFrame:
-    return populate(scenario, replication).run()["bank"]
 
 
 def _first_offers(scenario: Scenario, replication: int) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -57,11 +57,6 @@ _PUBLISHED = ("published", "published_low", "published_high")
 _MEASURED = ("simulated", "simulated_low", "simulated_high", "lower", "upper")
 
 
-class _Solved(NamedTuple):
-    solution: Solution
-    measured: dict[str, float]
-
-
 def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.DataFrame]:
     """Write the tables and figures into `out`, and return the tables by title.
 
@@ -71,19 +66,16 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
     seconds, runs = (0.2, 400) if quick else (4.0, 8000)
     problems = [selection_problem(advisors=1, advisor_prior=p) for p, _ in ONE_ADVISOR.values()]
     problems += [selection_problem(accuracy=a, advisor_queries=MODELS[m]) for a, m in BY_ACCURACY]
-    solved = iter(each(partial(_solve, seconds=seconds, runs=runs), problems))
-    single = {name: next(solved) for name in ONE_ADVISOR}
-    triple = {row: next(solved) for row in BY_ACCURACY}
-    measured = pd.DataFrame(row.measured for row in triple.values())
-    table_2 = _published(BY_ACCURACY, "accuracy").join(measured)
-    curves = pd.concat(
-        pd.DataFrame(triple[TIMED_ACCURACY, model].solution.history).assign(model=model)
-        for model in MODELS
-    )
+    solutions, rows = zip(*each(partial(_solve, seconds=seconds, runs=runs), problems), strict=True)
+    solved = dict(zip([*ONE_ADVISOR, *BY_ACCURACY], solutions, strict=True))
+    one_advisor, three_advisors = rows[: len(ONE_ADVISOR)], rows[len(ONE_ADVISOR) :]
+    table_2 = _published(BY_ACCURACY, "accuracy").join(pd.DataFrame(three_advisors))
+    histories = {model: pd.DataFrame(solved[TIMED_ACCURACY, model].history) for model in MODELS}
+    curves = pd.concat(history.assign(model=model) for model, history in histories.items())
     optima, by_time = _noaq_optima(each), _by_time(curves)
     tables = {
         "sale-belief-updates": ("SALE section 4.1: belief updates", belief_updates()),
-        "sale-one-advisor": ("SALE section 4.2: one advisor", _one_advisor(single)),
+        "sale-one-advisor": ("SALE section 4.2: one advisor", _one_advisor(one_advisor)),
         "sale-table-2-accuracy": ("SALE Table 2: three advisors, by accuracy", table_2),
         "sale-noaq-optimum": ("NoAQ’s optimum, by counting answers", optima),
         "sale-table-2-time": ("SALE Table 2: by solution time, at accuracy 0.7", by_time),
@@ -93,7 +85,7 @@ def reproduce(out: Path, quick: bool = False, each: Each = map) -> dict[str, pd.
         write_csv(table, out / f"{name}.csv")
     write_csv(curves, out / "sale-table-2-curves.csv")
     for part, name, model in ("a", "trustworthy", "Advisor"), ("b", "unknown", "SALE"):
-        policy, title = single[name].solution.policy, f"Figure 1{part}: {model} POMDP policy"
+        policy, title = solved[name].policy, f"Figure 1{part}: {model} POMDP policy"
         save(draw_policy(policy, most=18, title=title), out / f"sale-figure-1{part}")
     save(_plot_accuracy(table_2, optima), out / "sale-table-2-accuracy")
     save(_plot_time(curves), out / "sale-table-2-time")
@@ -121,17 +113,17 @@ def belief_updates() -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _solve(problem: Problem, seconds: float, runs: int) -> _Solved:
+def _solve(problem: Problem, seconds: float, runs: int) -> tuple[Solution, dict[str, float]]:
     solution = solve(problem, seconds)
     # Each problem has its own seed, so that the rows' errors are independent.
     played = solution.policy.evaluate(runs, STEPS, crc32(problem.to_json().encode()))
     measured = played.mean, played.low, played.high, solution.lower, solution.upper
-    return _Solved(solution, dict(zip(_MEASURED, measured, strict=True)))
+    return solution, dict(zip(_MEASURED, measured, strict=True))
 
 
-def _one_advisor(solved: dict[str, _Solved]) -> pd.DataFrame:
+def _one_advisor(measured: tuple[dict[str, float], ...]) -> pd.DataFrame:
     """Section 4.2's three values, and its oracle: the mean of the two with a known advisor."""
-    table = pd.DataFrame([each.measured for each in solved.values()], list(solved))
+    table = pd.DataFrame(measured, list(ONE_ADVISOR))
     table.insert(0, "published", [published for _, published in ONE_ADVISOR.values()])
     # A random advisor's value has no spread, so averaging the ends gives the mean's interval.
     table.loc["revealed"] = table.loc[["trustworthy", "random"]].mean()

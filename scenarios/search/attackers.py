@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import count
+from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 
 from agents.attacker import Attacker
@@ -17,12 +18,11 @@ from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
 from scenarios.search.labels import alone
 from scenarios.search.problem import Candidate, Objective, SearchProblem, profit, utility
-from scenarios.user_code import plugins
 
 ADDED = re.compile(r"(attackers|fraudsters)( \d+)?")
 """The labels that added groups get."""
 
-_ATTACKS = {name: asdict(plugins.find(home, {})()) for name, home in ATTACKS.items()}
+_ATTACKS = {name: asdict(resolve_name(home)()) for name, home in ATTACKS.items()}
 _FRAUD = asdict(Fraudster(target=0.9))
 _FRAUDS = {
     "honest": _FRAUD | {"cheats": False, "reviews": 0},

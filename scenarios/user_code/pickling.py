@@ -22,9 +22,8 @@ from typing import Any
 
 import cloudpickle
 
-PACKAGES = [
-    Path(__file__).parents[2] / name for name in ("market", "agents", "analysis", "scenarios")
-]
+_ROOT = Path(__file__).parents[2]
+PACKAGES = [_ROOT / name for name in ("market", "agents", "analysis", "scenarios")]
 LIBRARIES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 INSTALLED = tuple(f"{folder}{os.sep}" for folder in [*PACKAGES, *LIBRARIES])
 

@@ -8,7 +8,7 @@ import linecache
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from hashlib import sha256
@@ -77,14 +77,20 @@ class Code:
 
     def find(self, reference: str) -> Any:
         """The class or instance that a reference names."""
-        if kind_of(reference) != "object":
-            return find(reference, self.files)
-        if reference not in self._objects():
-            raise InputError(
-                f"{reference.partition(':')[2]} was given as a Python object, which a file cannot "
-                'hold. Give it again in `overrides`, or save it and name it as "file.py:Class"'
-            )
-        return self._objects()[reference]
+        source, _, name = reference.rpartition(":")
+        if (kind := kind_of(reference)) == "object":
+            if reference not in self._objects():
+                raise InputError(
+                    f"{name} was given as a Python object, which a file cannot hold. "
+                    'Give it again in `overrides`, or save it and name it as "file.py:Class"'
+                )
+            return self._objects()[reference]
+        module = _run(source, self.files[source]) if kind == "file" else _import(source)
+        if not hasattr(module, name):
+            homes = {key: getattr(value, "__module__", None) for key, value in vars(module).items()}
+            classes = [key for key, home in homes.items() if home == module.__name__]
+            raise InputError(f"{source}: {unknown('class', name, classes)}")
+        return getattr(module, name)
 
     def with_notice(self, toml: str) -> str:
         """A scenario's text, under a comment on any objects that it names but cannot hold."""
@@ -127,25 +133,13 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 text; save it again with that encoding") from None
 
 
-def find(reference: str, files: Mapping[str, str]) -> Any:
-    """What "file.py:Name" or "package.module:Name" refers to."""
-    source, _, name = reference.rpartition(":")
-    module = _run(source, files[source]) if kind_of(reference) == "file" else _import(source)
-    if not hasattr(module, name):
-        classes = [
-            k for k, v in vars(module).items() if getattr(v, "__module__", 0) == module.__name__
-        ]
-        raise InputError(f"{source}: {unknown('class', name, classes)}")
-    return getattr(module, name)
-
-
 def begin_run(run: str = "") -> None:
     """Have users' code loaded anew, as what it reads on import may have changed since the last run.
 
     A worker passes the run's id with every job, and only a new id has an effect.
     """
     global present_run
-    if run != present_run or not run:
+    if run != present_run:
         present_run = run or uuid4().hex
         sources.forget_edited_modules()
         _run.cache_clear()
