@@ -26,6 +26,7 @@ _FORMATS = set(
 
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Replace `path` in one step, so that a crash or a full disk never leaves half a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")  # Parquet readers skip names with a leading dot
     try:
         with draft.open("wb") as file:
@@ -44,7 +45,6 @@ def write_output(path: Path, content: bytes, tell: Callable[[str], object] | Non
 
     `tell` is called to say so. By default that goes to the standard error stream.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists() and (old := path.read_bytes()) not in (b"", content):
         write_atomically(backup := backup_of(path), old)
         (tell or partial(print, file=sys.stderr))(f"What was in {path} is now in {backup}")
@@ -64,9 +64,8 @@ def require_format(path: Path, *suffixes: str) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file")
     if path.suffix.lower() in _FORMATS and not path.name.lower().endswith(suffixes):
-        raise InputError(
-            f"{path} cannot be written as {path.suffix}; end its name in {' or '.join(suffixes)}"
-        )
+        endings = " or ".join(suffixes)
+        raise InputError(f"{path} cannot be written as {path.suffix}; end its name in {endings}")
 
 
 def table_encoder(path: Path) -> Callable[["pd.DataFrame"], bytes]:
@@ -81,7 +80,6 @@ def table_encoder(path: Path) -> Callable[["pd.DataFrame"], bytes]:
 
 def write_csv(table: "pd.DataFrame", path: Path) -> None:
     """Write a table into a folder of Emptor's own."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, to_csv(table))
 
 
@@ -96,9 +94,8 @@ def to_csv(table: "pd.DataFrame", separator: str = ",") -> bytes:
 
 
 def _as_text(cell: object) -> object:
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{cell}"
-    return cell
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
 
 
 @contextmanager

@@ -23,12 +23,13 @@ from analysis.report.tables import latex, standings_latex
 from analysis.report.terminal import print_comparison
 from analysis.results import parts
 from analysis.results.aggregation import aggregate, reduce_chunk
-from analysis.results.record import Failure, Record, in_brief, warnings_of
+from analysis.results.record import Failure, Record, in_brief
 from analysis.results.statistics import summarise, without_intervals
 from analysis.sensitivity import LEAST_SAMPLES, gaps, ranked_keys
 from analysis.standings import standings
 from analysis.study import Analysis
 from market.support.errors import InputError, unknown
+from market.support.words import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -103,7 +104,8 @@ class Results:
         points = places.filter(list(self._record.points[0].coordinates))
         reduce = partial(reduce_chunk, self.folder, points.columns.empty)
         totals = aggregate(each(reduce, parts.chunks(self._parts)))
-        drawn = [*self._record.sampled, *["market"] * self._record.has_random_markets]
+        has_random_markets = "random" in self._record.scenario.get("sweep", {})
+        drawn = [*self._record.sampled, *["market"] * has_random_markets]
         # One drawn market is no sample, so its statistics are over its replications.
         sampled = tuple(points.filter(drawn)) * (len(points.filter(drawn).drop_duplicates()) > 1)
         return Analysis(totals, points, sampled, places.get("family"))
@@ -276,7 +278,19 @@ class Results:
             write_report(analysis, record.model_copy(update=told), folder, drawn, self._warnings())
 
     def _warnings(self) -> list[str]:
-        return warnings_of(self.failures, self.missing)
+        """What a reader must know of a study in which some runs have no rows."""
+        warnings = []
+        if failed := sum(len(failure.replications) for failure in self.failures):
+            warnings.append(
+                f"{counted(failed, 'replication')} failed. The statistics leave out what failed, "
+                "which may bias them. run.json has the tracebacks."
+            )
+        if (to_go := self.missing - failed) > 0:
+            warnings.append(
+                f"This study is unfinished, with {counted(to_go, 'run')} to go. "
+                "Repeat its `emptor run` command with --resume to finish it."
+            )
+        return warnings
 
     def _source(self) -> str:
         """The study, as a figure names it."""

@@ -32,9 +32,8 @@ def box_size(heading: list[str], body: list[str]) -> Floats:
 def draw_box(ax: Axes, centre: Floats, heading: list[str], body: list[str], **style: Any) -> None:
     """A rounded box of `box_size`."""
     size, shape = box_size(heading, body), "round,pad=0,rounding_size=0.06"
-    ax.add_patch(
-        FancyBboxPatch(tuple(centre - size / 2), size[0], size[1], shape, zorder=3, **style)
-    )
+    corner = tuple(centre - size / 2)
+    ax.add_patch(FancyBboxPatch(corner, size[0], size[1], shape, zorder=3, **style))
     for number, line in enumerate(heading + body):
         height = centre[1] + size[1] / 2 - 0.07 - (number + 0.5) * _LINE
         font = {"size": 7.5, "weight": "bold"} if number < len(heading) else {"size": 7}

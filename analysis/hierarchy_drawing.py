@@ -1,14 +1,12 @@
 """A drawing of a belief hierarchy, and of how much each model weighed in one decision."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from agents.hierarchy import Explanation
 from analysis.graph_drawing import box_size, draw_arrow, draw_box, layered_layout
@@ -67,9 +65,9 @@ def _draw_links(
         x, rise = bottoms[parent][0], bottoms[parent][1] - tail[1]
         detour = max(1.1 * COLUMN - 1.6 * abs(x - tail[0]), 0.3)
         bend = 0 if rise < ROW else np.copysign(detour / rise, x + tail[0])
-        style: dict[str, Any] = {"lw": 0.5 + 1.2 * mu, "ls": "-" if mu else ":"}
+        width, dash = 0.5 + 1.2 * mu, "-" if mu else ":"
         label = f"μ {mu:.2g}" * (len(links) > 1)
-        draw_arrow(axes, tail, bottoms[parent], bend, label, FAINT, **style)
+        draw_arrow(axes, tail, bottoms[parent], bend, label, FAINT, lw=width, ls=dash)
 
 
 def _draw_weights(axes: Axes, explanation: Explanation, names: list[str]) -> None:
@@ -78,8 +76,7 @@ def _draw_weights(axes: Axes, explanation: Explanation, names: list[str]) -> Non
     terms = [f"{weights[n]:.1%} × {_number(explanation.values[n][choice])}" for n in names]
     axes.bar_label(bars, terms, padding=4, size=8)
     axes.set_yticks(range(len(names)), [plain(name, 18) for name in names])
-    axes.set_xticks([0, 0.5, 1])
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
     axes.set(xlim=(0, 1.55), ylim=(len(names) - 0.5, -0.5))
     axes.set_xlabel(f"Weight × the model’s value of\n“{plain(choice, 30, 1)}”", loc="left")
     axes.spines["bottom"].set_bounds(0, 1)

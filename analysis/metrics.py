@@ -179,6 +179,8 @@ _MEANINGS = {
 }
 """For a reader who has not seen the docs, where a metric's title does not say enough."""
 MAIN_METRIC = {"buyer": "expected_utility", "banker": "payoff"}
+TITLES = {"buyer": "Utility per task", "banker": "Bank’s payoff per customer and round"}
+"""For each role, its main metric's title above a table."""
 PARTS = {"from_purchases": "purchases", "from_questions": "questions"}
 """The two parts of a difference in utility, with their headings."""
 

@@ -130,22 +130,17 @@ def _texts(node: Node) -> tuple[list[str], list[str]]:
     if not node.episode:
         return [], [f"… {node.visits:.0%}" if node.visits >= 0.01 else "… <1%"]
     rules = node.episode.problem.rules
-    sellers = [
-        f"seller {name}: {_shares(chances[::-1], rules.levels[::-1])}"
-        for name, chances in enumerate(node.episode.sellers)
-    ]
-    advisors = [
-        f"advisor {name}: {_shares(chances, rules.types)}"
-        for name, chances in enumerate(node.episode.advisors)
-    ]
+    sellers = _marginals("seller", node.episode.sellers[:, ::-1], rules.levels[::-1])
+    advisors = _marginals("advisor", node.episode.advisors, rules.types)
     action = in_words(node.episode.action).capitalize().replace(" about", "\nabout")
-    return action.split("\n"), sellers + advisors
+    return action.split("\n"), [*sellers, *advisors]
 
 
-def _shares(chances: np.ndarray, names: tuple[str, ...]) -> str:
-    """Of two alternatives the first says it all."""
-    pairs = list(zip(chances, names, strict=True))[: 1 if len(names) == 2 else None]
-    return ", ".join(f"{chance:.0%} {plain(name, 14, lines=1)}" for chance, name in pairs)
+def _marginals(noun: str, beliefs: np.ndarray, names: tuple[str, ...]) -> Iterator[str]:
+    """A line for each row of `beliefs`. Of two alternatives the first says it all."""
+    shown = [plain(name, 14, lines=1) for name in names[: 1 if len(names) == 2 else None]]
+    for number, chances in enumerate(beliefs):
+        yield f"{noun} {number}: " + ", ".join(map("{:.0%} {}".format, chances, shown))
 
 
 def _style(node: Node) -> dict[str, Any]:

@@ -80,8 +80,10 @@ def standings(analysis: Analysis, reference: str | None = None) -> pd.DataFrame:
     table = pd.DataFrame({"label": labels, "strategy": list(rivals.strategy)})
     for name, estimate in columns.items():
         table[[name, f"{name}_low", f"{name}_high"]] = np.transpose(estimate)
+    others = earned.columns.drop(reference)
+    p_values = {label: paired_differences(earned[[label, reference]]).p[0] for label in others}
     table = table.assign(
-        p=holm([_p(earned, label, reference) for label in labels]),
+        p=holm([p_values.get(label, np.nan) for label in labels]),
         reference=reference,
         worst_point=points[regret.mean(axis=0).argmax(axis=0)],
         regret_against=oracles[0] if len(oracles) else BEST,
@@ -126,7 +128,3 @@ def _mean_rank(utility: Floats, weights: Floats) -> tuple[Floats, Floats, Floats
     resampled = [ranks(times.astype(np.float64)) for times in draws]
     low, high = np.quantile(np.concatenate(resampled), [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
     return mean, np.minimum(low, mean), np.maximum(high, mean)
-
-
-def _p(pooled: pd.DataFrame, label: str, reference: str) -> float:
-    return np.nan if label == reference else paired_differences(pooled[[label, reference]]).p[0]

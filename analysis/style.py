@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import cycle
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -105,10 +106,8 @@ def buyer_styles(strategies: Mapping[str, str]) -> dict[str, Style]:
 
 def banker_styles(labels: Iterable[str]) -> dict[str, Style]:
     """A style for each banker, in the scenario's order. Their lines often coincide."""
-    return {
-        label: Style(_BANK[i % len(_BANK)], _MARKERS[i % len(_MARKERS)], _DASHES[i % len(_DASHES)])
-        for i, label in enumerate(dict.fromkeys(labels))
-    }
+    styles = map(Style, cycle(_BANK), cycle(_MARKERS), cycle(_DASHES))
+    return dict(zip(dict.fromkeys(labels), styles, strict=False))
 
 
 def _variant(style: Style, number: int) -> Style:
@@ -117,11 +116,8 @@ def _variant(style: Style, number: int) -> Style:
     towards, share = [(0, 0.5), (1, 0.45), (0, 0.25), (1, 0.2)][(number - 1) % 4]
     red, green, blue = (part + share * (towards - part) for part in to_rgb(style.colour))
     markers = _MARKERS[::-1].replace(style.marker, "")
-    return Style(
-        to_hex((red, green, blue)),
-        markers[(number - 1) % len(markers)],
-        _DASHES[(_DASHES.index(style.dash) + number) % len(_DASHES)],
-    )
+    dash = _DASHES[(_DASHES.index(style.dash) + number) % len(_DASHES)]
+    return Style(to_hex((red, green, blue)), markers[(number - 1) % len(markers)], dash)
 
 
 def ink_on(background: Any) -> str:
@@ -239,7 +235,6 @@ def _needs_wider_font(figure: Figure) -> bool:
 @styled()
 def save(figure: Figure, stem: Path) -> list[Path]:
     """Write `stem`.png, .svg and .pdf. The layout is worked out once, and then stays fixed."""
-    stem.parent.mkdir(parents=True, exist_ok=True)
     figure.set_dpi(max(_DPI, ceil(_LEAST_PIXELS_ACROSS / figure.get_figwidth())))
     if engine := figure.get_layout_engine():
         engine.execute(figure)

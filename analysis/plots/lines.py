@@ -107,8 +107,7 @@ def by_attacker_share(
 ) -> Axes:
     """Each label's mean along the column `attacker_share`, with its 95% band."""
     ax = sweep_lines(summary, "attacker_share", metric, ax)
-    ax.set_xscale("linear")
-    ax.set_xlabel("Attackers’ share of the advisors")
+    ax.set(xscale="linear", xlabel="Attackers’ share of the advisors")
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return ax
 

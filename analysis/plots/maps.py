@@ -48,7 +48,6 @@ def heat_map(
     `limits` share a colour scale and digits, and get no colour bar of their own.
     """
     table, _ = having(summary, metric)
-    one_row_each(table, rows, columns)
     amounts = summary if limits is None else pd.DataFrame({metric: limits})
     better, show = METRICS[metric].better, METRICS[metric].sized(amounts).show
     grid = _grid(table, rows, columns, metric)
@@ -83,7 +82,6 @@ def heat_map(
 @styled()
 def winners_map(leaders: pd.DataFrame, rows: str, columns: str, ax: Axes | None = None) -> Axes:
     """Who wins where. A cell is pale where its leader cannot be told from some other label."""
-    one_row_each(leaders, rows, columns)
     grid = _grid(leaders, rows, columns, "label")
     ax = ax or new_axes(height=min(1.5 + 0.25 * len(grid), 6))
     leaders, styles = _winners(leaders)
@@ -149,6 +147,7 @@ def _paint(ax: Axes, cells: np.ndarray, **scale: Any) -> Collection:
 
 def _grid(table: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
     """Names keep their order, and numbers grow upwards and to the right."""
+    one_row_each(table, rows, columns)
     ys, xs = (pd.Index(table[key].unique(), name=key) for key in (rows, columns))
     return table.pivot(index=rows, columns=columns, values=values).loc[
         ys.sort_values(ascending=False) if is_numeric_dtype(ys) else ys,
@@ -158,10 +157,8 @@ def _grid(table: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataF
 
 def _name_cells(ax: Axes, grid: pd.DataFrame, widest: float = np.inf) -> None:
     width, height = np.minimum(np.divide(ax.bbox.size, ax.figure.dpi), (widest, np.inf))
-    for axis, ticks, room in [
-        (ax.xaxis, grid.columns, width / 0.25),
-        (ax.yaxis, grid.index, height / 0.16),
-    ]:
+    across, down = width / 0.25, height / 0.16
+    for axis, ticks, room in (ax.xaxis, grid.columns, across), (ax.yaxis, grid.index, down):
         named = not is_numeric_dtype(ticks) and len(ticks) <= _MOST_TICKS
         every = 1 if named else ceil(len(ticks) / room)
         # Rows' names are wrapped later, since a second line would touch the next name.

@@ -46,7 +46,7 @@ def estimate_market(
         raise InputError(f"{log.source}: every rating is {kind}; --good-from moves the line")
     paid, targets, rest = find_paid(log)
     raters = sample_types(rest, DRAWS, BURN_IN)
-    market = _parameters(raters, *_two_levels(rest, raters), accuracy, satisfaction)
+    market = _parameters(rest, raters, accuracy, satisfaction)
     draws = _with_paid(market, paid, targets, log)
     estimates = draws.quantile([0.5, 0.025, 0.975]).T.set_axis(["estimate", "low", "high"], axis=1)
     caveats = _caveats(estimates, paid, accuracy, rates_given=satisfaction is not None)
@@ -94,13 +94,10 @@ def _two_levels(log: Log, raters: Posterior) -> tuple[Floats, Floats]:
 
 
 def _parameters(
-    raters: Posterior,
-    high: Floats,
-    praised: Floats,
-    accuracy: float | None,
-    satisfaction: Sequence[float] | None,
+    log: Log, raters: Posterior, accuracy: float | None, satisfaction: Sequence[float] | None
 ) -> pd.DataFrame:
     """An honest rater praises with chance (1 − accuracy) + (2 accuracy − 1) × satisfaction."""
+    high, praised = _two_levels(log, raters)
     least = np.maximum(praised[:, 1], 1 - praised[:, 0])
     if satisfaction is None:
         accurate = np.full(len(least), accuracy or max(USUAL_ACCURACY, np.median(least)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from math import ceil
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -77,13 +76,13 @@ def over_time(predictions: pd.DataFrame, good: Bools) -> Figure:
     """Each model's log loss in equal stretches of the log."""
     ax, style = new_axes(8, 4), _styles(predictions)
     parts = np.array_split(np.arange(len(good)), min(STRETCHES, len(good)))
-    middles, lines = [part.mean() + 1 for part in parts], []
+    middles = [part.mean() + 1 for part in parts]
     for model, chances in predictions.items():
         loss = losses(chances.to_numpy(), good)
-        lines += ax.plot(middles, [loss[part].mean() for part in parts], **style[model].line)
+        ax.plot(middles, [loss[part].mean() for part in parts], **style[model].line)
     ax.set(title="Log loss along the log", xlabel="Rating, in time order", ylabel="Log loss")
     ax.set_ylim(bottom=0)
-    legend(ax, lines, predictions)
+    legend(ax, ax.lines, predictions)
     return ax.figure  # type: ignore[return-value]
 
 
@@ -91,24 +90,22 @@ def over_time(predictions: pd.DataFrame, good: Bools) -> Figure:
 def timeline(log: Log, pushed: Ints) -> Figure:
     """Every rating of a ring's targets, with the ring's own, the rows `pushed`, picked out."""
     targets = pd.Series(log.ratees[pushed]).value_counts().index[:TIMELINE_TARGETS]
-    ax = new_axes(8, 1.15 + 0.3 * len(targets))
+    figure = new_figure(8, 1.15 + 0.3 * len(targets))
+    ax = figure.add_subplot()
     times = (log.times * 1000).astype("M8[ms]") if log.dated else log.times
     rows = np.flatnonzero(np.isin(log.ratees, targets))
     others = np.setdiff1d(rows, pushed)
-    others, dots = others[:: len(others) // TIMELINE_DOTS + 1], []
+    others = others[:: len(others) // TIMELINE_DOTS + 1]
     for part, colour in (others, "#9a9a9a"), (pushed, "#D55E00"):
         part = part[np.isin(log.ratees[part], targets)]
         for good, marker in (True, "^"), (False, "v"):
             these = part[log.good[part] == good]
             height = targets.get_indexer(log.ratees[these]) + (-0.15 if good else 0.15)
-            dots += ax.plot(
-                times[these], height, marker, color=colour, alpha=0.7, markeredgewidth=0
-            )
+            ax.plot(times[these], height, marker, color=colour, alpha=0.7, markeredgewidth=0)
     ax.set_yticks(range(len(targets)), [plain(log.names[target], 18, 1) for target in targets])
     ax.set(ylim=(len(targets) - 0.5, -0.5), xlabel="Date" if log.dated else "Time", ylabel="Target")
     if log.dated:
         ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
     labels = ["Others, good", "Others, bad", "Ring, good", "Ring, bad"]
-    figure = cast(Figure, ax.figure)
-    legend(figure, dots, labels, loc="outside upper right", ncols=4, handlelength=1)
+    legend(figure, ax.lines, labels, loc="outside upper right", ncols=4, handlelength=1)
     return figure

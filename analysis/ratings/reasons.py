@@ -63,9 +63,8 @@ def of_raters(log: Log, conduct: Conduct) -> np.ndarray:
     shares["company"] = conduct.among(several & (good % 1 == 0))
     facts = {"all good": several & (good == 1), "all bad": several & (good == 0)}
     facts |= {"over 80% good": (good > 0.8) & (good < 1), "over 80% bad": (good < 0.2) & (good > 0)}
-    facts |= {
-        name: share > 0.5 for name, share in shares.items() if share @ given < given.sum() / 2
-    }
+    uncommon = [name for name, share in shares.items() if share @ given < given.sum() / 2]
+    facts |= {name: shares[name] > 0.5 for name in uncommon}
     codes, kinds = pd.factorize(np.column_stack([*facts.values()]) @ 2 ** np.arange(len(facts)))
     sentences = []
     for kind in kinds:

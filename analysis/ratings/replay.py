@@ -47,16 +47,14 @@ class Replay:
     known: pd.Series | None  # how many raters were known, and the cross-validated AUC on them
 
     def __repr__(self) -> str:
-        if not self.log.timed:
-            return UNTIMED
-        return self.scores[["model", "log_loss", "auc"]].round(4).to_string(index=False)
+        shown = self.scores[["model", "log_loss", "auc"]]
+        return shown.round(4).to_string(index=False) if self.log.timed else UNTIMED
 
     def _repr_html_(self) -> str:
-        if not self.log.timed:
-            return UNTIMED
         shown = self.scores[["model", "log_loss", "auc", "calibration_error"]]
         table = shown.to_html(index=False, na_rep="", float_format="{:.4f}".format)
-        return f"<b>Replay of {len(self.predictions):,} ratings</b>, best model first{table}"
+        heading = f"<b>Replay of {len(self.predictions):,} ratings</b>, best model first"
+        return heading + table if self.log.timed else UNTIMED
 
     def summary(self) -> list[str]:
         """Sentences on how many are flagged, and how far the known raters bear out the ranking."""

@@ -15,22 +15,18 @@ MOST_RINGS, MOST_ROWS, MOST_RATINGS = 20, 25, 200
 
 def page(result: Replay, drawn: dict[str, Figure]) -> str:
     """The HTML report, which needs no other file. `drawn` holds the figures of the scores."""
-    log, rings = result.log, []
-    overview = result.overview()[:MOST_RINGS]
-    for ring in overview.to_dict("records"):
+    log, overview = result.log, result.overview()[:MOST_RINGS]
+    rings = overview.to_dict("records")
+    for ring in rings:
         targets = result.rings[result.rings["ring"] == ring["ring"]]
         ratings = result.ring_ratings[result.ring_ratings["ring"] == ring["ring"]]
-        timeline = _image(figures.timeline(log, ratings.index.to_numpy())) if log.timed else None
         shown = ratings.drop(columns="ring").sort_values("rater", kind="stable")[:MOST_RATINGS]
-        rings.append(
-            ring
-            | {
-                "reasons": targets["reasons"].iloc[0].removesuffix(".").split(". "),
-                "targets": _cells(targets.loc[:, "target":"score_without"]),
-                "ratings": _cells(shown.assign(rating=shown["rating"].map("{:g}".format))),
-                "all_ratings": len(ratings),
-                "timeline": timeline,
-            }
+        ring.update(
+            reasons=targets["reasons"].iloc[0].removesuffix(".").split(". "),
+            targets=_cells(targets.loc[:, "target":"score_without"]),
+            ratings=_cells(shown.assign(rating=shown["rating"].map("{:g}".format))),
+            all_ratings=len(ratings),
+            timeline=_image(figures.timeline(log, ratings.index.to_numpy())) if log.timed else None,
         )
     return TEMPLATES.get_template("ratings.html").render(
         log=log,

@@ -116,7 +116,8 @@ class _Model(Entries):
         top = np.argsort(-hits)[: 3 * self.most_targets]
         top = top[hits[top] >= 3]
         targets, hits = targets[top], hits[top]
-        odds = self.popularity(self.size[targets] - hits + 1)[:, None] * self.degree[raters]
+        rest = self.size[targets] - hits + 1
+        odds = self.popularity(rest)[:, None] * self.degree[raters]
         due = odds / (1 + odds) @ membership
         if self.timed and len(top):
             # A ratee that is busy just then draws members by chance too.
@@ -131,7 +132,6 @@ class _Model(Entries):
             theirs = np.diff(sums[clock[order].searchsorted([low, high])], axis=0)[0]
             others = np.maximum((high - low) * len(self.rater) - theirs, QUIET)
             due = np.maximum(due, theirs * (every - hits) / others)
-        rest = self.size[targets] - hits + 1
         scale = (hits + rest) / (due + rest)
         surprise = rel_entr(hits, due * scale) + rel_entr(rest, rest * scale)
         sought = (hits >= LEAST_LIFT * due) & (surprise > np.log(len(self.size)))

@@ -22,9 +22,8 @@ def runs(entries: Entries, count: int) -> Iterator[Ints]:
 
     A run takes in the whole of a flurry, as those left out would make the target look busy.
     """
-    has, usual = (
-        np.pad(a.cumsum(1, float), [(0, 0), (1, 0)]) for a in (entries.has, entries.usual)
-    )
+    has = np.pad(entries.has.cumsum(1, float), [(0, 0), (1, 0)])
+    usual = np.pad(entries.usual.cumsum(1), [(0, 0), (1, 0)])
     band = entries.band[entries.rater]
     bands = [np.append(0, band == each).cumsum(dtype=np.int32) for each in np.unique(band)]
     best, run = np.zeros((2, len(entries.size))), np.zeros((2, len(entries.size), 2), int)
@@ -45,9 +44,8 @@ def runs(entries: Entries, count: int) -> Iterator[Ints]:
             np.maximum.at(best[sort], target, score * length)
             wins = score * length == best[sort, target]
             run[sort, target[wins]] = np.column_stack([start, stop])[wins]
-    flurry = (
-        np.diff(entries.sort_key, prepend=0) > min(CLOSE / len(entries.sort_key), 0.01)
-    ).cumsum()
+    longest_pause = min(CLOSE / len(entries.sort_key), 0.01)
+    flurry = (np.diff(entries.sort_key, prepend=0) > longest_pause).cumsum()
     for sort, top in enumerate(best):
         for target in np.argsort(-top)[: min(count * 2 // 3, np.count_nonzero(top))]:
             first, stop = run[sort, target]
@@ -72,13 +70,11 @@ def pairs(entries: Entries, count: int) -> Iterator[Ints]:
     sizes = np.bincount(target, minlength=len(entries.size))
     due = sizes[both.row] * sizes[both.col] / max(len(rater), 1)
     score = both.data * np.log(both.data / (due + 0.05))
-    used: set[int] = set()
+    starts, used = entries.by_target, set[int]()
     for place in pd.Series(score).nlargest(20 * count).index:
         pair = both.row[place], both.col[place]
         if score[place] > 0 and not used.issuperset(pair) and count:
-            one, other = (
-                entries.rater[entries.by_target[c] : entries.by_target[c + 1]] for c in pair
-            )
+            one, other = (entries.rater[starts[c] : starts[c + 1]] for c in pair)
             if len(seed := np.intersect1d(one, other)) >= LEAST_MEMBERS:
                 used.update(pair)
                 count -= 1

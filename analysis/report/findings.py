@@ -90,8 +90,6 @@ def _single(analysis: Analysis, role: str) -> Iterator[str]:
         yield from _undecided(analysis, role)
         yield from _wins(analysis, role)
         yield from _ties(analysis, role)
-    if role != "buyer":
-        return
     if len(rivals) and pd.notna(best.get("regret")):
         yield (
             f"The regret of “{best.label}”, which is how much less it earns than the oracle, is "
@@ -100,7 +98,7 @@ def _single(analysis: Analysis, role: str) -> Iterator[str]:
     if measured(ranking[:1], "ceiling"):
         ceiling = _amount(ranking.iloc[0], "ceiling", money)
         yield f"The ceiling, which a buyer who saw the sellers’ qualities would earn, is {ceiling}."
-    if len(analysis.curves) and (last := analysis.curves["round"].max()) > 1:
+    if role == "buyer" and len(analysis.curves) and (last := analysis.curves["round"].max()) > 1:
         yield f"From round {last // 2 + 1} on, {lead('late_utility')}"
 
 
@@ -141,10 +139,8 @@ def _wins(analysis: Analysis, role: str) -> Iterator[str]:
     said = f"“{pair['label']}” beats “{pair['other']}” by {_gap(pair, money)}, "
     said += f"and wins {wins_text(pair)} of {analysis.sampling_unit}s."
     if abs(pair.get("from_questions", 0)) > 0:
-        purchases, questions = (money.with_interval(name, pair) for name in PARTS)
-        said += (
-            f" Its purchases account for {purchases} of that, and its questions for {questions}."
-        )
+        bought, asked = (money.with_interval(name, pair) for name in PARTS)
+        said += f" Its purchases account for {bought} of that, and its questions for {asked}."
     yield f"{said} It also beats {_names(beaten.other[1:])}." if len(beaten) > 1 else said
 
 
@@ -204,19 +200,18 @@ def _where(analysis: Analysis, role: str) -> Iterator[str]:
     aside = ", the oracle aside," * _has_oracle(analysis, role)
     each = f"Taking the {len(leaders):,} {unit}s one by one"
     yield f"{each}, the highest mean{aside} goes to {listed(counts)}."
-    if analysis.has_intervals:
-        clear = leaders[leaders.clear]
-        leads = [
-            f"“{label}” in {count:,}{_places(clear[clear.label == label], analysis.axes)}"
-            for label, count in clear.label.value_counts().items()
-        ]
-        yield (
-            f"One {role} beats all the others in {len(clear):,} of the {unit}s: {listed(leads)}."
-            if leads
-            else f"There is no {unit} in which one {role} beats all the others."
-        )
-        if leads and (by_luck := round(len(leaders) * (1 - LEVEL))):
-            yield f"Each {unit} is tested by itself, so luck alone could give about {by_luck:,}."
+    if not analysis.has_intervals:
+        return
+    if (clear := leaders[leaders.clear]).empty:
+        yield f"There is no {unit} in which one {role} beats all the others."
+        return
+    leads = listed(
+        f"“{label}” in {count:,}{_places(clear[clear.label == label], analysis.axes)}"
+        for label, count in clear.label.value_counts().items()
+    )
+    yield f"One {role} beats all the others in {len(clear):,} of the {unit}s: {leads}."
+    if by_luck := round(len(leaders) * (1 - LEVEL)):
+        yield f"Each {unit} is tested by itself, so luck alone could give about {by_luck:,}."
 
 
 def _places(rows: pd.DataFrame, axes: list[str]) -> str:

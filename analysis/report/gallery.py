@@ -7,7 +7,6 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations, islice
 from pathlib import Path
 from pkgutil import resolve_name
@@ -64,11 +63,7 @@ class FigureSpec:
 
 def _plot(name: str, *arguments: Any) -> Callable[..., Any]:
     """A function of `analysis.plots`, with its first arguments given."""
-    return partial(_draw, name, *arguments)
-
-
-def _draw(name: str, *arguments: Any) -> Any:
-    return resolve_name(f"analysis.plots.{name}")(*arguments)
+    return lambda *more: resolve_name(f"analysis.plots.{name}")(*arguments, *more)
 
 
 def gallery(analysis: Analysis) -> list[FigureSpec]:
@@ -190,11 +185,9 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
         numeric = pd.api.types.is_numeric_dtype(analysis.points[axis])
         sampled = axis in analysis.cube
         view = analysis if sampled else analysis.over(axis)
-        if (summary := view.summary).empty:
-            continue
         metrics = list(_SWEPT) if len(analysis.axes) == 1 else list(MAIN_METRIC.values())
         for metric in metrics if numeric else sorted(metrics, key=lambda name: name != "regret"):
-            rows = _without_reference(summary) if metric == "regret" else summary
+            rows = _without_reference(view.summary) if metric == "regret" else view.summary
             if not measured(rows, metric) or not _shown(analysis, metric):
                 continue
             if sampled:
@@ -214,7 +207,7 @@ def _sweep(analysis: Analysis) -> Iterator[FigureSpec]:
             name = _SWEPT[metric] + _suffix(analysis, axis) * (len(analysis.axes) > 1)
             yield FigureSpec(name, f"{METRICS[metric].title}, by {axis}", note, draw)
     for y, x in islice(combinations(analysis.cube, 2), _MOST_PAIRS):
-        yield from _winners(analysis, "winners_scatter", y, x, "", _suffix(analysis, y, x))
+        yield from _winners(analysis, y, x, "", _suffix(analysis, y, x))
 
 
 def _trade_off(analysis: Analysis, cost: str = "rewards.query_cost") -> Iterator[FigureSpec]:
@@ -226,26 +219,22 @@ def _trade_off(analysis: Analysis, cost: str = "rewards.query_cost") -> Iterator
         yield FigureSpec("trade-off", "Right decisions against questions asked", note, draw)
 
 
-def _winners(
-    analysis: Analysis, plot: str, y: str, x: str, note: str, suffix: str
-) -> Iterator[FigureSpec]:
+def _winners(analysis: Analysis, y: str, x: str, note: str, suffix: str) -> Iterator[FigureSpec]:
+    plot = "winners_scatter" if analysis.cube else "winners_map"
+    clear = "A lead is clear if a paired test tells it from every other."
     for role in analysis.roles:
         if _shown(analysis, MAIN_METRIC[role]) and analysis.rivals(role).label.nunique() > 1:
             draw = _plot(plot, analysis.leaders(role), y, x)
-            said = f"The {role} that earns most at each point, any oracle aside. " + (
-                "A lead is clear if a paired test tells it from every other."
-                if analysis.has_intervals
-                else _ONE_REPLICATION
-            )
+            said = f"The {role} that earns most at each point, any oracle aside. "
+            said += clear if analysis.has_intervals else _ONE_REPLICATION
             yield FigureSpec(f"best-{role}{suffix}", f"Which {role} leads where", said + note, draw)
 
 
 def _maps(analysis: Analysis, y: str, x: str, note: str, suffix: str) -> Iterator[FigureSpec]:
-    if (summary := analysis.summary).empty:
-        return
-    yield from _winners(analysis, "winners_map", y, x, note, suffix)
-    for metric in MAIN_METRIC.values():
-        if _shown(analysis, metric):
+    summary = analysis.summary
+    yield from _winners(analysis, y, x, note, suffix)
+    for role in analysis.roles:
+        if _shown(analysis, metric := MAIN_METRIC[role]):
             title = f"{METRICS[metric].title}, by {y} and {x}"
             said = f"{_terms(summary, metric)} {_cells(analysis)} All maps share one scale."
             draw = _plot("subplots.map_for_each_label", summary, y, x, metric)

@@ -2,13 +2,14 @@
 
 import ast
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any
 
 from agents.registry import ADVISORS, BUYERS, SELLERS, TRUST_MODELS
 from analysis.report.tables import TextTable, tabulate
+from analysis.results.record import Record
 from analysis.study import Analysis
 from analysis.text import listed
 from market.support.words import counted
@@ -35,33 +36,29 @@ _HEADS = {
 _Keys = Mapping[Any, Any]
 
 
-def participants(
-    analysis: Analysis, scenario: _Keys, sources: Mapping[str, str]
-) -> dict[str, dict[Any, str]]:
-    """For each role, a sentence or two on each label. `sources` holds the user's own files."""
-    found = {}
+def participants(analysis: Analysis, record: Record) -> dict[str, dict[Any, str]]:
+    """For each role, a sentence or two on each label."""
+    found, scenario = {}, record.scenario
     for role in analysis.roles:
         rows = analysis.summary[analysis.summary.role == role]
         strategies = rows.groupby("label", sort=False).strategy.unique()
         entries = [entry for entry in scenario.get(f"{role}s", []) if isinstance(entry, dict)]
         keys = {entry.get("label", entry.get("strategy")): entry for entry in entries}
         found[role] = {
-            label: _buyer(label, used, keys, sources)
+            label: _buyer(label, used, keys, record.sources)
             if role == "buyer"
-            else describe_banker(keys.get(label, {}), sources)
+            else describe_banker(keys.get(label, {}), record.sources)
             for label, used in strategies.items()
         }
     return found
 
 
-def behaviours(
-    scenario: _Keys, settings: Iterable[_Keys], sources: Mapping[str, str]
-) -> dict[str, dict[str, str]]:
+def behaviours(record: Record) -> dict[str, dict[str, str]]:
     """For sellers and for advisors, a sentence on each behaviour that a group has at any point."""
-    found = {}
+    found, scenario = {}, record.scenario
     for kind, registry in {"sellers": SELLERS, "advisors": ADVISORS}.items():
         lists = [scenario.get(kind, {}).get("groups", [])]
-        lists += [keys.get(f"{kind}.groups", []) for keys in settings]
+        lists += [place.settings.get(f"{kind}.groups", []) for place in record.points]
         names = [
             group if isinstance(group, str) else group.get("behaviour", "steady")
             for groups in lists
@@ -70,7 +67,7 @@ def behaviours(
         found[kind] = {
             name: line.replace("`", "")
             for name in dict.fromkeys(names)
-            if name != "steady" and (line := _docstring(name, registry, sources))
+            if name != "steady" and (line := _docstring(name, registry, record.sources))
         }
     return found
 
@@ -130,9 +127,9 @@ def describe_banker(keys: _Keys, sources: Mapping[str, str]) -> str:
     )
 
 
-def market_facts(scenario: _Keys, settings: Iterable[_Keys]) -> Iterator[str]:
+def market_facts(record: Record) -> Iterator[str]:
     """Who trades and what is at stake, as far as the scenario says and no swept key changes it."""
-    swept = {key for keys in settings for key in keys}
+    scenario, swept = record.scenario, {key for place in record.points for key in place.settings}
     varied = {key.partition(".")[0] for key in swept}
     if scenario.get("advisors", {}).get("broadcast") and "advisors.broadcast" not in swept:
         yield "Here nobody asks: each buyer hears all reports on the sellers on offer, for nothing."
@@ -166,12 +163,12 @@ def _traders(scenario: _Keys) -> Iterator[str]:
             yield from (f"{counted(n, noun)} in the group “{label}”" for label, n in sizes if n)
 
 
-def markets_table(analysis: Analysis, settings: Sequence[_Keys]) -> TextTable:
+def markets_table(analysis: Analysis, record: Record) -> TextTable:
     """What each named market changes in the scenario."""
     table = analysis.places.fillna("–")
     table["what it changes in the scenario below"] = [
-        "; ".join(f"{key} = {_value(value)}" for key, value in keys.items()) or "nothing"
-        for keys in settings
+        "; ".join(f"{key} = {_value(value)}" for key, value in place.settings.items()) or "nothing"
+        for place in record.points
     ]
     return tabulate("The markets", table, list(table), {}, most=None)
 

@@ -8,15 +8,7 @@ import pandas as pd
 
 from analysis.metrics import Metric, measured
 from analysis.platform import ANSWERS, BY_GROUP, answers, by_group, differences
-from analysis.report.tables import (
-    MOST_ROWS,
-    Cells,
-    TextTable,
-    gap_texts,
-    needed_clause,
-    pairs_table,
-    tabulate,
-)
+from analysis.report.tables import Cells, TextTable, gap_texts, needed_clause, pairs_table, tabulate
 from analysis.results.statistics import without_intervals
 from analysis.study import Analysis, remembered
 from analysis.text import coordinate_text, listed
@@ -39,13 +31,13 @@ def platform_tables(analysis: Analysis) -> Iterator[TextTable]:
     title = f"Profit per seller and round: {by}"
     yield pairs_table(analysis, title, pairs[~buyers], ["who"], money)
     names = [*analysis.axes, "seller_group"]
-    yield _by_row("Sellers, per seller and round", by_group(analysis), names, BY_GROUP, MOST_ROWS)
+    yield _by_row("Sellers, per seller and round", by_group(analysis), names, BY_GROUP)
 
 
-def answers_table(analysis: Analysis, most: int = MOST_ROWS, brief: bool = False) -> TextTable:
+def answers_table(analysis: Analysis, most: int | None = None) -> TextTable:
     """Each answer ± half of its 95% interval: a column for each point, or for many a row.
 
-    In `brief`, which is for a terminal, many points leave room for only the first answers.
+    A terminal gives the `most` rows that it shows. Its rows have room for only the first answers.
     """
     table, axes = answers(analysis), analysis.axes
     if len(table) <= _MOST_COLUMNS:
@@ -53,14 +45,16 @@ def answers_table(analysis: Analysis, most: int = MOST_ROWS, brief: bool = False
         rows = [[ANSWERS[name].title, *map(cell, points)] for name, cell in cells]
         header = list(_names(analysis)[table.point]) if axes else ["mean"]
         return TextTable("The platform", [", ".join(axes), *header], rows)
-    if brief:
-        title, first = "The platform (more in platform.csv)", list(ANSWERS.items())[:_MOST_COLUMNS]
-        return _by_row(title, without_intervals(table), axes, dict(first), most)
-    return _by_row("The platform", table, axes, ANSWERS, most)
+    if most:
+        first = _cells(table, dict(list(ANSWERS.items())[:_MOST_COLUMNS]))
+        title = "The platform (more in platform.csv)"
+        headed = {ANSWERS[name].heading: cell for name, cell in first.items()}
+        return tabulate(title, without_intervals(table), axes, headed, most=most)
+    return _by_row("The platform", table, axes, ANSWERS)
 
 
 def _by_row(
-    title: str, table: pd.DataFrame, names: list[str], metrics: Mapping[str, Metric], most: int
+    title: str, table: pd.DataFrame, names: list[str], metrics: Mapping[str, Metric]
 ) -> TextTable:
     cells = {metrics[name]: cell for name, cell in _cells(table, metrics).items()}
     note = " ".join(
@@ -69,7 +63,7 @@ def _by_row(
         if not metric.title.lower().startswith(metric.heading)
     )
     headed = {metric.heading: cell for metric, cell in cells.items()}
-    return tabulate(title, table, names, headed, note, most, seller_group="sellers")
+    return tabulate(title, table, names, headed, note, seller_group="sellers")
 
 
 def _cells(table: pd.DataFrame, metrics: Mapping[str, Metric]) -> Cells:

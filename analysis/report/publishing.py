@@ -15,7 +15,7 @@ from analysis.report.findings import findings, headline
 from analysis.report.gallery import FigureSpec, gallery
 from analysis.report.tables import TextTable, latex, means, pairs, ranks_table, standings_latex
 from analysis.report.templating import TEMPLATES
-from analysis.results.record import Record, in_brief, read_scenario
+from analysis.results.record import Record, in_brief
 from analysis.sensitivity import gaps, ranked_keys
 from analysis.standings import standings
 from analysis.study import Analysis
@@ -64,22 +64,21 @@ def write_report(
     analysis: Analysis, record: Record, folder: Path, figures: Figures, warnings: list[str]
 ) -> None:
     """Write report.html."""
-    scenario, settings = read_scenario(record.sources), [place.settings for place in record.points]
     tables = list(_tables(analysis))
     if analysis.unit == "market":
-        tables.append(participants.markets_table(analysis, settings))
+        tables.append(participants.markets_table(analysis, record))
     page = TEMPLATES.get_template("report.html").render(
         run=record,
         warnings=warnings,
         failures=in_brief(record.failures),
-        description=scenario.get("description"),
+        description=record.scenario.get("description"),
         study=analysis,
         headlines={role: headline(analysis, role) for role in analysis.overall.roles},
         verdict=platform.verdict(analysis, interval=False),
         bad_sales=list(platform.sentences(analysis, brief=True)),
-        participants=participants.participants(analysis, scenario, record.sources),
-        behaviours=participants.behaviours(scenario, settings, record.sources),
-        market=list(participants.market_facts(scenario, settings)),
+        participants=participants.participants(analysis, record),
+        behaviours=participants.behaviours(record),
+        market=list(participants.market_facts(record)),
         findings=findings(analysis),
         contested=any(len(analysis.contests(role)) for role in analysis.roles),
         tables=[table for table in tables if table.rows],

@@ -11,7 +11,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from analysis.metrics import EARNINGS, METRICS, PARTS, Metric, Row, meanings, measured
+from analysis.metrics import EARNINGS, METRICS, PARTS, TITLES, Metric, Row, meanings, measured
 from analysis.report.latex import booktabs
 from analysis.standings import BEST
 from analysis.study import Analysis
@@ -20,7 +20,6 @@ from market.support.words import counted
 
 MOST_ROWS = 1000
 """A table of the report is cut short after this many rows."""
-TITLES = {"buyer": "Utility per task", "banker": "Bank’s payoff per customer and round"}
 _PAIRS = (
     "Two are told apart if p is below 0.05, and then the interval leaves out 0. “Wins” is the "
     "share of {}s that the higher wins."

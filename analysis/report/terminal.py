@@ -6,18 +6,10 @@ from functools import partial
 import pandas as pd
 from rich.console import Console
 
-from analysis.metrics import ENDS, MAIN_METRIC, METRICS, Row, measured
+from analysis.metrics import ENDS, MAIN_METRIC, METRICS, TITLES, Row, measured
 from analysis.report.findings import doubts
 from analysis.report.platform import answers_table, gains_and_losses, verdict
-from analysis.report.tables import (
-    TITLES,
-    Cells,
-    TextTable,
-    gains_table,
-    printable,
-    ranks_table,
-    tabulate,
-)
+from analysis.report.tables import Cells, TextTable, gains_table, printable, ranks_table, tabulate
 from analysis.standings import standings
 from analysis.study import Analysis
 from analysis.text import coordinate_text, listed
@@ -45,7 +37,7 @@ def print_comparison(analysis: Analysis, console: Console) -> None:
             where = f"Not at every {analysis.unit}, so in summary.csv but in no average"
             console.print(printable(f"{where}: {listed(absent)}."), style="dim")
     if analysis.has_platform:
-        console.print(answers_table(analysis, _MOST_POINTS, brief=True).for_terminal())
+        console.print(answers_table(analysis, _MOST_POINTS).for_terminal())
         for found in filter(None, [verdict(analysis), *gains_and_losses(analysis)]):
             console.print(printable(found))
     if len(ranked):
@@ -94,9 +86,8 @@ def _by_point(analysis: Analysis, role: str, width: int) -> TextTable:
     winners = leaders[leaders.clear & contested].set_index("point").label
 
     def mean(label: str, row: Row) -> str:
-        point = row["point"]
-        mark = "*" if winners.get(point) == label else " "
-        return metric.show(wide[label][point]) + mark
+        mark = "*" if winners.get(row["point"]) == label else " "
+        return metric.show(wide[label][row["point"]]) + mark
 
     title += " (* clearly earns most, any oracle aside)" * bool(len(winners))
     cells = {label: partial(mean, label) for label in labels}

@@ -2,7 +2,6 @@
 
 import json
 import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -76,8 +75,12 @@ class Record(BaseModel):
         return {*_TABLES_OF_FIRST_RELEASE, *self.rows}
 
     @property
-    def has_random_markets(self) -> bool:
-        return "random" in read_scenario(self.sources).get("sweep", {})
+    def scenario(self) -> dict[str, Any]:
+        """The scenario's keys. They are not checked, since they may be of another release."""
+        try:
+            return tomllib.loads(self.sources.get("scenario.toml", ""))
+        except tomllib.TOMLDecodeError:
+            return {}
 
     @property
     def runs(self) -> int:
@@ -115,31 +118,6 @@ class Record(BaseModel):
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / "run.json", self.model_dump_json(indent=2, by_alias=True) + "\n")
-
-
-def read_scenario(sources: Mapping[str, str]) -> dict[str, Any]:
-    """The scenario's keys. They are not checked, since a stored one may be of another release."""
-    try:
-        return tomllib.loads(sources.get("scenario.toml", ""))
-    except tomllib.TOMLDecodeError:
-        return {}
-
-
-def warnings_of(failures: list[Failure], missing: int) -> list[str]:
-    """What a reader must know of a study in which this many runs have no rows."""
-    failed = sum(len(failure.replications) for failure in failures)
-    warnings = []
-    if failed:
-        warnings.append(
-            f"{counted(failed, 'replication')} failed. The statistics leave out what failed, "
-            "which may bias them. run.json has the tracebacks."
-        )
-    if missing > failed:
-        warnings.append(
-            f"This study is unfinished, with {counted(missing - failed, 'run')} to go. "
-            "Repeat its `emptor run` command with --resume to finish it."
-        )
-    return warnings
 
 
 def in_brief(failures: list[Failure]) -> list[str]:

@@ -6,10 +6,12 @@ import subprocess
 
 import numpy as np
 import pytest
+import tomli_w
 
 import scenarios
 from agents.registry import ADVISORS, BUYERS, SELLERS
 from analysis.report import participants
+from analysis.results.record import Place, Record
 
 MARKET = {
     "title": "Liars and a bank",
@@ -77,9 +79,10 @@ def test_each_term_and_strategy_is_defined_where_it_first_appears(reported):
 
 
 def test_each_behaviour_of_any_market_is_explained():
-    scenario = {"sellers": {"groups": [{"behaviour": name} for name in SELLERS]}}
-    settings = [{"advisors.groups": [name]} for name in ADVISORS]
-    found = participants.behaviours(scenario, settings, {})
+    scenario = tomli_w.dumps({"sellers": {"groups": [{"behaviour": name} for name in SELLERS]}})
+    points = [Place.model_construct(settings={"advisors.groups": [name]}) for name in ADVISORS]
+    record = Record.model_construct(sources={"scenario.toml": scenario}, points=points)
+    found = participants.behaviours(record)
     assert found["sellers"].keys() == SELLERS.keys() - {"steady"}
     assert found["advisors"].keys() == ADVISORS.keys() - {"steady"}
     assert all(line.endswith(".") for lines in found.values() for line in lines.values())
