@@ -5,6 +5,7 @@ import pickle
 import sys
 import threading
 from contextlib import closing
+from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from itertools import count
 from pathlib import Path
@@ -95,6 +96,8 @@ def pool():
 @pytest.fixture
 def shared_workers(pool, monkeypatch):
     """Runs with `jobs=2` use the same two processes, which are slow to start."""
+    # This module subclasses `Pool`, so it must be loaded before that is replaced.
+    import_module("scenarios.runner.calling")
     monkeypatch.setattr(workers, "Pool", lambda *arguments: pool)
     monkeypatch.setattr(pool, "close", lambda: None)
 
