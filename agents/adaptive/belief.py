@@ -31,8 +31,8 @@ _MOST_RECALLED = 4
 _LIAR_BELOW = -0.1
 # A final answer may be asked for again once it is stale, and is then news with this chance.
 _NEWS_AGAIN = 0.3
-# The particles move when their effective share falls below this. They also move after a bad
-# purchase, and at least once in so many rounds.
+# The particles move when their effective share falls below this. They also move after a
+# purchase with a surprising outcome, and at least once in so many rounds.
 _MOVE_BELOW, _MOST_CALM_ROUNDS = 0.5, 12
 
 
@@ -62,8 +62,7 @@ class CommunityBelief:
         self._heard: set[int] = set()
         # Each seller has its net number of purchases that satisfied, and the round of the last.
         self._last_known: dict[int, tuple[int, int]] = {}
-        self._last_move = self._failures = 0
-        self._surprised = False
+        self._next_move = _MOST_CALM_ROUNDS
 
     @property
     def hazard(self) -> float:
@@ -91,8 +90,8 @@ class CommunityBelief:
             for slot in {*self.roster.slots.values()} - self.evidence.advisors():
                 self.roster.release(slot)
         self._recall_sellers()
-        due = task.round - self._last_move >= _MOST_CALM_ROUNDS or self._surprised
-        if len(self.evidence.entries) and (due or self.sampler.effective_share < _MOVE_BELOW):
+        due = task.round >= self._next_move or self.sampler.effective_share < _MOVE_BELOW
+        if due and len(self.evidence.entries):
             self.move()
         else:
             self._filter()
@@ -152,12 +151,15 @@ class CommunityBelief:
             self._add(query.seller, speaker, counts)
 
     def observe_outcome(self, seller: int, satisfied: bool) -> None:
+        surprising = satisfied != (self.satisfaction()[self._offers[seller]] > 0.5)
+        self.sampler.count_purchase(satisfied, surprising)
+        if surprising:
+            self._next_move = 0
         counts = [0] * self._width
         counts[self.symbols.purchase + satisfied] = 1
         self._add(seller, NOBODY, counts)
         net = self._last_known.get(seller, (0, 0))[0] + (1 if satisfied else -1)
         self._last_known[seller] = min(max(net, -_MOST_RECALLED), _MOST_RECALLED), self.task.round
-        self._surprised, self._failures = not satisfied, 0 if satisfied else self._failures + 1
         self.events += 1
 
     def _counts(self, answer: Answer) -> list[int]:
@@ -194,8 +196,8 @@ class CommunityBelief:
     def move(self) -> None:
         """Renew the particles."""
         now = self.task.round
-        self.sampler.move(self.evidence.entries, self.roster.cohorts, now, self._failures)
-        self._last_move, self._surprised = now, False
+        self.sampler.move(self.evidence.entries, self.roster.cohorts, now)
+        self._next_move = now + _MOST_CALM_ROUNDS
         self._filter()
 
     def _filter(self) -> None:

@@ -13,10 +13,10 @@ from market import Rules
 from market.support.arrays import Floats, Floats32, Ints
 
 MARKED_SHARE = 0.35
-"""The share of sellers that are *marked*: a gang's targets, or hard to judge."""
+"""The share of sellers that are *marked*: those that a gang targets or spares, or hard ones."""
 RATES = (1.25, 1.0, 0.87, 0.75, 0.63, 0.5, 0.37, 0.25, 0.13, 0.0)
 """The chances of keeping to the type's table. The first stands for erring a third as often."""
-SCOPES = ALL, MARKED_ONLY, MARKED_MORE = range(3)
+SCOPES = ALL, MARKED_ONLY, MARKED_MORE, UNMARKED_ONLY = range(4)
 """The sellers about which an advisor departs from its type."""
 PERSISTENCES = (0.0, 0.35, 0.9)
 """How far an advisor who departs from its type about a seller does so again."""
@@ -97,7 +97,7 @@ def _stance_weights(rules: Rules) -> Floats:
     rates = np.array([most, *RATES[1:]])[[DISTORTIONS.on_good, DISTORTIONS.on_bad]]
     harder = _HARDER * (DISTORTIONS.scope == MARKED_MORE)
     unmarked = np.where(DISTORTIONS.scope == MARKED_ONLY, 1, rates + harder * MARKED_SHARE)
-    marked = rates - harder * (1 - MARKED_SHARE)
+    marked = np.where(DISTORTIONS.scope == UNMARKED_ONLY, 1, rates - harder * (1 - MARKED_SHARE))
     by_state = np.stack([unmarked, marked], axis=1).clip(0, most).repeat(len(rules.levels), axis=1)
     good, bad = by_state
     stances = good * bad, (1 - good) * (1 - bad), good * (1 - bad), (1 - good) * bad
@@ -128,7 +128,7 @@ def praise_of(rules: Rules, chances: Floats32) -> Floats:
 def neighbours(types: int) -> Ints:
     """[conduct, step]: a like conduct. Each step has its reverse, or else stays put."""
     steps = [(*rates, 0, 0) for rates in product((-1, 0, 1), repeat=2) if any(rates)]
-    steps += [(0, 0, by, 0) for by in (1, 2)] + [(0, 0, 0, by) for by in (1, 2)]
+    steps += [(0, 0, by, 0) for by in SCOPES[1:]] + [(0, 0, 0, by) for by in (1, 2)]
     here = np.array(DISTORTIONS)[:, :, None]
     there = here + np.transpose(steps)[:, None]
     on_grid = ((there[:2] >= 0) & (there[:2] < len(RATES))).all(axis=0)
@@ -140,7 +140,8 @@ def mirrored_conducts() -> Ints:
     """[distortion]: the one that speaks of good sellers as this does of bad ones, and so on."""
     on_good, on_bad, scope, persistence = DISTORTIONS
     flipped = np.where((on_good > 0) & (on_bad > 0), len(RATES) - np.array([on_bad, on_good]), 0)
-    rates = np.where(flipped.all(axis=0) & (scope != MARKED_ONLY), flipped, [on_good, on_bad])
+    has_image = flipped.all(axis=0) & np.isin(scope, [ALL, MARKED_MORE])
+    rates = np.where(has_image, flipped, [on_good, on_bad])
     return np.ravel_multi_index((*rates, scope, persistence), SHAPE)
 
 

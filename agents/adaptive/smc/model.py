@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.adaptive.smc import conducts
-from agents.adaptive.smc.conducts import ALL, DISTORTIONS, MARKED_ONLY, RATES, SHAPE
+from agents.adaptive.smc.conducts import DISTORTIONS, RATES, SHAPE
 from market import Rules
 from market.support.arrays import Floats, Floats32, Indices
 
@@ -32,18 +32,20 @@ MIX = {"gang": 0.25, "turncoats": 0.04, "one camp": 0.07, "another camp": 0.07}
 """These communities' shares of the default mix. The rules' types divide the rest by their prior."""
 PRIOR_ADVISORS = 3.5
 """The default mix counts for this many advisors, and so do the incumbents in a newcomer's prior."""
-AS_TOLD = 0.65
+AS_TOLD = 0.8
 """The chance that the rules' own types answer by the tables that the buyer was told."""
-NAMED_ATTACKS = {
-    (0, 0, ALL): 0.26,
-    (1, 0, ALL): 0.15,
-    (0, 1, ALL): 0.15,
-    (1, 0, MARKED_ONLY): 0.12,
-    (0, 0, MARKED_ONLY): 0.1,
-}
-"""The chances of a gang's rates on good and on bad sellers, with their scope. The rest is even."""
+NAMED_ATTACKS = {(0, 0): 0.36, (1, 0): 0.24, (0, 1): 0.22}
+"""The chances that a gang lies, praises or slanders, by its two rates. The rest is even."""
+GANG_SCOPES = 0.6, 0.22, 0, 0.18
+"""The chances of each of `conducts.SCOPES`: a gang targets all sellers, a few, or most."""
 SHARES = {0.03: 0.01, 0.12: 0.05, 0.22: 0.12, 0.35: 0.15, 0.65: 0.15, 0.8: 0.1, 0.98: 0.08}
 """The chances of each share of acceptable sellers. The rules' own share has the rest."""
+BACKING, DOUBT = (3, 2), 0.05
+"""A share below the rules' own needs 3 bad purchases to back it, and one above needs 2 good ones.
+
+Its chance is multiplied by `DOUBT` for each that is missing. A poor market sounds like a majority
+that runs sellers down. A buyer that took their word would decline, and so never find out.
+"""
 HAZARDS = {0.0: 0.55, 0.01: 0.2, 0.04: 0.15, 0.12: 0.1}
 """The chances of each rate at which sellers' states are drawn anew in a round."""
 SWITCHING = 1.0, 13.0, 0.55
@@ -123,12 +125,12 @@ def _classes(rules: Rules) -> Floats:
 def _trait_priors(rules: Rules) -> list[Floats]:
     """[trait][value]: weights in proportion to the prior."""
     types, worst = len(rules.types), int(rules.candour.argmin())
-    market = _spread(_MARKET_RATES, 5, (0.65, 0.1, 0.25))
+    market = _spread(_MARKET_RATES, 5, (0.65, 0.1, 0.25, 0))
     market *= np.take(RATES, DISTORTIONS[:2]).sum(axis=0) - 1 > _LEAST_RELIABILITY
-    market = _with_peaks(market / market.sum(), {(1, 1, ALL): AS_TOLD})
-    camp = _spread(_CAMP_RATES, 2, (0.6, 0.15, 0.25))
-    gang = _with_peaks(_spread(np.less_equal(RATES, 1), 1, (0.75, 0.25, 0)), NAMED_ATTACKS)
-    turncoats = _with_peaks(gang, {(0, 0, ALL): 0.6})
+    market = _with_peaks(market / market.sum(), {(1, 1): AS_TOLD})
+    camp = _spread(_CAMP_RATES, 2, (0.6, 0.15, 0.25, 0))
+    gang = _with_peaks(_spread(np.less_equal(RATES, 1), 1, GANG_SCOPES), NAMED_ATTACKS, GANG_SCOPES)
+    turncoats = _with_peaks(gang, {(0, 0): 0.6})
     of_types = [np.kron(row, market) for row in np.eye(types)]
 
     def standing(peaks: dict[tuple[int, int], float]) -> Floats:
@@ -138,8 +140,9 @@ def _trait_priors(rules: Rules) -> list[Floats]:
             weights[voice_and_type] += chance
         return weights.ravel()
 
-    # Attackers most likely act as plain liars, pass for honest, or vouch for their allies alone.
-    attackers = standing({(worst, worst): 0.3, (0, 0): 0.3, (-1, worst): 0.12})
+    # Attackers most likely speak as the honest or as liars do, or vouch for their allies alone.
+    found_out = {(worst, worst): 0.22, (-1, worst): 0.12}
+    attackers = standing(found_out | {(0, 0): 0.25, (worst, 0): 0.1, (-1, 0): 0.17})
     people = standing({(0, 0): 0.75})
     return [
         *(gang, turncoats, camp, camp, *of_types),
@@ -160,9 +163,11 @@ def _spread(rates: Floats, even: float, scopes: tuple[float, ...]) -> Floats:
     return weights / weights.sum()
 
 
-def _with_peaks(chances: Floats, peaks: dict[tuple[int, int, int], float]) -> Floats:
-    """Give these rates and scopes so much of the chance, and scale the rest down."""
+def _with_peaks(
+    chances: Floats, peaks: dict[tuple[int, int], float], scopes: tuple[float, ...] = (1, 0, 0, 0)
+) -> Floats:
+    """Give these rates so much of the chance, divided among the scopes, and scale the rest down."""
     peaked = (1 - sum(peaks.values())) * chances.reshape(SHAPE)
-    for (on_good, on_bad, scope), chance in peaks.items():
-        peaked[RATES.index(on_good), RATES.index(on_bad), scope, 0] += chance
+    for (on_good, on_bad), chance in peaks.items():
+        peaked[RATES.index(on_good), RATES.index(on_bad), :, 0] += chance * np.array(scopes)
     return peaked.ravel()

@@ -9,7 +9,7 @@ import numpy as np
 from agents.adaptive.smc import gibbs, metropolis, mixes
 from agents.adaptive.smc.evidence import NOBODY, ROUND
 from agents.adaptive.smc.likelihood import Particles, observe
-from agents.adaptive.smc.model import HONEST, WINDOW, Model
+from agents.adaptive.smc.model import BACKING, DOUBT, HONEST, WINDOW, Model
 from market.support.arrays import Floats, Ints
 
 SLOTS = 64
@@ -25,6 +25,7 @@ class Sampler:
 
     def __init__(self, model: Model, count: int, seed: int) -> None:
         self._model, self._rng = model, np.random.default_rng(seed)
+        self._missing, self._surprises = [*BACKING], 0
         communities, quantiles = len(model.mix), model.quantiles
         points = (self._strata(len(quantiles), count) * quantiles.shape[1]).astype(int)
         points[HONEST:communities] = points[HONEST]
@@ -38,6 +39,7 @@ class Sampler:
         self.weights = np.full(count, 1 / count)
         self.effective_share = 1.0
         """The effective sample size, over the number of particles."""
+        self._doubt(*BACKING)
         self.draw_strangers(np.full(len(mixes.COHORTS), NOBODY))
 
     def _strata(self, rows: int, count: int) -> Floats:
@@ -65,11 +67,31 @@ class Sampler:
 
     def observe(self, news: Ints, belief: Floats, now: int) -> None:
         """Reweight by a new entry, and update the `belief` [state, particle] about its seller."""
-        weights = self.weights * observe(belief, news, self.particles, self._model, now)
+        self._reweight(observe(belief, news, self.particles, self._model, now))
+
+    def _reweight(self, factors: Floats) -> None:
+        weights = self.weights * factors
         self.weights = weights = weights / weights.sum()
         self.effective_share = 1 / (len(weights) * float(weights @ weights))
 
-    def move(self, entries: Ints, cohorts: Ints, now: int, failures: int) -> None:
+    def count_purchase(self, satisfied: bool, surprising: bool) -> None:
+        self._surprises = self._surprises + 1 if surprising else 0
+        if self._missing[satisfied]:
+            self._missing[satisfied] -= 1
+            self._doubt(*((0, -1) if satisfied else (-1, 0)))
+
+    def _doubt(self, lower: int, higher: int) -> None:
+        """Scale the chances of the shares below and above the rules' own by powers of `DOUBT`."""
+        shares, chances = self._model.shares
+
+        def factors(values: Floats) -> Floats:
+            return DOUBT ** (lower * (values < shares[0]) + higher * (values > shares[0]))
+
+        chances = chances * factors(shares)
+        self._model = self._model._replace(shares=np.array([shares, chances / chances.sum()]))
+        self._reweight(factors(self.particles.shares).prod(axis=0))
+
+    def move(self, entries: Ints, cohorts: Ints, now: int) -> None:
         """Renew the particles. The less evidence there is, the more steps it can afford."""
         if self.effective_share < _RESAMPLE_BELOW:
             self._resample()
@@ -78,10 +100,9 @@ class Sampler:
         uniforms = self._rng.random((len(cohorts), 2, count))
         gibbs.sweep(given, cohorts, in_order, uniforms)
         steps = min(max(_WORK // (len(entries) + 1), _LEAST_STEPS), _MOST_STEPS)
-        # `failures` counts the bad purchases since the last good one. They call for another
-        # explanation, such as a gang that has turned, so every move takes more steps. The limit is
-        # three for each round so far, up to a third of the window.
-        steps = max(steps, min(steps * 2 * failures**2, 3 * min(now, WINDOW // 3)))
+        # Surprises in a row call for another explanation, such as a gang that has turned, and so
+        # for more steps. The limit is three for each round so far, up to a third of the window.
+        steps = max(steps, min(steps * 2 * self._surprises**2, 3 * min(now, WINDOW // 3)))
         uniforms = self._rng.random((steps + 2, metropolis.UNIFORMS, count))
         metropolis.take_steps(given, cohorts, uniforms)
         self.draw_strangers(cohorts)

@@ -51,7 +51,11 @@ def weighed(rounds):
     turned = np.zeros((len(ADVISORS), DRAWS), bool)
     switching = rng.beta(*prior.SWITCHING[:2], DRAWS)
     attacks = rng.random(DRAWS) < prior.SWITCHING[2]
-    share = rng.choice(MODEL.shares[0], DRAWS, p=MODEL.shares[1])
+    outcomes = [result for events in rounds for what, result in events if isinstance(what, int)]
+    shares, chances = MODEL.shares.copy()
+    for outcome, side in enumerate([shares < shares[0], shares > shares[0]]):
+        chances[side] *= prior.DOUBT ** max(prior.BACKING[outcome] - outcomes.count(outcome), 0)
+    share = rng.choice(shares, DRAWS, p=chances / chances.sum())
     hazard = np.take([*prior.HAZARDS], traits[HAZARD])
 
     def dealt(share):

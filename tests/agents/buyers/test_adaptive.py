@@ -72,6 +72,18 @@ def test_it_sees_through_a_majority_that_says_the_same_of_every_seller(behaviour
     assert regret["adaptive"] < 8
 
 
+@pytest.mark.parametrize("targets", [0.7, 0.9])
+def test_a_majority_that_runs_down_most_good_sellers_does_not_talk_it_out_of_buying(targets):
+    """Declining every task earns about −48, and buying blind −25."""
+    slanders = {"slander_good": 1, "targets": targets, "references": "gang"}
+    assert utility({"rounds": 30, **attacked(21, behaviour="attacker", **slanders)}, 20) > -5
+
+
+def test_it_learns_to_decline_where_hardly_any_seller_is_good():
+    """Buying in every task earns under −60."""
+    assert utility({"sellers": {"high_quality": 0.03}, "beliefs": {"high_quality": 0.5}}, 6) > -25
+
+
 def test_it_stops_inverting_liars_who_have_turned_honest():
     resting = {"invert_good": 1, "invert_bad": 1, "rests_for": 30, "references": "gang"}
     regret = regrets({"rounds": 30, **attacked(behaviour="attacker", **resting)}, 8, after=15)
@@ -132,12 +144,14 @@ def test_it_learns_how_fast_sellers_change():
 
 
 def test_it_learns_that_newcomers_are_unlike_the_advisors_who_stay():
-    def chances(replication):
-        belief = played({"rounds": 30, **attacked(behaviour="whitewashing")}, replication)
-        stayed = [name for name in belief.roster.slots if name in range(12)]
-        return belief.liar_chances(stayed).mean(), belief.liar_chances([10**6])[0]
-
-    incumbent, newcomer = np.mean([chances(replication) for replication in range(30)], axis=0)
+    """A run counts if the buyer has met three newcomers, as it otherwise has little to go by."""
+    keys, stayed, strangers = {"rounds": 30, **attacked(behaviour="whitewashing")}, [], []
+    for belief in (played(keys, replication) for replication in range(30)):
+        met = [*belief.roster.slots]
+        if sum(name >= 30 for name in met) >= 3:
+            stayed += [*belief.liar_chances([name for name in met if name < 12])]
+            strangers += [*belief.liar_chances([10**6])]
+    incumbent, newcomer = np.mean(stayed), np.mean(strangers)
     assert incumbent < 0.4 < 0.6 < newcomer
 
 
