@@ -147,9 +147,9 @@ def test_it_learns_that_newcomers_are_unlike_the_advisors_who_stay():
     """A run counts if the buyer has met three newcomers, as it otherwise has little to go by."""
     keys, stayed, strangers = {"rounds": 30, **attacked(behaviour="whitewashing")}, [], []
     for belief in (played(keys, replication) for replication in range(30)):
-        met = [*belief.roster.slots]
-        if sum(name >= 30 for name in met) >= 3:
-            stayed += [*belief.liar_chances([name for name in met if name < 12])]
+        met, first = {*belief.roster.slots}, {*range(30)}
+        if len(met - first) >= 3:
+            stayed += [*belief.liar_chances([*filter(belief.task.has_advisor, met & first)])]
             strangers += [*belief.liar_chances([10**6])]
     incumbent, newcomer = np.mean(stayed), np.mean(strangers)
     assert incumbent < 0.4 < 0.6 < newcomer
