@@ -10,7 +10,6 @@ import numpy as np
 from agents.adaptive.forecast import Openings, Present, possible_answers
 from agents.adaptive.replies import Replies
 from agents.adaptive.roster import Roster
-from agents.adaptive.smc.conducts import Symbols
 from agents.adaptive.smc.evidence import NOBODY, OTHER, SPEAKER, Evidence
 from agents.adaptive.smc.likelihood import filter_sellers, roles_now
 from agents.adaptive.smc.mixes import COHORTS
@@ -45,7 +44,7 @@ class CommunityBelief:
 
     def __init__(self, briefing: Briefing, memory: Memory, count: int, least_hazard: float) -> None:
         self._briefing, self._memory, self._count = briefing, memory, count
-        self.rules, self.symbols = briefing.rules, Symbols.of(briefing.rules)
+        self.rules, self._verdicts = briefing.rules, briefing.rules.about_sellers.shape[2]
         self.model = model_for(self.rules, least_hazard)
         self._width = max(len(self.model.chances), len(self.model.references))
         self.events = 0
@@ -105,9 +104,8 @@ class CommunityBelief:
         for name in self.task.sellers:
             net, when = self._last_known.get(name, (0, 0))
             if net and not range(*self.evidence.about(name)):
-                counts = [0] * self._width
-                counts[self.symbols.purchase + (net > 0)] = abs(net)
-                self.evidence.add(self._key(name, NOBODY, min(now - when, WINDOW // 2)), counts)
+                key = self._key(name, NOBODY, min(now - when, WINDOW // 2))
+                self.evidence.add(key, self._purchases(net > 0, abs(net)))
 
     def observe_answer(self, query: Query, answer: Answer | None) -> None:
         self._take_in(query, answer)
@@ -155,15 +153,19 @@ class CommunityBelief:
         self.sampler.count_purchase(satisfied, surprising)
         if surprising:
             self._next_move = 0
-        counts = [0] * self._width
-        counts[self.symbols.purchase + satisfied] = 1
-        self._add(seller, NOBODY, counts)
+        self._add(seller, NOBODY, self._purchases(satisfied, 1))
         net = self._last_known.get(seller, (0, 0))[0] + (1 if satisfied else -1)
         self._last_known[seller] = min(max(net, -_MOST_RECALLED), _MOST_RECALLED), self.task.round
         self.events += 1
 
+    def _purchases(self, satisfied: bool, number: int) -> list[int]:
+        """The count of each symbol of `seller_tables`, for so many of the buyer's own purchases."""
+        counts = [0] * self._width
+        counts[self._verdicts + 2 + satisfied] = number
+        return counts
+
     def _counts(self, answer: Answer) -> list[int]:
-        counts, first = [0] * self._width, self.symbols.report
+        counts, first = [0] * self._width, self._verdicts
         if answer.says is not None:
             counts[answer.says] = 1
         else:
@@ -224,7 +226,7 @@ class CommunityBelief:
         spent = [self.history.on_sellers.get(name, ()) for name in task.sellers]
         replies = self.replies.chances(task.sellers, roster.names)
         again = 1.0 if self.rules.repeats_inform and not self.replies.report_size else _NEWS_AGAIN
-        answers = possible_answers(self.symbols.report, self.replies.report_size)
+        answers = possible_answers(self._verdicts, self.replies.report_size)
         voices = roster.voices(task, spent)
         return Openings(np.array(task.sellers), voices, replies, again, *answers)
 

@@ -47,33 +47,17 @@ DISTORTIONS = Distortion(*np.indices(SHAPE).reshape(len(SHAPE), -1))
 """Every distortion. Conduct number c is type c // their number, under distortion c % it."""
 
 
-class Symbols(NamedTuple):
-    """Evidence about a seller is counts of symbols. The verdicts come first, and then these pairs.
-
-    Each field is the symbol for bad, which the one for good follows.
-    """
-
-    report: int
-    purchase: int
-
-    @classmethod
-    def of(cls, rules: Rules) -> "Symbols":
-        verdicts = rules.about_sellers.shape[2]
-        return cls(verdicts, verdicts + 2)
-
-
-def state_levels(rules: Rules) -> Ints:
-    """[state]: its level. A seller's state is each level unmarked, and then each level marked."""
-    return np.tile(np.arange(len(rules.levels)), 2)
-
-
 def seller_tables(rules: Rules) -> tuple[Floats32, Floats32]:
     """The chance μ of a symbol, and its clumping γ. Both are [symbol, state, conduct].
+
+    Evidence about a seller is counts of *symbols*. These are the verdicts, then a bad and a good
+    purchase in a report, and then a bad and a good one of the buyer's own. A seller's *states* are
+    each level unmarked, and then each level marked.
 
     An advisor's answers about one seller follow Pólya's urn. After n of them, of which k were this
     symbol, the next one is this symbol with chance (μ + γk) / (1 + γn).
     """
-    levels, tables = state_levels(rules), rules.about_sellers
+    levels, tables = np.tile(np.arange(len(rules.levels)), 2), rules.about_sellers
     orders = levels, levels[::-1], 0 * levels - 1, 0 * levels
     # The stances are to keep to the table, to mirror it, to praise and to slander.
     verdicts = np.stack([tables[:, order] for order in orders], axis=1)
@@ -119,7 +103,7 @@ def _mix(weights: Floats, stances: Floats) -> tuple[Floats, Floats]:
 
 def praise_of(rules: Rules, chances: Floats32) -> Floats:
     """[level, conduct]: the mean verdict, from 0 for the worst to 1 for the best."""
-    verdicts = chances[: Symbols.of(rules).report]
+    verdicts = chances[: rules.about_sellers.shape[2]]
     praise = np.tensordot(np.linspace(0, 1, len(verdicts)), verdicts, 1)
     unmarked, marked = praise.reshape(2, len(rules.levels), -1)
     return unmarked + MARKED_SHARE * (marked - unmarked)
@@ -128,7 +112,8 @@ def praise_of(rules: Rules, chances: Floats32) -> Floats:
 def neighbours(types: int) -> Ints:
     """[conduct, step]: a like conduct. Each step has its reverse, or else stays put."""
     steps = [(*rates, 0, 0) for rates in product((-1, 0, 1), repeat=2) if any(rates)]
-    steps += [(0, 0, by, 0) for by in SCOPES[1:]] + [(0, 0, 0, by) for by in (1, 2)]
+    steps += [(0, 0, by, 0) for by in range(1, len(SCOPES))]
+    steps += [(0, 0, 0, by) for by in range(1, len(PERSISTENCES))]
     here = np.array(DISTORTIONS)[:, :, None]
     there = here + np.transpose(steps)[:, None]
     on_grid = ((there[:2] >= 0) & (there[:2] < len(RATES))).all(axis=0)
@@ -137,7 +122,7 @@ def neighbours(types: int) -> Ints:
 
 
 def mirrored_conducts() -> Ints:
-    """[distortion]: the one that speaks of good sellers as this does of bad ones, and so on."""
+    """[distortion]: the one that swaps good and bad sellers, or itself if it has no image here."""
     on_good, on_bad, scope, persistence = DISTORTIONS
     flipped = np.where((on_good > 0) & (on_bad > 0), len(RATES) - np.array([on_bad, on_good]), 0)
     has_image = flipped.all(axis=0) & np.isin(scope, [ALL, MARKED_MORE])

@@ -7,16 +7,9 @@ good and bad sellers. An exchange leads from one to the other.
 
 import numpy as np
 
-from agents.adaptive.smc import mixes
+from agents.adaptive.smc import likelihood, mixes
 from agents.adaptive.smc.evidence import NOBODY
-from agents.adaptive.smc.likelihood import (
-    FAST,
-    Particles,
-    Workspace,
-    in_place,
-    log_likelihoods,
-    workspace,
-)
+from agents.adaptive.smc.likelihood import FAST, Particles, Workspace, in_place
 from agents.adaptive.smc.model import (
     CATEGORIES,
     GANG,
@@ -96,7 +89,9 @@ def _propose(space: Workspace, cohorts: Ints, uniforms: Floats) -> Floats:
     of an advisor drawn at random, so that none is wasted on an empty community.
     """
     (traits, members, _, attacks, _), model = space.particles, space.model
-    communities, rounds, slots = len(model.mix), min(space.now, WINDOW), _in_use(cohorts)
+    communities, rounds = len(model.mix), min(space.now, WINDOW)
+    # If no advisor has been met, the last slot stands in for one.
+    slots = [slot for slot, cohort in enumerate(cohorts) if cohort != NOBODY] or [len(cohorts) - 1]
     counts, ratios = mixes.tally(members, cohorts, communities), np.zeros(len(attacks))
     exchanged = np.zeros((2, len(attacks)), np.uint8)
     for n in range(len(attacks)):
@@ -147,15 +142,6 @@ def _propose(space: Workspace, cohorts: Ints, uniforms: Floats) -> Floats:
     return ratios
 
 
-@inner_njit()
-def _in_use(cohorts: Ints) -> Ints:
-    """The slots of the advisors who have been met, or the last slot if there are none."""
-    slots, size = np.zeros(len(cohorts), np.int64), 0
-    for slot, cohort in enumerate(cohorts):
-        slots[size], size = slot, size + (cohort != NOBODY)
-    return slots[: max(size, 1)]
-
-
 @in_place
 def _set(traits: Indices, row: int, n: int, value: int, model: Model) -> float:
     """Set a particle's trait, and return the rise in its log prior."""
@@ -173,13 +159,13 @@ def take_steps(given: tuple[Particles, Ints, Model, int], cohorts: Ints, uniform
     count, communities = len(attacks), len(model.mix)
     # The first row of each is for the particles as they stand, and the second for a proposal.
     logs, factors = np.empty((2, count)), np.empty((2, len(shares), model.shares.shape[1], count))
-    log_likelihoods(logs[0], factors[0], workspace(*given))
+    likelihood.log_likelihoods(logs[0], factors[0], likelihood.workspace(*given))
     mixes.add_log_prior(logs[0], members, cohorts, model.mix)
     for step in range(len(uniforms) - 2):
         proposal = Particles(traits.copy(), members.copy(), turned, attacks.copy(), shares)
-        space = workspace(proposal, entries, model, now)
+        space = likelihood.workspace(proposal, entries, model, now)
         ratios = _propose(space, cohorts, uniforms[step])
-        log_likelihoods(logs[1], factors[1], space)
+        likelihood.log_likelihoods(logs[1], factors[1], space)
         mixes.add_log_prior(logs[1], proposal.members, cohorts, model.mix)
         for n in range(count):
             if uniforms[step, 5, n] < np.exp(min(logs[1, n] - logs[0, n] + ratios[n], 0)):

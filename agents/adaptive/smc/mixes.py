@@ -42,17 +42,10 @@ def tally(members: Bytes, cohorts: Ints, communities: int) -> Floats:
 
 
 @in_place
-def _incumbents(counts: Floats) -> float:
-    total = 0.0
-    for community in range(counts.shape[1]):
-        total += counts[INCUMBENTS, community, 0]
-    return total
-
-
-@in_place
 def predict(scores: Floats, counts: Floats, cohort: int, mix: Floats) -> None:
     """Multiply `scores` [community, particle] in proportion to the prior of one more member."""
-    inherited = mix.sum() / (mix.sum() + _incumbents(counts)) if cohort == NEWCOMERS else 1.0
+    incumbents = counts[INCUMBENTS, :, 0].sum()
+    inherited = mix.sum() / (mix.sum() + incumbents) if cohort == NEWCOMERS else 1.0
     for community in range(len(mix)):
         for n in range(scores.shape[1]):
             above = inherited * (counts[INCUMBENTS, community, n] + mix[community])

@@ -25,6 +25,7 @@ class Sampler:
 
     def __init__(self, model: Model, count: int, seed: int) -> None:
         self._model, self._rng = model, np.random.default_rng(seed)
+        # It counts the purchases that `BACKING` still lacks, and the surprising ones in a row.
         self._missing, self._surprises = [*BACKING], 0
         communities, quantiles = len(model.mix), model.quantiles
         points = (self._strata(len(quantiles), count) * quantiles.shape[1]).astype(int)
@@ -75,6 +76,7 @@ class Sampler:
         self.effective_share = 1 / (len(weights) * float(weights @ weights))
 
     def count_purchase(self, satisfied: bool, surprising: bool) -> None:
+        """Each of the first few outcomes takes one `DOUBT` off the shares that it backs."""
         self._surprises = self._surprises + 1 if surprising else 0
         if self._missing[satisfied]:
             self._missing[satisfied] -= 1

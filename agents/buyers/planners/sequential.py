@@ -60,21 +60,14 @@ def plan(
     value of a task without it: the knowledge gradient of Frazier, Powell and Dayanik (2008).
     """
     amounts = rules.satisfied, rules.unsatisfied, rules.missed, rules.query_cost, rules.discount
-    return _plan(*search, float(usual), tuple(map(float, amounts)), queries_left)
+    return _plan(search, float(usual), tuple(map(float, amounts)), queries_left)
 
 
 @cached_njit(error_model="numpy")
 def _plan(
-    beliefs: Floats,
-    satisfaction: Floats,
-    unacceptable: Floats,
-    tests: Floats,
-    uses: Ints,
-    reuse: Floats,
-    usual: float,
-    amounts: tuple[float, ...],
-    queries: int,
+    search: Shortlist, usual: float, amounts: tuple[float, ...], queries: int
 ) -> tuple[int, float, int, float, float]:
+    beliefs, satisfaction, unacceptable, tests, uses, reuse = search
     sellers, money = len(beliefs), Money(usual, *amounts)
     for j in range(sellers):
         usual = max(usual, _purchase(beliefs[j], satisfaction[j], 0.0, money))
@@ -113,12 +106,11 @@ def _plan(
             other = order[before]
             rejected *= max(1, _REJECTED / max(poor[other], 1e-12))
             rival = max(rival, _purchase(beliefs[other], satisfaction[other], reuse[other], money))
-        seller = beliefs[j], satisfaction[j], unacceptable[j], tests[j], uses[j], reuse[j]
-        now = _test(*seller, money, queries, max(passing, rival), others)
+        now = _test(search, j, money, queries, max(passing, rival), others)
         if now >= ask - 1e-9:
             ask, tested = now, j
         if place:
-            later = _test(*seller, money, queries, passing, rejected)
+            later = _test(search, j, money, queries, passing, rejected)
             passing = max(passing, later, _purchase(beliefs[j], satisfaction[j], reuse[j], money))
     return tested, ask - max(buy, decline) - 1e-9, best, buy, decline
 
@@ -196,18 +188,14 @@ def _grid(belief: Floats, satisfaction: Floats, test: Floats) -> tuple[Floats, i
 
 @inner_njit(error_model="numpy")
 def _test(
-    belief: Floats,
-    satisfaction: Floats,
-    unacceptable: Floats,
-    tests: Floats,
-    uses: Ints,
-    reuse: float,
-    money: Money,
-    queries: int,
-    passing: float,
-    others_unacceptable: float,
+    search: Shortlist, j: int, money: Money, queries: int, passing: float, others_poor: float
 ) -> float:
-    """The value of putting a seller's first test, and going on in the best way."""
+    """The value of putting seller j's first test, and going on in the best way.
+
+    `passing` is W, and `others_poor` is the chance that no other seller is acceptable.
+    """
+    belief, satisfaction, tests = search.beliefs[j], search.satisfaction[j], search.tests[j]
+    unacceptable, uses, reuse = search.unacceptable[j], search.uses[j], search.reuse[j]
     grid, start = _grid(belief, satisfaction, tests[0])
     points, answers = len(grid), tests.shape[2]
     means, stop = np.empty(points), np.empty(points)
@@ -217,7 +205,7 @@ def _test(
         for x in range(len(belief)):
             means[point] += grid[point, x] * satisfaction[x]
             poor += grid[point, x] * unacceptable[x]
-        decline = money.missed * (1 - poor * others_unacceptable)
+        decline = money.missed * (1 - poor * others_poor)
         stop[point] = max(_purchase(grid[point], satisfaction, reuse, money), decline, passing)
         value[point] = stop[point]
 
