@@ -93,7 +93,7 @@ class Strategy(ABC):
     needs_platform: ClassVar[bool] = False
     """Whether a scenario with this strategy and no [platform] is refused."""
 
-    def memory_weight(self, rules: Rules) -> float:
+    def memory_weight(self, rules: Rules, advisors: int) -> float:
         """With `large_memory`: how many buyers this one counts for, against their limit."""
         return 1.0
 

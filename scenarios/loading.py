@@ -148,8 +148,8 @@ def _check(data: dict[str, Any], code: plugins.Code, source: Source) -> Scenario
         with _errors_in_words(key, entry.model_extra):
             _try_out(scenario.factory(entry), entry.role_name)
     with _errors_in_words("", data):
-        scenario.require_within_limits()
         scenario.read_crowd(source)
+        scenario.require_within_limits()
         scenario.try_bank(scenario.factory)
         # A sweep is checked at each of its points instead.
         if not scenario.sweep:

@@ -40,7 +40,7 @@ class AdaptiveBuyer(PlanningBuyer):
         trials = TrialPurchases(belief, briefing, rounds, tasks_of_optimism=0)
         return Parts(belief, self._planner, [trials])
 
-    def memory_weight(self, rules: Rules) -> float:
+    def memory_weight(self, rules: Rules, advisors: int) -> float:
         tables = max(len(rules.levels), len(rules.types), _USUAL_SIZE) / _USUAL_SIZE
         return max(self.particles / _PARTICLES_A_BUYER, _LEAST_WEIGHT) * tables
 

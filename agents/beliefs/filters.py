@@ -101,9 +101,6 @@ class JointFilter(SellerFilter):
     """A belief about sellers and advisors together."""
 
     def __init__(self, briefing: Briefing, change: Change, memory: Memory, panel: int) -> None:
-        # A market of up to one more advisor is held whole, which makes the belief exact.
-        advisors = max(briefing.advisors, 1)
-        panel = advisors if advisors <= panel + 1 else panel
         super().__init__(briefing, briefing.rules, change, memory, panel)
         self.in_view = np.zeros(0, np.int64)  # [advisor that it would ask]: its row
         # This is the history as kernels read it, by rows and not by names.

@@ -30,14 +30,19 @@ class Sale(PlanningBuyer):
     advisor_change: Probability = 0.0  # the chance each round that an advisor's type is drawn anew
     panel: Annotated[int, Interval(ge=2, le=6)] = 4  # advisors whose joint belief is kept exactly
 
-    def memory_weight(self, rules: Rules) -> float:
+    def memory_weight(self, rules: Rules, advisors: int) -> float:
         types = len(rules.types)
-        row = types ** largest_panel(types, self.panel) * max(types, len(rules.levels))
+        row = types ** largest_panel(types, self._panel(advisors)) * max(types, len(rules.levels))
         return max(float(row / _USUAL_ROW), 1.0)
+
+    def _panel(self, advisors: int) -> int:
+        """A market of up to one more advisor is held whole, which makes the belief exact."""
+        return max(advisors, 1) if advisors <= self.panel + 1 else self.panel
 
     def parts(self, briefing: Briefing) -> Parts:
         kind = WitnessFilter if briefing.recorded else JointFilter
-        belief = kind(briefing, (self.seller_change, self.advisor_change), self.memory, self.panel)
+        change = self.seller_change, self.advisor_change
+        belief = kind(briefing, change, self.memory, self._panel(briefing.advisors))
         planner = WindowPlanner(belief, briefing, self.advisor_queries)
         rounds = self.horizon(briefing)
         trials = TrialPurchases(belief, briefing, rounds)

@@ -92,8 +92,9 @@ class Scenario(BankKeys, MarketKeys):
 
     @property
     def advisor_count(self) -> int:
-        """The advisors who are neither buyers nor a platform."""
-        return self.advisors.total + (self.crowd.advisors if self.crowd else 0)
+        """The advisors, with a log's raters and the buyers who advise, but without a platform."""
+        peers = sum(buyer.count for buyer in self.buyers if buyer.advises)
+        return self.advisors.total + peers + (self.crowd.advisors if self.crowd else 0)
 
     @property
     def files(self) -> dict[str, str]:
@@ -168,10 +169,12 @@ class Scenario(BankKeys, MarketKeys):
             require_at_most("advisors.broadcast", offers * speakers, what, 20_000_000)
         require_at_most("sellers.per_task", offers, "offers (tasks × per_task)", 25_000_000)
         large = [buyer for buyer in self.buyers if self.factory(buyer).role.large_memory]
-        count = round(sum(b.count * self.factory(b)().memory_weight(self.rules(b)) for b in large))
+        advisors = self.advisor_count + bool(self.platform and self.platform.advises)
+        weights = [self.factory(b)().memory_weight(self.rules(b), advisors) for b in large]
+        count = round(np.dot([buyer.count for buyer in large], weights))
         what = f"buyers that need much memory ({', '.join(sorted({b.strategy for b in large}))})"
         if count > sum(buyer.count for buyer in large):
-            what += " (one with more particles, types or levels, or a larger panel, is several)"
+            what += " (one with more particles, types, levels or panel members is several)"
         require_at_most("buyers", count, what, MAX_LARGE_BUYERS)
         offers = count * self.sellers.offers
         require_at_most("sellers.per_task", offers, f"offers a round to {what}", 1_000_000)

@@ -94,7 +94,7 @@ class Attackers(AddedGroup):
     named = _ATTACKS | {"liar": _ATTACKS["camouflage"] | {"camouflage": 0.0}}
 
     def usual_size(self, market: Scenario) -> int:
-        return round(advisors_in(market) * self.share / (1 - self.share))
+        return round(market.advisor_count * self.share / (1 - self.share))
 
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making a label earn as little as it can."""
@@ -114,8 +114,3 @@ class Fraudsters(AddedGroup):
     def problem(self, points: Sequence[Point], label: str) -> SearchProblem:
         """The problem of making the group earn as much as it can."""
         return self._problem(points, partial(profit, self.label), sign=1)
-
-
-def advisors_in(market: Scenario) -> int:
-    """How many advisors a market has, with the buyers who advise."""
-    return market.advisor_count + sum(buyer.count for buyer in market.buyers if buyer.advises)

@@ -20,7 +20,7 @@ from market.support.errors import require_positive
 from scenarios.loading import Source, load
 from scenarios.runner.points import Point
 from scenarios.schema.scenario import Scenario
-from scenarios.search.attackers import AddedGroup, Attackers, Fraudsters, advisors_in
+from scenarios.search.attackers import AddedGroup, Attackers, Fraudsters
 from scenarios.search.labels import alone, for_measuring, with_labels
 from scenarios.search.optimiser import RUNS, Optimiser
 from scenarios.search.output import output_path, write_scenario
@@ -162,7 +162,7 @@ def _by_share(
     strategy = next(buyer.strategy for buyer in markets[0].buyers if buyer.label == label)
     groups = [replace(group, count=None if s else 0, share=s) for s in _WORST_CASE_SHARES]
     shares = {
-        fmean(each.size(m) / max(each.size(m) + advisors_in(m), 1) for m in markets): each
+        fmean(each.size(m) / max(each.size(m) + m.advisor_count, 1) for m in markets): each
         for each in [*groups, group]
     }
     rows = []

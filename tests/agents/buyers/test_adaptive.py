@@ -190,7 +190,7 @@ def test_the_most_buyers_allowed_fit_in_a_few_gigabytes(particles, levels):
     strategy = market.buyers[0].strategy
     belief = strategy.belief
     size = len(pickle.dumps([belief.evidence, belief.sampler.particles, belief.present]))
-    assert size * MAX_LARGE_BUYERS / strategy.memory_weight(belief.rules) < 3e9
+    assert size * MAX_LARGE_BUYERS / strategy.memory_weight(belief.rules, 30) < 3e9
 
 
 @pytest.mark.parametrize(

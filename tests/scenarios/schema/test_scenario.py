@@ -4,6 +4,7 @@ import pytest
 
 from market import InputError
 from scenarios import load
+from scenarios.populate import populate
 from scenarios.runner.points import points_of, require_unswept
 
 BLIND = {"buyers": ["random"]}
@@ -54,6 +55,25 @@ def test_each_advisor_on_a_larger_panel_cuts_the_limit_to_a_third(panel, most):
     assert load({"buyers": [buyers("sale", most, panel=panel)]})
     with pytest.raises(InputError, match="limit of 20,000"):
         load({"buyers": [buyers("sale", most + 1, panel=panel)]})
+
+
+@pytest.mark.parametrize(
+    ("keys", "most"),
+    [
+        ({"advisors": {"honest": 4}}, 20_000),
+        ({"advisors": {"honest": 5}}, 6666),
+        ({"advisors": {"honest": 4}, "platform": {}}, 6666),
+        ({"advisors": {"honest": 6}}, 20_000),
+        ({"advisors": {"honest": 5}, "sellers": {"per_task": 100}}, 3333),
+        ({"advisors": {"honest": 300}, "sellers": {"per_task": 50}}, 20_000),
+    ],
+)
+def test_the_most_sale_buyers_allowed_fit_in_a_few_gigabytes(keys, most):
+    assert load(keys | {"rounds": 1, "buyers": [buyers("sale", most)]})
+    with pytest.raises(InputError, match="past the limit"):
+        load(keys | {"rounds": 1, "buyers": [buyers("sale", most + 1)]})
+    mixture = populate(keys | {"buyers": ["sale"]}).buyers[0].strategy.belief.mixture
+    assert most * len(mixture.weights) * mixture.marginals.nbytes < 2.5e9
 
 
 def test_the_largest_usual_market_is_within_the_limits():
