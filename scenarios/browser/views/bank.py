@@ -10,6 +10,7 @@ from agents.hierarchy import Explanation
 from analysis.style import banker_styles
 from analysis.text import amount, listed, money, short
 from market.support.arrays import Floats
+from market.support.words import counted
 from scenarios.browser.recording.bank import BankHistory
 from scenarios.browser.views.captions import QUESTION, Caption
 from scenarios.browser.views.drawing.charts import line_chart, line_legend
@@ -29,12 +30,12 @@ TERMS = (
 
 def bank_caption(history: BankHistory) -> Caption:
     """Who leads."""
-    rounds, customers = len(history.scores), len(history.customers)
+    rounds, customers = len(history.scores), counted(len(history.customers), "customer")
     if not rounds:
         return Caption(
             "How far should a bank trust a customer’s record?",
-            f"Each round, every banker makes an offer to the same {customers:,} customers, and "
-            "learns from how they respond. Press Play.",
+            f"Each round, every banker makes an offer to the same {customers}, and learns from "
+            "how they respond. Press Play.",
             seconds=QUESTION,
         )
     means = history.scores.overall()

@@ -68,7 +68,8 @@ def _introduction(market: Market) -> Caption:
     elif peers := sum(bool(buyer.voice) for buyer in market.buyers):
         headline = f"{peers:,} buyers advise each other" if peers > 1 else "One buyer advises"
     elif liars := int(market.liars.sum()):
-        headline = f"{liars:,} of these {advisors:,} advisors {'lies' if liars == 1 else 'lie'}"
+        who = f"{liars:,} of these {advisors:,} advisors" if advisors > 1 else "The only advisor"
+        headline = f"{who} {'lies' if liars == 1 else 'lie'}"
     else:
         headline = "No advisor lies, for now" if advisors else "There is nobody to ask, for now"
     asks = advisors and not market.buyers[0].broadcast

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from agents.attacker import Attacker
 from agents.gangs import Gang
 from analysis.style import FAINT
-from analysis.text import short
+from analysis.text import listed, short
 from market import AskSeller, Buy
 from market.advisors import Advisor
 from market.buyer import Buyer
@@ -104,10 +104,11 @@ class _Drawing:
         count, peers = len(market.advisors.names), sum(bool(b.voice) for b in market.buyers)
         if peers and peers == count:
             return f"{_counted(count, 'buyer')} as advisors"
-        heading = _counted(count, "advisor") + f", {peers:,} of them buyers" * bool(peers)
+        among = [counted(peers, "buyer")] if peers else []
         if (platform := market.population.platform) and platform.advises:
-            heading += ", including the platform" if count > 1 else ": the platform"
-        return heading
+            among.append("the platform")
+        link = ", including " if count > 1 else ": "
+        return _counted(count, "advisor") + (link + listed(among) if among else "")
 
     def _category(self, seller: int) -> str:
         return self.market.sellers.by_name[seller].group.category

@@ -100,7 +100,7 @@ def test_a_buyer_is_fooled_and_burned_and_then_turns_the_tables(watching):
 def test_the_introduction_states_the_stakes(watching):
     recorder, history, _ = watching("deceptive", rewards={"satisfied": 7, "query_cost": 0.5})
     told = caption(recorder, history)
-    assert told.headline == "1 of these 1 advisors lies"
+    assert told.headline == "The only advisor lies"
     assert re.findall(r"[+−][\d.]*\d", told.detail) == ["+7", "−100", "−50", "−0.5"]
 
 
