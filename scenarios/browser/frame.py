@@ -68,12 +68,10 @@ def _sentences(settings: Settings) -> dict[str, dict[str, str]]:
     """For each tab, the report's sentence on each label."""
     scenario, files = settings.scenario, settings.scenario.files
     buyers = *settings.base.buyers, *scenario.buyers
+    bankers = {banker.label: banker.model_dump(exclude_none=True) for banker in scenario.bankers}
     return {
         "market": {buyer.label: describe_strategy(buyer.strategy, files) for buyer in buyers},
-        "bank": {
-            b.label: describe_banker(b.model_dump(exclude_none=True), files)
-            for b in scenario.bankers
-        },
+        "bank": {label: describe_banker(keys, files) for label, keys in bankers.items()},
     }
 
 

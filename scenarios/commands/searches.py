@@ -106,9 +106,8 @@ def _show_tuning(labels: "list[Tuned]", aim: str) -> None:
     print_table(title, ["label", "before", "after", "gain", "95% interval"], rows)
     print()
     for each in labels:
-        print(
-            visible(each.label) + (":" if each.changed else ": nothing beat its present settings")
-        )
+        verdict = "" if each.changed else " nothing beat its present settings"
+        print(f"{visible(each.label)}:{verdict}")
         for name in each.changed:
             print(f"  {name} = {json.dumps(each.settings[name])}")
     if not all(each.changed for each in labels):

@@ -2,11 +2,10 @@
 
 import json
 import math
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 import scenarios
 from analysis.files import require_format, write_output
@@ -79,16 +78,13 @@ def command(
     _check_files(graph, export, save)
     rules |= {"advisor_prior": _chances(rules["advisor_prior"]), "overrides": overrides(settings)}
     problem = problem_for(method, scenario, sellers=sellers, advisors=advisors, **rules)
-    if not isinstance(problem, Problem):
-        if graph or export:
-            why = "you chose the window method" if method else f"{_size(problem)} is too large"
-            raise InputError(
-                f"--{'graph' if graph else 'export'} needs the exact method, and {why}"
-            )
-    elif export:
+    if (graph or export) and not isinstance(problem, Problem):
+        why = "you chose the window method" if method else f"{_size(problem)} is too large"
+        raise InputError(f"--{'graph' if graph else 'export'} needs the exact method, and {why}")
+    if export and isinstance(problem, Problem):
         _write("the problem", export, to_pomdp(problem).encode())
         if problem.rules.discount == 1:
-            _note("SARSOP and most other solvers need a discount below 1.")
+            echo("SARSOP and most other solvers need a discount below 1.", err=True)
 
     solution = _solve_in_view(problem, seconds, precision, seed)
     if save:
@@ -188,28 +184,23 @@ def _report(solution: "Solution | WindowSolution", as_json: bool) -> None:
         for name, amount, remark in rows:
             print(f"  {name:12}{amount:{width}.{digits}f}   {remark}".rstrip())
         print(f"First action: {first}")
-    _say_if_undecided(solved, never, as_json)
+    if never >= 0.005:
+        echo(_why_undecided(solved, never), err=as_json or solved.rules.discount == 1)
 
 
-def _say_if_undecided(problem: "Problem", never: float, as_json: bool) -> None:
+def _why_undecided(problem: "Problem", never: float) -> str:
     from agents.planning.episode import horizon
 
-    if never >= 0.005 and problem.rules.discount == 1:
-        _note(f"{never:.0%} of the tasks were cut off after {horizon(problem.rules):,} questions.")
-    elif never >= 0.005:
-        how_often = "" if never > 0.995 else f" in about {never:.0%} of tasks"
-        print(
-            f"This policy never decides{how_often}: at discount {problem.rules.discount:g}, asking "
-            f"for ever costs only {-problem.stalling:.4g}, less than buying or declining would. "
-            "With --discount 1 every task ends.",
-            file=sys.stderr if as_json else sys.stdout,
-        )
+    if problem.rules.discount == 1:
+        return f"{never:.0%} of the tasks were cut off after {horizon(problem.rules):,} questions."
+    how_often = "" if never > 0.995 else f" in about {never:.0%} of tasks"
+    return (
+        f"This policy never decides{how_often}: at discount {problem.rules.discount:g}, asking "
+        f"for ever costs only {-problem.stalling:.4g}, less than buying or declining would. "
+        "With --discount 1 every task ends."
+    )
 
 
 def _write(what: str, path: Path, content: bytes) -> None:
     write_output(path, content)
-    _note(f"Wrote {what} to {path}")
-
-
-def _note(text: str) -> None:
-    print(text, file=sys.stderr)
+    echo(f"Wrote {what} to {path}", err=True)

@@ -48,9 +48,7 @@ class Tunable:
         markets, factory = alone(points, label), _factory(scenario, label)
         role = factory.role
         if any(_factory(m.scenario, label).role.__name__ != role.__name__ for m in markets):
-            raise InputError(
-                f"{label}: the sweep changes its strategy, so it has no one set of settings"
-            )
+            raise InputError(f"{label}: the sweep changes its strategy, so it cannot be tuned")
         broadcast = all(market.scenario.advisors.broadcast for market in markets)
         idle = ASKING if broadcast and issubclass(role, TrustBuyer) else ()
         table, present = f"buyers.{label}", factory.table()

@@ -54,13 +54,9 @@ class Settings:
 
     def _buyers(self) -> list[Any]:
         own = {buyer.label: buyer.model_dump(exclude_unset=True) for buyer in self.base.buyers}
-        ticked = [
-            self.fields[k].label for k, on in self.values.items() if k.startswith(WITH) and on
-        ]
+        ticked = [box.label for key, box in self.sections["Strategies"].items() if self.values[key]]
         if not ticked:
-            raise InputError(
-                "The market needs a buyer. Tick another strategy before you untick the last."
-            )
+            raise InputError("The market needs a buyer. Tick another before you untick the last.")
         return [own.get(label, label) for label in ticked]
 
     @cached_property

@@ -61,15 +61,14 @@ class Recorder:
             elif buyer in heard:
                 history.note_action(self.news[buyer])
         if not market.round_is_open:
-            self._score_buyers()
+            if self.groups:
+                self._score_buyers()
             if self.platform:
                 self.platform.close_round(market.round)
             if self.bank:
                 self.bank.close_round(market.round)
 
     def _score_buyers(self) -> None:
-        if not self.groups:
-            return
         columns = [list(TASKS).index(name) for name in COMPARED]
         rows = self.market.latest_tasks
         values = np.array([[row[column] for column in columns] for row in rows], float)

@@ -85,9 +85,8 @@ def _introduction(market: Market) -> Caption:
 def _answer(history: BuyerHistory, effect: Effect) -> Caption:
     query, move = effect.query, effect.move
     advisor = speaker(history, query.advisor, effect)
-    detail = f"It hears “{said(effect.answer)}”" + (
-        f", and {_moved(history, move)}." if move else "."
-    )
+    result = f", and {_moved(history, move)}" if move else ""
+    detail = f"It hears “{said(effect.answer)}”{result}."
     if (chance := history.before["advisor"].get(query.advisor)) is not None:
         detail += f" Its suspicion of {advisor} was {chance:.0%}."
     seconds = QUESTION / (1 + (history.questions > LONG_TASK))
@@ -165,17 +164,11 @@ def _ending(recorder: Recorder, history: BuyerHistory) -> Caption:
 
 def story_so_far(history: BuyerHistory) -> Markup:
     """The turning points that have happened, in order."""
-    setbacks = TurningPoint.FOOLED, TurningPoint.BURNED
-    turning_points = [
-        tag(
-            "li.bad" if turning_point in setbacks else "li.good",
-            tag("b", turning_point.value),
-            tag("small", f" round {round}"),
-        )
-        for turning_point, round in history.firsts.items()
-    ]
-    story = tag("ol", *turning_points) if turning_points else tag("h3", "The market")
-    return tag("div.story", story)
+    items = []
+    for event, round in history.firsts.items():
+        kind = "li.bad" if event in (TurningPoint.FOOLED, TurningPoint.BURNED) else "li.good"
+        items.append(tag(kind, tag("b", event.value), tag("small", f" round {round}")))
+    return tag("div.story", tag("ol", *items) if items else tag("h3", "The market"))
 
 
 def said(answer: Answer | None) -> str:

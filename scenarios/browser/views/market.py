@@ -223,20 +223,14 @@ class _Drawing:
             sellers = [(GOOD, "seems good"), (BAD, "seems poor")]
             advisors = [(GOOD, "seems no liar"), (shade(0), "unsure"), (BAD, "taken for a liar")]
             advisors.append((UNKNOWN, "no opinion"))
+        entries = [(dot(colour, "square"), short(text, 24)) for colour, text in sellers]
+        entries += [(dot(colour), short(text, 24)) for colour, text in advisors]
+        for kind, text in ("question", "question"), ("answer", "answer"), ("order", "purchase"):
+            entries.append((svg(26, 12, "", arrow(kind, (0, 6), (26, 6), FAINT, False)), text))
         marked = self.market.platform or any(map(self._is_marked, self.market.advisors.everybody))
-        kinds = {"question": "question", "answer": "answer", "order": "purchase"}
-        return legend(
-            [
-                *((dot(colour, "square"), short(text, 24)) for colour, text in sellers),
-                *((dot(colour), short(text, 24)) for colour, text in advisors),
-                *(
-                    (svg(26, 12, "", arrow(kind, (0, 6), (26, 6), TONES["plain"], False)), text)
-                    for kind, text in kinds.items()
-                ),
-                *([(tag("b", ATTACKER), "attacker")] if marked and self.truth else []),
-                *(Ranking.legend(self.truth) if self.market.platform else []),
-            ]
-        )
+        if marked and self.truth:
+            entries.append((tag("b", ATTACKER), "attacker"))
+        return legend(entries + (Ranking.legend(self.truth) if self.market.platform else []))
 
 
 def _counted(count: int, noun: str) -> str:
