@@ -108,6 +108,9 @@ class Code:
         try:
             self.packed = pickling.pack(self.objects)
         except Exception as error:
+            # If one of several fails by itself, the message names that one alone.
+            for reference in self.objects if len(self.objects) > 1 else ():
+                Code(self.files, {reference: self.objects[reference]}).pack()
             raise InputError(
                 f"{_names(self.objects, 'or')} cannot be sent to a worker: {error}\n"
                 "Make that object in a method, such as join(), or run with jobs=1."

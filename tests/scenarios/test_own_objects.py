@@ -255,8 +255,9 @@ def test_a_class_that_cannot_be_sent_is_named_and_runs_in_this_process(
 ):
     poll = cell("import threading\nLOCK = threading.Lock()")
     poll = cell(POLL.replace(old, new), **poll)["Poll"]
-    with pytest.raises(InputError, match=r"Poll cannot be sent to a worker: .*_thread.lock"):
-        run([poll], 2, out="out")
+    sound = cell(POLL.replace("Poll", "Sound"))["Sound"]
+    with pytest.raises(InputError, match=r"^Poll cannot be sent to a worker: .*_thread.lock"):
+        run([sound, poll], 2, out="out")
     assert not Path("out").exists()
     assert run([poll]).folder == run([poll], resume=True).folder
     edited = cell(POLL.replace(old, new).replace("not in", "in"), LOCK=threading.Lock())["Poll"]
