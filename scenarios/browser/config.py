@@ -18,7 +18,7 @@ Component = Callable[[Market], Any]
 YOURS = "yours"
 # Given no scenario, the page opens on a run in which this buyer is fooled and turns the tables.
 # benchmarks/browser_seed.py finds the seed.
-SHOWCASE_BUYER, SHOWCASE_SEED = "adaptive", 3
+SHOWCASE_BUYER, SHOWCASE_SEED = "adaptive", 0
 
 
 class PageConfig:
