@@ -44,7 +44,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("logs", nargs="+", type=Path)
     parser.add_argument("--buyers", nargs="+", default=list(STRATEGIES))
-    parser.add_argument("--replications", type=int, default=60)
+    parser.add_argument("--replications", type=int, default=240)
     options = parser.parse_args()
     print("| Strategy |", " | ".join(path.stem for path in options.logs), "| Time |")
     print("|---" * (len(options.logs) + 2) + "|")
