@@ -7,8 +7,8 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
-_ROOT = Path(__file__).parents[2]
-_PACKAGES = ("market", "agents", "analysis", "scenarios")
+ROOT = Path(__file__).parents[2]
+PACKAGE_NAMES = ("market", "agents", "analysis", "scenarios")
 _IMPORT = re.compile(rb"^(?:from \S+ )?import (?:\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -28,7 +28,7 @@ def _read(file: Path) -> tuple[bytes, list[Path]]:
     """A module's source, alike on every system, and the files that it imports."""
     source = file.read_bytes().replace(b"\r\n", b"\n")
     names = [name.split(".") for name in _imported_names(source)]
-    places = [_ROOT.joinpath(*name) for name in names if name[0] in _PACKAGES]
+    places = [ROOT.joinpath(*name) for name in names if name[0] in PACKAGE_NAMES]
     files = [p / "__init__.py" if p.is_dir() else p.with_suffix(".py") for p in places]
     return source, [file for file in files if file.is_file()]
 

@@ -22,8 +22,9 @@ from typing import Any
 
 import cloudpickle
 
-_ROOT = Path(__file__).parents[2]
-PACKAGES = [_ROOT / name for name in ("market", "agents", "analysis", "scenarios")]
+from market.support.source import PACKAGE_NAMES, ROOT
+
+PACKAGES = [ROOT / name for name in PACKAGE_NAMES]
 LIBRARIES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 INSTALLED = tuple(f"{folder}{os.sep}" for folder in [*PACKAGES, *LIBRARIES])
 

@@ -19,6 +19,7 @@ from typing import Any, Self
 from uuid import uuid4
 
 from market.support.errors import InputError, unknown
+from market.support.source import PACKAGE_NAMES
 from scenarios.user_code import pickling, sources
 
 _REFERENCE = re.compile(
@@ -47,7 +48,7 @@ def is_reference(value: object) -> bool:
 
 def is_emptors(module: str) -> bool:
     """Whether a module is part of Emptor."""
-    return any(module.partition(".")[0] == package.name for package in pickling.PACKAGES)
+    return module.partition(".")[0] in PACKAGE_NAMES
 
 
 @dataclass

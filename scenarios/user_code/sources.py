@@ -13,9 +13,10 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from scenarios.user_code.pickling import INSTALLED, PACKAGES, functions_of
+from market.support.source import PACKAGE_NAMES
+from scenarios.user_code.pickling import INSTALLED, functions_of
 
-_ALWAYS_THERE = {*sys.stdlib_module_names, "__main__", *(path.name for path in PACKAGES)}
+_ALWAYS_THERE = {*sys.stdlib_module_names, "__main__", *PACKAGE_NAMES}
 _distributions = cache(metadata.packages_distributions)
 
 _known_modules: dict[str, str] = {}

@@ -77,6 +77,6 @@ def test_every_form_of_import_is_followed(tmp_path, monkeypatch, statement):
         (root / "agents/deep/callee.py").write_text(f"ANSWER = {answer}")
         (root / "agents/between.py").write_text("from agents.deep.callee import ANSWER")
         (root / "kernels.py").write_text(statement)
-        monkeypatch.setattr(source, "_ROOT", root)
+        monkeypatch.setattr(source, "ROOT", root)
         digests.append(source.source_digest(root / "kernels.py"))
     assert digests[0] == digests[1] != digests[2]
